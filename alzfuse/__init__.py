@@ -1,0 +1,1 @@
+"""Leakage-free three-stage dementia classification from MRI, tau PET and plasma."""

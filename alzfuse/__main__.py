@@ -1,0 +1,3 @@
+from alzfuse.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Intervals, tests between models, subgroups and the leakage audit."""

@@ -1,0 +1,78 @@
+"""A study's folders.
+
+Outs are relative to the working directory. Under `dvc exp run --temp` that is a copy without
+ignored files, so raw data and the cache are found through `$DVC_ROOT`, the original.
+"""
+
+import os
+from pathlib import Path
+from typing import Any, TypeVar
+
+from alzfuse.core.errors import InputError
+from alzfuse.core.settings import parse_settings, read_yaml
+
+T = TypeVar("T")
+
+BRANCHES = ("tab", "mri", "pet", "hier")
+MODEL_GROUPS = (*BRANCHES, "baselines", "benchmark")
+
+PARAMS = Path("params.yaml")
+POINTER = Path("data/source.json")
+SYNTHETIC = Path("data/synthetic")
+INGESTED = Path("data/ingested")
+PREPROCESSED = Path("data/preprocessed")
+QC = Path("data/qc")
+COHORT = Path("data/cohort")
+FEATURES = Path("data/features.csv")
+FOLDS = Path("data/folds.csv")
+MODELS = Path("data/models")
+METRICS = Path("metrics")
+
+
+def predictions_file(group: str) -> Path:
+    return Path("data/predictions") / f"{group}.csv"
+
+
+def diagnostics_file(group: str) -> Path:
+    return Path("data/diagnostics") / f"{group}.json"
+
+
+def home() -> Path:
+    return Path(os.environ.get("DVC_ROOT") or Path.cwd()).resolve()
+
+
+def cache_folder() -> Path:
+    return home() / "data/cache"
+
+
+def digest_memory() -> Path:
+    return cache_folder() / "raw-digests.json"
+
+
+def exclusions_file() -> Path:
+    """Visits or people that the user leaves out by hand."""
+    return home() / "data/exclude.csv"
+
+
+def raw_folder() -> Path:
+    return SYNTHETIC.resolve() if param("synthetic") is not None else home() / "data/raw"
+
+
+def all_params() -> dict[str, Any]:
+    if not PARAMS.is_file():
+        raise InputError(f"{Path.cwd()} is not a study: it has no {PARAMS}. See `alzfuse init`")
+    return parse_settings(dict[str, Any], read_yaml(PARAMS), str(PARAMS))
+
+
+def param(key: str) -> Any:
+    """The value of a dotted key, unvalidated."""
+    value: Any = all_params()
+    for part in key.split("."):
+        if not isinstance(value, dict) or part not in value:
+            raise InputError(f"{key}: is missing from {PARAMS}")
+        value = value[part]
+    return value
+
+
+def read_settings(kind: type[T], key: str) -> T:
+    return parse_settings(kind, param(key), key)

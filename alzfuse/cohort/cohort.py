@@ -1,0 +1,96 @@
+"""What every reader returns: a table of visits, their scans, and who was left out and why."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from alzfuse.core.files import read_csv, read_json, write_csv, write_json
+from alzfuse.core.settings import Settings
+
+TEXT_COLUMNS = ("subject", "visit", "label", "sex", "site", "reason")
+EXCLUSION_COLUMNS = ["subject", "visit", "label", "reason"]
+
+
+class Scan(Settings):
+    """One acquisition, as files relative to the raw data's root.
+
+    `files` holds an image, an Analyze pair, one 3D file per PET frame, or a DICOM series.
+    `geometry` says what settles the orientation: the header, or the kind of OASIS image.
+    """
+
+    files: tuple[str, ...]
+    dicom: bool = False
+    geometry: Literal["header", "oasis-t88", "oasis-raw", "oasis-subj"] = "header"
+    frame_seconds: tuple[float, ...] | None = None
+    digest: str = ""
+
+
+class Description(Settings):
+    """Facts about a study that name nobody.
+
+    `inputs` are the visit columns that a model may read beside age and sex: plasma markers as
+    `plasma.<marker>`, other measures by their own name. All other columns only describe.
+    """
+
+    format: str
+    classes: tuple[str, str, str]
+    inputs: tuple[str, ...] = ()
+    synthetic: bool = False
+    notes: dict[str, int | float | str] = {}  # noqa: RUF012
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """`visits` has a row per eligible visit, each person's earliest first, with the columns
+    `subject`, `visit` (unique, and safe as a folder name), `label`, `age`, `sex` (F or M), `site`,
+    the description's `inputs`, and any that only describe. A person's visits share one label.
+
+    `scans` maps a visit to its `t1` and `pet`; a study may lack either for everyone.
+    `excluded` has a row per visit, or per person without one, that was left out. Its `reason`
+    is counted in the metrics, so it never holds an id, a date or a path.
+    """
+
+    description: Description
+    visits: pd.DataFrame
+    scans: dict[str, dict[str, Scan]] = field(default_factory=dict)
+    excluded: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EXCLUSION_COLUMNS))
+
+    def subjects(self) -> pd.DataFrame:
+        """A row per person, from their earliest visit."""
+        return self.visits.drop_duplicates("subject").sort_values("subject", ignore_index=True)
+
+    def without(self, reasons: dict[str, str]) -> "Cohort":
+        """Leave out visits, each for its reason."""
+        gone = self.visits["visit"].isin(reasons)
+        rows = self.visits[gone].assign(reason=self.visits["visit"].map(reasons))
+        return Cohort(
+            self.description,
+            self.visits[~gone].reset_index(drop=True),
+            {visit: scans for visit, scans in self.scans.items() if visit not in reasons},
+            pd.concat([self.excluded, rows[EXCLUSION_COLUMNS]], ignore_index=True),
+        )
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "description.json", self.description.model_dump())
+        write_csv(folder / "visits.csv", self.visits)
+        write_csv(folder / "excluded.csv", self.excluded)
+        scans = {
+            visit: {kind: scan.model_dump() for kind, scan in scans.items()}
+            for visit, scans in self.scans.items()
+        }
+        write_json(folder / "scans.json", scans)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Cohort":
+        scans = {
+            visit: {kind: Scan(**scan) for kind, scan in scans.items()}
+            for visit, scans in read_json(folder / "scans.json").items()
+        }
+        return cls(
+            Description(**read_json(folder / "description.json")),
+            read_csv(folder / "visits.csv", TEXT_COLUMNS),
+            scans,
+            read_csv(folder / "excluded.csv", TEXT_COLUMNS),
+        )

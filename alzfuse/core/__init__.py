@@ -1,0 +1,1 @@
+"""Input errors, settings, atomic files, the content cache and the worker pool."""

@@ -1,0 +1,86 @@
+"""Which code a module runs, read from its source so that nothing heavy is imported."""
+
+import ast
+import hashlib
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from alzfuse.core.files import file_digest
+
+CODE_ROOT = Path(__file__).parents[2]
+
+# Libraries whose version can change a result, by import name.
+ENGINES = {
+    "ants": "antspyx",
+    "dcm2niix": "dcm2niix",
+    "deepbet": "deepbet",
+    "monai": "monai",
+    "nibabel": "nibabel",
+    "numpy": "numpy",
+    "scipy": "scipy",
+    "sklearn": "scikit-learn",
+    "timm": "timm",
+    "torch": "torch",
+    "xgboost": "xgboost",
+}
+
+
+def source_file(module: str) -> Path:
+    return CODE_ROOT / f"{module.replace('.', '/')}.py"
+
+
+def _is_ours(module: str) -> bool:
+    return module.startswith(("alzfuse.", "stages.")) and source_file(module).is_file()
+
+
+@cache
+def _direct_imports(module: str) -> frozenset[str]:
+    """Imports at any depth of the file, and modules named in strings, as a registry does."""
+    names: set[str] = set()
+    for node in ast.walk(ast.parse(source_file(module).read_bytes())):
+        if isinstance(node, ast.Import):
+            names.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names.add(node.module)
+            names.update(f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Constant) and str(node.value).startswith("alzfuse."):
+            names.add(str(node.value).partition(":")[0])
+    return frozenset(names)
+
+
+def _all_imports(module: str) -> set[str]:
+    found, pending = set(), [module]
+    while pending:
+        name = pending.pop()
+        if name not in found:
+            found.add(name)
+            pending.extend(_direct_imports(name) if _is_ours(name) else ())
+    return found
+
+
+def code_files(module: str) -> list[Path]:
+    """Our source files that `module` can run, each with its data file of the same name."""
+    sources = [source_file(name) for name in _all_imports(module) if _is_ours(name)]
+    data = [source.with_suffix(".yaml") for source in sources]
+    return sorted(sources + [file for file in data if file.is_file()])
+
+
+def engine_versions(module: str) -> dict[str, str]:
+    used = {name.partition(".")[0] for name in _all_imports(module)}
+    return {ENGINES[name]: _version(ENGINES[name]) for name in sorted(used & ENGINES.keys())}
+
+
+@cache
+def _version(distribution: str) -> str:
+    try:
+        return version(distribution).partition("+")[0]
+    except PackageNotFoundError:
+        return "absent"
+
+
+@cache
+def code_digest(module: str) -> str:
+    """Changes with any code that `module` imports, and with the versions of its engines."""
+    parts = [file_digest(file) for file in code_files(module)], engine_versions(module)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

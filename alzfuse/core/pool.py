@@ -1,0 +1,70 @@
+"""Where work runs: local processes, or a Dask cluster. That is environment, never params."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import psutil
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from alzfuse.core.errors import InputError
+from alzfuse.core.process import ONE_THREAD, exit_with_parent
+
+Job = Callable[[], Any]
+WORKER_MEMORY = 2.5 * 2**30
+
+
+def run_all(jobs: Sequence[Job], what: str, most_workers: int | None = None) -> None:
+    """Run jobs for their effects, each on one thread so that results never depend on the pool."""
+    if not jobs:
+        return
+    if scheduler := os.environ.get("ALZFUSE_SCHEDULER"):
+        from alzfuse.core.cluster import run_on_cluster
+
+        finished = run_on_cluster(jobs, scheduler)
+    else:
+        finished = _run_locally(jobs, min(worker_count(), most_workers or len(jobs), len(jobs)))
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        line = bar.add_task(what, total=len(jobs))
+        for count in finished:
+            bar.advance(line, count)
+
+
+def worker_count() -> int:
+    """`ALZFUSE_WORKERS`, or as many as the cores and the memory allow."""
+    if given := os.environ.get("ALZFUSE_WORKERS"):
+        if not given.isdecimal() or int(given) < 1:
+            raise InputError(f"ALZFUSE_WORKERS should be a whole number from 1, got {given!r}")
+        return int(given)
+    from joblib import cpu_count
+
+    return max(1, min(cpu_count(), int(psutil.virtual_memory().total / WORKER_MEMORY)))
+
+
+def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
+    from concurrent.futures import as_completed
+
+    from joblib.externals.loky import get_reusable_executor
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    # A pool even for one worker: thread counts can only be fixed before the libraries load.
+    pool = get_reusable_executor(
+        workers, env=ONE_THREAD, initializer=exit_with_parent, initargs=(os.getpid(),), timeout=60
+    )
+    try:
+        for future in as_completed([pool.submit(job) for job in jobs]):
+            future.result()
+            yield 1
+    except TerminatedWorkerError:
+        raise InputError(
+            "a worker was killed, most often for lack of memory. Finished items are kept: "
+            "run again, with a lower ALZFUSE_WORKERS if it recurs"
+        ) from None
+    except BaseException:
+        pool.shutdown(wait=False, kill_workers=True)
+        raise

@@ -1,0 +1,33 @@
+"""What every working process sets up: one thread, and no life after its parent."""
+
+import os
+import threading
+import time
+
+import psutil
+
+ONE_THREAD = dict.fromkeys(
+    (
+        "OMP_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
+    ),
+    "1",
+)
+
+
+def exit_with_parent(parent: int) -> None:
+    """End this process once `parent` is gone, even if that was by `kill -9`."""
+
+    def watch() -> None:
+        try:
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+        except psutil.NoSuchProcess:
+            pass
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

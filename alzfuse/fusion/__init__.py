@@ -1,0 +1,1 @@
+"""Combinations of the branches' out-of-fold predictions."""

@@ -1,0 +1,1 @@
+"""From raw scans to aligned volumes, regional features and quality control."""

@@ -1,0 +1,1 @@
+"""The model contract, cross-validation and every model."""

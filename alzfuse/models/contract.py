@@ -1,0 +1,141 @@
+"""What every model is given and must do. No type here can carry a held-out label."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.cohort.folds import VALIDATION
+from alzfuse.core.cache import Cache, Task
+from alzfuse.core.errors import InputError, did_you_mean
+from alzfuse.core.keys import Stored
+from alzfuse.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class People:
+    """Unlabelled people.
+
+    `table` is numeric and indexed by subject. `scans` maps `t1` or `pet`, then a subject, to that
+    person's preprocessed scans. `cache` keeps what models derive from one scan.
+    """
+
+    table: pd.DataFrame
+    scans: Mapping[str, Mapping[str, tuple[Stored, ...]]]
+    cache: Cache = field(compare=False)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def take(self, rows: np.ndarray) -> "People":
+        table = self.table.iloc[rows]
+        scans = {
+            modality: {subject: by_subject[subject] for subject in table.index}
+            for modality, by_subject in self.scans.items()
+        }
+        return People(table, scans, self.cache)
+
+    def columns(self, patterns: Sequence[str]) -> list[str]:
+        """The table's columns that match any of these shell patterns, in the patterns' order."""
+        names = list(self.table.columns)
+        matches = (
+            name for pattern in patterns for name in names if fnmatchcase(name, pattern.lower())
+        )
+        return list(dict.fromkeys(matches))
+
+    def require(self, patterns: Sequence[str]) -> list[str]:
+        """As `columns`, but every pattern must match something."""
+        for pattern in patterns:
+            if not self.columns([pattern]):
+                hint = did_you_mean(pattern, self.table.columns)
+                raise InputError(f"this study has no input {pattern!r}: {hint}")
+        return self.columns(patterns)
+
+
+@dataclass(frozen=True)
+class Training:
+    """The labelled people of one outer fold, each with their stored inner fold."""
+
+    people: People
+    labels: np.ndarray
+    inner: np.ndarray
+    seed: int
+
+    @property
+    def is_validation(self) -> np.ndarray:
+        return self.inner == VALIDATION
+
+    def take(self, rows: np.ndarray) -> "Training":
+        return replace(
+            self, people=self.people.take(rows), labels=self.labels[rows], inner=self.inner[rows]
+        )
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """(n, 3) probabilities and (n,) decisions. `scores` holds a model's intermediate values."""
+
+    probabilities: np.ndarray
+    decisions: np.ndarray
+    scores: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def most_probable(cls, probabilities: np.ndarray) -> "Prediction":
+        return cls(probabilities, probabilities.argmax(1))
+
+
+class View(Settings):
+    """An array derived from one preprocessed scan, computed once for all folds and models."""
+
+    @property
+    @abstractmethod
+    def modality(self) -> str: ...
+
+    @abstractmethod
+    def render(self, scan: Path) -> np.ndarray: ...
+
+    def task(self, scan: Stored) -> Task:
+        return Task(_save_view, self, scan)
+
+    def files(self, people: People) -> list[list[Path]]:
+        """For each person, a `.npy` file per scan."""
+        scans = people.scans[self.modality]
+        return [
+            [people.cache.run(self.task(scan)) / "view.npy" for scan in scans[subject]]
+            for subject in people.table.index
+        ]
+
+
+def _save_view(folder: Path, view: View, scan: Stored) -> None:
+    np.save(folder / "view.npy", view.render(scan.path))
+
+
+class Model(Settings):
+    """A recipe. Its fitted state is a folder of plain data, which is all that `predict` sees.
+
+    A model's module imports heavy libraries inside its methods, so that params validate quickly.
+    """
+
+    model: str
+    uses_gpu: ClassVar[bool] = False
+
+    def columns(self, people: People) -> list[str]:
+        """The table columns that this model reads. It is given no others."""
+        return []
+
+    def views(self) -> list[View]:
+        """What it reads of the scans."""
+        return []
+
+    @abstractmethod
+    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+        """Write the fitted model into `folder`, and return diagnostics that name nobody."""
+
+    @abstractmethod
+    def predict(self, people: People, folder: Path) -> Prediction:
+        """Each person's result must not depend on who else is in `people`."""

@@ -1,0 +1,136 @@
+"""The one cross-validation runner. Held-out labels join the table only after every prediction."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.cohort.folds import HELD_OUT
+from alzfuse.core.cache import Task
+from alzfuse.core.errors import InputError
+from alzfuse.core.files import read_json, write_json
+from alzfuse.models.contract import Model, People, Training
+from alzfuse.scores.table import class_numbers, empty_table, prediction_table
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model on one fold. `folder` is its cache entry: `model/`, and the held-out results."""
+
+    name: str
+    repeat: int
+    fold: int
+    folder: Path
+
+
+def cross_validate(
+    models: Mapping[str, Model],
+    people: People,
+    labels: pd.Series,
+    classes: Sequence[str],
+    folds: pd.DataFrame,
+) -> list[Fit]:
+    """Fit each model on each fold of the table. `labels` are class names, indexed by subject."""
+    tasks = {
+        (name, *place): task
+        for name, model in models.items()
+        for place, task in _tasks(model, narrow(people, model, name), labels, classes, folds)
+    }
+    pending = {key[0] for key, task in tasks.items() if not people.cache.holds(task)}
+    unfinished = [model for name, model in models.items() if name in pending]
+    if views := _view_tasks(unfinished, people):
+        people.cache.map(views, "views")
+    workers = _gpu_count() if any(model.uses_gpu for model in unfinished) else None
+    folders = people.cache.map(list(tasks.values()), "fits", workers) if tasks else []
+    return [Fit(*key, folder) for key, folder in zip(tasks, folders, strict=True)]
+
+
+def narrow(people: People, model: Model, name: str) -> People:
+    """Only what the model reads, so that nothing else can reach it or make it run again."""
+    modalities = sorted({view.modality for view in model.views()})
+    if absent := [modality for modality in modalities if modality not in people.scans]:
+        raise InputError(
+            f"{name}: needs {' and '.join(absent).upper()} scans, and this study has none. "
+            "Switch it off with null"
+        )
+    try:
+        columns = model.columns(people)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+    scans = {modality: people.scans[modality] for modality in modalities}
+    return People(people.table[columns], scans, people.cache)
+
+
+def _tasks(
+    model: Model, people: People, labels: pd.Series, classes: Sequence[str], folds: pd.DataFrame
+) -> Iterator[tuple[tuple[int, int], Task]]:
+    for (repeat, fold, seed), rows in folds.groupby(["repeat", "fold", "seed"]):
+        train, test = rows[rows["inner"] != HELD_OUT], rows[rows["inner"] == HELD_OUT]
+        training = Training(
+            people.take(people.table.index.get_indexer(train["subject"])),
+            class_numbers(labels.loc[train["subject"]], classes),
+            train["inner"].to_numpy(),
+            seed=int(np.random.SeedSequence([seed, fold]).generate_state(1)[0] >> 1),
+        )
+        held_out = people.take(people.table.index.get_indexer(test["subject"]))
+        yield (int(repeat), int(fold)), Task(_fit_and_predict, model, training, held_out)
+
+
+def _fit_and_predict(folder: Path, model: Model, training: Training, held_out: People) -> None:
+    (folder / "model").mkdir()
+    write_json(folder / "diagnostics.json", model.fit(training, folder / "model"))
+    prediction = model.predict(held_out, folder / "model")
+    result = {
+        "subject": list(held_out.table.index),
+        "probabilities": prediction.probabilities.tolist(),
+        "decisions": prediction.decisions.tolist(),
+        "scores": {name: values.tolist() for name, values in prediction.scores.items()},
+    }
+    write_json(folder / "held_out.json", result)
+
+
+def _view_tasks(models: Sequence[Model], people: People) -> list[Task]:
+    views = dict.fromkeys(view for model in models for view in model.views())
+    return [
+        view.task(scan)
+        for view in views
+        for scans in people.scans[view.modality].values()
+        for scan in scans
+    ]
+
+
+def _gpu_count() -> int | None:
+    """More local workers than GPUs would only wait, each holding GPU memory."""
+    from importlib import import_module  # torch's version stays out of CPU models' cache keys
+
+    return import_module("torch").cuda.device_count() or None
+
+
+def collect_predictions(
+    fits: Sequence[Fit], labels: pd.Series, classes: Sequence[str]
+) -> pd.DataFrame:
+    tables = []
+    for fit in fits:
+        result = read_json(fit.folder / "held_out.json")
+        places = pd.DataFrame(
+            {"repeat": fit.repeat, "fold": fit.fold, "subject": result["subject"]}
+        )
+        places["label"] = places["subject"].map(labels)
+        probabilities, decisions = np.array(result["probabilities"]), np.array(result["decisions"])
+        tables.append(prediction_table(fit.name, places, classes, probabilities, decisions))
+    return pd.concat(tables, ignore_index=True) if tables else empty_table(classes)
+
+
+def collect_diagnostics(fits: Sequence[Fit]) -> dict[str, list[dict[str, Any]]]:
+    """By model, a record per fold: what `fit` returned, and any `scores` of held-out people."""
+    records: dict[str, list[dict[str, Any]]] = {}
+    for fit in fits:
+        record = {"repeat": fit.repeat, "fold": fit.fold}
+        record |= read_json(fit.folder / "diagnostics.json")
+        result = read_json(fit.folder / "held_out.json")
+        scores = {"scores": {"subject": result["subject"], **result["scores"]}}
+        records.setdefault(fit.name, []).append({**record, **(scores if result["scores"] else {})})
+    return records

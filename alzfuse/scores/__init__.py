@@ -1,0 +1,1 @@
+"""The prediction table, its metrics and the papers' selection scores."""
