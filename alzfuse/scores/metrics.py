@@ -30,6 +30,10 @@ def recall(matrix: np.ndarray) -> np.ndarray:
     return _ratio(_hits(matrix), matrix.sum(-1))
 
 
+def precision(matrix: np.ndarray) -> np.ndarray:
+    return _ratio(_hits(matrix), matrix.sum(-2))
+
+
 def f1(matrix: np.ndarray) -> np.ndarray:
     return _ratio(2 * _hits(matrix), matrix.sum(-1) + matrix.sum(-2))
 
@@ -42,6 +46,19 @@ def balanced_accuracy(matrix: np.ndarray) -> np.ndarray:
 def macro_f1(matrix: np.ndarray) -> np.ndarray:
     """Mean F1 of the classes that someone has or is given."""
     return f1(matrix).sum(-1) / (matrix.sum(-1) + matrix.sum(-2) > 0).sum(-1)
+
+
+def weighted_f1(matrix: np.ndarray) -> np.ndarray:
+    return (f1(matrix) * matrix.sum(-1)).sum(-1) / matrix.sum((-2, -1))
+
+
+def quadratic_kappa(matrix: np.ndarray) -> np.ndarray:
+    """Cohen's kappa with squared distances between stages; NaN when only one class occurs."""
+    stages = np.arange(matrix.shape[-1])
+    cost = (stages[:, None] - stages) ** 2
+    observed = (matrix * cost).sum((-2, -1)) * matrix.sum((-2, -1))
+    by_chance = ((matrix.sum(-1) @ cost) * matrix.sum(-2)).sum(-1)
+    return np.where(by_chance == 0, np.nan, 1 - _ratio(observed, by_chance))
 
 
 def severe_errors(matrix: np.ndarray) -> np.ndarray:

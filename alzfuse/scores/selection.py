@@ -5,7 +5,7 @@ Each takes confusion matrices with any leading axes.
 
 import numpy as np
 
-from alzfuse.scores.metrics import balanced_accuracy, f1, macro_f1, severe_errors
+from alzfuse.scores.metrics import accuracy, balanced_accuracy, f1, macro_f1, severe_errors
 
 CN, MCI, AD = 0, 1, 2
 
@@ -52,4 +52,18 @@ def threshold_score(matrix: np.ndarray) -> np.ndarray:
         + 0.25 * macro_f1(matrix)
         + 0.20 * f1(matrix)[..., MCI]
         + 0.25 * (1 - severe_errors(matrix) / matrix.sum((-2, -1)))
+    )
+
+
+def fusion_score(matrix: np.ndarray, auc: np.ndarray, average_precision: np.ndarray) -> np.ndarray:
+    """Eq. 36: the configuration of a learned fusion."""
+    return (
+        0.23 * accuracy(matrix)
+        + 0.23 * macro_f1(matrix)
+        + 0.18 * balanced_accuracy(matrix)
+        + 0.12 * f1(matrix)[..., MCI]
+        + 0.10 * f1(matrix)[..., AD]
+        + 0.07 * auc
+        + 0.07 * average_precision
+        - 0.0045 * severe_errors(matrix)
     )

@@ -1,0 +1,142 @@
+"""All the statistics of a set of models, as plain data that names nobody."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.analysis import people as covariates
+from alzfuse.analysis.comparisons import Role, compare_models, ranking
+from alzfuse.analysis.curves import FALSE_POSITIVE_RATES, curves
+from alzfuse.analysis.diagnostics import Records, region_frequency, stagewise
+from alzfuse.analysis.scoring import score_models
+from alzfuse.analysis.settings import EvaluateSettings
+from alzfuse.core.errors import InputError, did_you_mean
+from alzfuse.core.files import write_csv, write_json
+from alzfuse.scores.aligned import Aligned
+
+Statistics = dict[str, Any]
+SUMMARISED = ("accuracy", "balanced_accuracy", "macro_f1", "auc")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known beside the predictions. `people` holds covariates, indexed by subject."""
+
+    roles: Mapping[str, Role]
+    people: pd.DataFrame = field(default_factory=pd.DataFrame)
+    inputs: Sequence[str] = ()
+    records: Mapping[str, Records] = field(default_factory=dict)
+    synthetic: bool = False
+
+
+def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> Statistics:
+    _check(aligned, settings)
+    scored = score_models(aligned, settings.replicates, settings.seed)
+    ranked = ranking(scored, context.roles, settings.metric)
+    subjects = aligned.people["subject"]
+    people = context.people.reindex(subjects).assign(label=aligned.people["label"].to_numpy())
+    labels, records = pd.Series(aligned.labels, subjects), context.records
+    statistics = {
+        "synthetic": context.synthetic,
+        "classes": aligned.classes,
+        "people": len(people),
+        "repeats": aligned.repeats,
+        "folds": len(set(aligned.folds[0])),
+        "settings": settings.model_dump(),
+        "ranking": ranked,
+        "comparisons": compare_models(aligned, scored, context.roles, settings),
+        "cohort": covariates.cohort_table(people, aligned.classes, context.inputs),
+        "subgroups": covariates.subgroups(aligned, ranked, people, settings),
+        "conversion": covariates.conversion(aligned, ranked, people, settings.smallest_group),
+        "suvr": covariates.suvr_agreement(people, settings.smallest_group),
+        "regions": _found({name: region_frequency(each) for name, each in records.items()}),
+        "stages": _found({name: stagewise(each, labels) for name, each in records.items()}),
+        "choices": {
+            name: each
+            for name, each in records.items()
+            if context.roles.get(name) in ("learned", "variant")
+        },
+        "models": {
+            name: {"role": context.roles[name], **scores.describe(), **curves(aligned, name)}
+            for name, scores in scored.items()
+        },
+    }
+    return plain(statistics)
+
+
+def _check(aligned: Aligned, settings: EvaluateSettings) -> None:
+    if len(set(aligned.labels)) < 2:
+        raise InputError("everyone has the same label, so there is nothing to tell apart")
+    for name in settings.primary or ():
+        if name not in aligned.models:
+            hint = did_you_mean(name, aligned.models)
+            raise InputError(f"the primary comparison names {name!r}, which is no model: {hint}")
+
+
+def _found(tables: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    return {name: rows for name, rows in tables.items() if rows}
+
+
+def plain(value: Any) -> Any:
+    """JSON's own types. Undefined values become None, and rounding hides the last bits' noise."""
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, float):
+        return float(f"{value:.10g}") if np.isfinite(value) else None
+    return value
+
+
+def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
+    """The few numbers that `dvc metrics` shows, for the competing models."""
+    names = [*SUMMARISED, *(f"f1_{name}" for name in statistics["classes"]), "severe_errors"]
+    return {
+        model: {name: scores["pooled"][name] for name in names} | _origin(statistics)
+        for model, scores in statistics["models"].items()
+        if model in statistics["ranking"]
+    }
+
+
+def featured_model(statistics: Statistics) -> str:
+    """The fixed fusion, or where there is none the highest model."""
+    fusions = (name for name, each in statistics["models"].items() if each["role"] == "fusion")
+    return next(fusions, statistics["ranking"][0])
+
+
+def plot_tables(statistics: Statistics) -> dict[str, pd.DataFrame]:
+    """What `dvc plots` draws: every model's macro-F1, and the featured model in detail."""
+    name, classes = featured_model(statistics), statistics["classes"]
+    model = statistics["models"][name]
+    rates = np.mean(list(model["roc"].values()), 0).round(4)
+    cells = [f"{true} called {called}" for true in classes for called in classes]
+    details = {
+        "roc": {"false_positive_rate": FALSE_POSITIVE_RATES, "true_positive_rate": rates},
+        "confusion": {"cell": cells, "people": np.ravel(model["confusion"])},
+    }
+    scores = [
+        {"model": each, "macro_f1": row["macro_f1"]} for each, row in summary(statistics).items()
+    ]
+    tables = {key: pd.DataFrame({"model": name, **columns}) for key, columns in details.items()}
+    tables["models"] = pd.DataFrame(scores)
+    return {key: table.assign(**_origin(statistics)) for key, table in tables.items()}
+
+
+def _origin(statistics: Statistics) -> dict[str, bool]:
+    return {"synthetic": True} if statistics["synthetic"] else {}
+
+
+def write_statistics(folder: Path, statistics: Statistics) -> None:
+    write_json(folder / "summary.json", summary(statistics))
+    write_json(folder / "statistics.json", statistics)
+
+
+def write_plot_tables(folder: Path, statistics: Statistics) -> None:
+    for name, table in plot_tables(statistics).items():
+        write_csv(folder / f"{name}.csv", table)

@@ -1,0 +1,27 @@
+"""The `evaluate` section of the params."""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from alzfuse.core.settings import Settings
+
+Metric = Literal["macro_f1", "balanced_accuracy", "accuracy", "auc"]
+
+
+class EvaluateSettings(Settings):
+    """`primary` is the one comparison planned in advance: a model, then the one it should beat."""
+
+    metric: Metric = "macro_f1"
+    primary: tuple[str, str] | None = None
+    replicates: int = Field(2000, ge=100, le=20_000)
+    seed: int = Field(0, ge=0)
+    age_bands: tuple[float, ...] = (70, 80)
+    smallest_group: int = Field(10, ge=2)
+
+    @field_validator("primary")
+    @classmethod
+    def _two_models(cls, names: tuple[str, str] | None) -> tuple[str, str] | None:
+        if names and names[0] == names[1]:
+            raise ValueError(f"should name two different models, got {names[0]!r} twice")
+        return names

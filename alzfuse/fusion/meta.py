@@ -1,0 +1,83 @@
+"""The logistic meta-learner and its calibration ablation (fusion paper 4.7, A.6)."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import entr, logit, softmax
+from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
+
+from alzfuse.fusion.settings import ClassWeights
+
+Calibration = Literal["platt", "isotonic"]
+
+
+def diagnostic_features(scores: np.ndarray) -> np.ndarray:
+    """Per branch its probabilities, confidence, margin and entropy; then agreement and votes."""
+    ranked, decisions = np.sort(scores), scores.argmax(-1)
+    confidence, margin = ranked[..., -1], ranked[..., -1] - ranked[..., -2]
+    agreement = [first == second for first, second in combinations(decisions.T, 2)]
+    votes = np.eye(scores.shape[-1])[decisions].mean(1)
+    per_branch = [scores.reshape(len(scores), -1), confidence, margin, entr(scores).sum(-1)]
+    return np.column_stack([*per_branch, *agreement, votes, scores.mean(1), scores.std(1)])
+
+
+@dataclass(frozen=True)
+class LogisticFusion:
+    coefficients: np.ndarray
+    intercepts: np.ndarray
+
+    def predict(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(diagnostic_features(scores) @ self.coefficients.T + self.intercepts, axis=1)
+
+    def describe(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True)
+class MetaLearner:
+    c: float
+    class_weights: ClassWeights
+
+    def fit(self, scores: np.ndarray, labels: np.ndarray) -> LogisticFusion:
+        features = diagnostic_features(scores)
+        mean, spread = features.mean(0), features.std(0)
+        spread[spread < 1e-9] = 1  # a soft-encoded branch has a constant confidence
+        weights = self.class_weights
+        model = LogisticRegression(
+            C=self.c,
+            class_weight=weights if weights == "balanced" else dict(enumerate(weights)),
+            solver="newton-cholesky",
+        ).fit((features - mean) / spread, labels)
+        coefficients = model.coef_ / spread
+        return LogisticFusion(coefficients, model.intercept_ - coefficients @ mean)
+
+    def describe(self) -> dict[str, Any]:
+        return {"c": self.c, "class_weights": self.class_weights}
+
+
+def calibrate(
+    method: Calibration, validation: np.ndarray, labels: np.ndarray, probabilities: np.ndarray
+) -> np.ndarray:
+    """Map each class's `probabilities` by a curve fitted on `validation`, and renormalise."""
+    curve = {"platt": _platt, "isotonic": _isotonic}[method]
+    columns = [
+        curve(validation[:, index], labels == index, probabilities[:, index])
+        for index in range(probabilities.shape[1])
+    ]
+    calibrated = np.column_stack(columns).clip(1e-6)  # isotonic steps can be zero for every class
+    return calibrated / calibrated.sum(1, keepdims=True)
+
+
+def _platt(seen: np.ndarray, positive: np.ndarray, new: np.ndarray) -> np.ndarray:
+    def log_odds(probabilities: np.ndarray) -> np.ndarray:
+        return logit(probabilities.clip(1e-9, 1 - 1e-9))[:, None]
+
+    model = LogisticRegression(C=100).fit(log_odds(seen), positive)
+    return model.predict_proba(log_odds(new))[:, 1]
+
+
+def _isotonic(seen: np.ndarray, positive: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return IsotonicRegression(out_of_bounds="clip").fit(seen, positive).predict(new)

@@ -1,0 +1,71 @@
+"""The one nested selection of every learned fusion (fusion paper A.5.4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from alzfuse.scores.metrics import confusion
+from alzfuse.scores.panel import everyone, mean_of_defined, one_vs_rest
+from alzfuse.scores.selection import fusion_score
+
+MOST_INNER_FOLDS = 5
+
+
+class Fitted(Protocol):
+    def predict(self, scores: np.ndarray) -> np.ndarray: ...
+
+    def describe(self) -> dict[str, Any]: ...
+
+
+class Candidate(Protocol):
+    def fit(self, scores: np.ndarray, labels: np.ndarray) -> Fitted: ...
+
+    def describe(self) -> dict[str, Any]: ...
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The best candidate, refitted, and what it predicted for the inner validation people."""
+
+    candidate: Candidate
+    fitted: Fitted
+    validation: np.ndarray
+
+    def describe(self) -> dict[str, Any]:
+        return self.candidate.describe() | self.fitted.describe()
+
+
+def choose(
+    candidates: Sequence[Candidate], scores: np.ndarray, labels: np.ndarray, folds: np.ndarray
+) -> Choice:
+    """Rank by Eq. 36 on pooled inner predictions. All arguments are of training people only."""
+    inner = inner_folds(folds, labels)
+    predictions = [_cross_predict(candidate, scores, labels, inner) for candidate in candidates]
+    best = int(np.argmax([_score(labels, predicted) for predicted in predictions]))
+    return Choice(candidates[best], candidates[best].fit(scores, labels), predictions[best])
+
+
+def inner_folds(folds: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The remaining outer folds, unless one of them would take a whole class with it."""
+    inner = np.unique(folds, return_inverse=True)[1] % MOST_INNER_FOLDS
+    if all(set(labels[inner != fold]) == set(labels) for fold in set(inner)):
+        return inner
+    return np.argsort(np.argsort(labels, kind="stable")) % MOST_INNER_FOLDS
+
+
+def _cross_predict(
+    candidate: Candidate, scores: np.ndarray, labels: np.ndarray, inner: np.ndarray
+) -> np.ndarray:
+    predicted = np.empty((len(labels), scores.shape[-1]))
+    for fold in np.unique(inner):
+        out = inner == fold
+        predicted[out] = candidate.fit(scores[~out], labels[~out]).predict(scores[out])
+    return predicted
+
+
+def _score(labels: np.ndarray, probabilities: np.ndarray) -> float:
+    areas = one_vs_rest(labels, probabilities, everyone(len(labels)))
+    auc, average_precision = (mean_of_defined(area[0]) for area in areas)
+    return float(fusion_score(confusion(labels, probabilities.argmax(1)), auc, average_precision))
