@@ -1,0 +1,216 @@
+"""An ADNI download. A visit is a tau scan, with the T1, diagnosis and plasma nearest in time."""
+
+from collections import Counter
+from datetime import date
+
+import pandas as pd
+
+from alzfuse.cohort import adni_tables
+from alzfuse.cohort.adni_images import Series, find_series
+from alzfuse.cohort.adni_listings import read_listings
+from alzfuse.cohort.adni_plasma import read_plasma
+from alzfuse.cohort.adni_tables import StudyTables
+from alzfuse.cohort.download import Download
+from alzfuse.cohort.eligibility import Candidates
+from alzfuse.cohort.findings import Refusal
+from alzfuse.cohort.matching import nearest, window_counts, within
+from alzfuse.cohort.tracers import UNNAMED, tracer_name
+
+AGES = (18, 120)
+SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
+
+
+def read_adni(download: Download) -> Candidates:
+    settings, findings = download.settings, download.findings
+    tables = StudyTables(download)
+    images = _read_images(download, tables)
+    diagnoses = people = plasma = None
+    with findings.attempt():
+        diagnoses = adni_tables.read_diagnoses(tables)
+    with findings.attempt():
+        people = adni_tables.read_demographics(tables)
+    with findings.attempt():
+        plasma = read_plasma(tables, settings.plasma) if settings.plasma else None
+    if diagnoses is None or people is None:
+        raise Refusal("no cohort can be formed until DXSUM and PTDEMOG can be read")
+
+    anchors = {"tau PET": images.get("pet"), "T1": images.get("t1")}
+    anchors |= {"plasma": plasma[1] if plasma else None, "diagnosis": diagnoses}
+    anchor, rows = next((name, rows) for name, rows in anchors.items() if rows is not None)
+    found = _visits(rows, anchor, diagnoses, [*images.values(), people.reset_index()])
+    _add_scans(found, images, download)
+    _add_labels(found, diagnoses, download)
+    _add_demographics(found, people, download)
+    if plasma:
+        matched = _match(found, "plasma", plasma[1], settings.windows.plasma)
+        found.inputs = tuple(name for name in matched if name.startswith("plasma."))
+        found.visits[list(found.inputs)] = matched[list(found.inputs)]
+        found.visits["plasma_censored"] = matched["plasma_censored"].eq(True).astype(int)
+        found.notes["plasma_assay"] = plasma[0]
+    for column, source in SCORES.items():
+        with findings.attempt():
+            scores = adni_tables.read_score(tables, *source)
+            _describe(found, column, scores, settings.windows.diagnosis)
+    if "pet" in images:
+        found.notes |= {"tracer": tracer_name(settings.tracer), "pet_level": settings.pet_level}
+        with findings.attempt():
+            _describe(found, "berkeley_suvr", adni_tables.read_berkeley(tables), 0)
+        with findings.attempt():
+            failed = adni_tables.read_failed_scans(tables)
+            days = pd.MultiIndex.from_frame(found.visits[["subject", "day"]])
+            found.unfit["failed ADNI's PET quality control"] = pd.Series(days.isin(failed))
+    if found.visits["subject"][found.visits["visit"].notna()].str.startswith("381_").any():
+        findings.warn(
+            "some people are from site 381, about which users report an ADNI advisory. Read "
+            "ADNI's notices, and list anyone affected in the exclusions file"
+        )
+    return found
+
+
+def _read_images(download: Download, tables: StudyTables) -> dict[str, pd.DataFrame]:
+    """For `t1` and `pet`, if the study has them: `subject, day, scan`, one per person and day."""
+    series = sorted(find_series(download), key=lambda each: (each.day, each.preference))
+    for each in series:
+        tables.subject(int(each.ptid[6:]), each.ptid)
+    chosen = {"t1": [each for each in series if each.is_t1]}
+    pets = [each for each in series if each.is_pet]
+    if download.wants("pet", bool(pets)):
+        chosen["pet"] = _choose_pet(download, pets, read_listings(download, series))
+    if not download.wants("t1", bool(series)):
+        chosen = {}
+    elif not chosen["t1"]:
+        download.findings.problem(
+            "no T1 was found. Download the MPRAGE and IR-FSPGR series, or set data.images to []"
+        )
+    images = {kind: _acquisitions(download, tables, found) for kind, found in chosen.items()}
+    wanted = {each for found in chosen.values() for each in found}
+    for each in series:
+        if each not in wanted:
+            usable = each.is_pet or each.is_t1
+            why = "a kind of image that data.images omits" if usable else "MRI that is not a T1"
+            download.pass_over(each.files, why)
+    return images
+
+
+def _choose_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
+    wanted = tracer_name(download.settings.tracer), download.settings.pet_level
+    kinds = {
+        each: (
+            listed.get(each.image, UNNAMED) if each.tracer == UNNAMED else each.tracer,
+            each.level,
+        )
+        for each in pets
+    }
+    chosen = [each for each in pets if kinds[each] == wanted]
+    days = {(each.ptid, each.day) for each in chosen}
+    for each, (tracer, level) in kinds.items():
+        if tracer != wanted[0]:
+            download.pass_over(each.files, f"PET with another tracer ({tracer})")
+        elif level != wanted[1]:
+            download.pass_over(each.files, f"PET at another processing level ({level})")
+            if chosen and (each.ptid, each.day) not in days:
+                download.findings.warn(
+                    f"a tau scan is not used, as it was not downloaded at the level {wanted[1]}",
+                    f"{each.ptid}, {date.fromordinal(each.day)}",
+                )
+    if not chosen:
+        counts = Counter(kinds.values()).most_common()
+        seen = ", ".join(f"{count} of {tracer} at {level}" for (tracer, level), count in counts)
+        download.findings.problem(
+            f"no PET has the tracer {wanted[0]} and the level {wanted[1]}; found "
+            f"{seen or 'none'}. Set data.tracer and data.pet_level, or data.images to [t1]"
+        )
+    return chosen
+
+
+def _acquisitions(download: Download, tables: StudyTables, series: list[Series]) -> pd.DataFrame:
+    scans = {}
+    for each in sorted(series, key=lambda each: each.scan() is None):
+        key = tables.subject(int(each.ptid[6:])), each.day
+        if key in scans:
+            download.pass_over(each.files, "a repeat or another copy of a scan of the same day")
+        elif scan := each.scan():
+            scans[key] = scan
+            download.pass_over(sorted({*each.files} - {*scan.files}), "another format of a scan")
+        else:
+            download.account(each.files)
+            download.findings.problem(
+                "the scan is neither DICOM nor NIfTI; ECAT and Interfile do not give a reliable "
+                "orientation. Download its processed series, or exclude the person",
+                each.files[0],
+                key[0],
+            )
+    rows = [(*key, scan) for key, scan in scans.items()]
+    return pd.DataFrame(rows, columns=["subject", "day", "scan"])
+
+
+def _visits(
+    anchors: pd.DataFrame, anchor: str, diagnoses: pd.DataFrame, others: list[pd.DataFrame]
+) -> Candidates:
+    """A row per anchor, and one for each other person, under their first diagnosis."""
+    dated = anchors[["subject", "day"]].astype({"day": float})
+    dated["visit"] = [f"{name}_{date.fromordinal(int(day))}" for name, day in dated.to_numpy()]
+    everyone = {subject for rows in (diagnoses, *others) for subject in rows["subject"]}
+    rest = pd.DataFrame({"subject": sorted(everyone - set(dated["subject"]))})
+    rest["label"] = rest["subject"].map(diagnoses.groupby("subject")["label"].first())
+    visits = pd.concat([dated, rest], ignore_index=True).astype(
+        {"subject": object, "visit": object, "label": object}
+    )
+    visits["site"] = visits["subject"].map(lambda name: name[:3] if name[0].isdigit() else None)
+    return Candidates(visits, diagnoses, {f"no {anchor}": visits["visit"].isna()})
+
+
+def _match(found: Candidates, name: str, rows: pd.DataFrame, window: int) -> pd.DataFrame:
+    matched = nearest(found.visits, rows)
+    found.notes |= window_counts(name, matched)
+    matched = within(matched, window)
+    found.visits[f"{name}_gap_days"] = matched["gap"]
+    return matched
+
+
+def _add_scans(found: Candidates, images: dict[str, pd.DataFrame], download: Download) -> None:
+    if not images:
+        return
+    window = download.settings.windows.t1
+    scans = {"t1": _match(found, "t1", images["t1"], window)["scan"]}
+    found.unfit[f"no T1 within {window} days"] = scans["t1"].isna()
+    if "pet" in images:
+        scans["pet"] = nearest(found.visits, images["pet"])["scan"]
+    for kind, matched in scans.items():
+        for visit, scan in zip(
+            found.visits["visit"][matched.notna()], matched.dropna(), strict=True
+        ):
+            found.scans.setdefault(visit, {})[kind] = scan
+    for scan in sorted(set(images["t1"]["scan"]) - set(scans["t1"]), key=lambda scan: scan.files):
+        download.pass_over(
+            scan.files, f"a T1 that is not the nearest to a tau scan in {window} days"
+        )
+
+
+def _add_labels(found: Candidates, diagnoses: pd.DataFrame, download: Download) -> None:
+    window = download.settings.windows.diagnosis
+    matched = _match(found, "diagnosis", diagnoses, window)
+    found.visits["label"] = found.visits["label"].fillna(matched["label"])
+    found.unfit[f"no diagnosis within {window} days"] = matched["label"].isna()
+    if download.settings.other_dementia == "exclude":
+        found.unfit["dementia of another cause"] = matched["other_cause"].eq(True)
+        found.history = diagnoses[~diagnoses["other_cause"].astype(bool)]
+
+
+def _add_demographics(found: Candidates, people: pd.DataFrame, download: Download) -> None:
+    visits = found.visits
+    visits["sex"] = visits["subject"].map(people["sex"])
+    visits["age"] = ((visits["day"] - visits["subject"].map(people["born"])) / 365.25).round(2)
+    impossible = visits[(visits["age"] < AGES[0]) | (visits["age"] > AGES[1])]
+    for subject, visit, age in impossible[["subject", "visit", "age"]].to_numpy():
+        download.findings.problem(
+            f"the age at a visit should be between {AGES[0]} and {AGES[1]}. Correct the date of "
+            "birth in PTDEMOG, or exclude the person",
+            f"{visit}: {age:.0f} years",
+            subject,
+        )
+
+
+def _describe(found: Candidates, column: str, rows: pd.DataFrame | None, window: int) -> None:
+    if rows is not None:
+        found.visits[column] = within(nearest(found.visits, rows), window)["value"]

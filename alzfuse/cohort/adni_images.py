@@ -1,0 +1,112 @@
+"""The folder trees of the Image and Data Archive: `<PTID>/<description>/<date>/<image id>/`."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from posixpath import basename, split
+
+from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.download import Download
+from alzfuse.cohort.settings import PetLevel
+from alzfuse.cohort.tracers import UNNAMED, known_tracer
+from alzfuse.cohort.values import date_readings
+
+PTID = r"[0-9]{3}_S_[0-9]{4,6}"
+_FOLDER = re.compile(rf"(?:^|/)({PTID})/([^/]+)/(\d{{4}}-\d\d-\d\d)[^/]*/([IS])(\d+)$", re.ASCII)
+_FILE_IDS = re.compile(r"_S(\d+)_I(\d+)\.", re.ASCII)
+# Descriptions are matched in lower case, with one underscore for each run of other characters.
+_T1 = re.compile(r"mp_?rage|ir_?f?spgr|^mpr(?:_|$)|^mt1(?:_|$)|(?:^|_)t1w?(?:_|$)")
+_NOT_T1 = re.compile(r"localiz|scout|calibrat|field_?map|flair|(?:^|_)t2|mask|seg|_mpr_(?:cor|tra)")
+_LEVELS: tuple[tuple[PetLevel, str], ...] = (
+    ("uniform_6mm", "uniform_6mm_res"),
+    ("uniform_8mm", "uniform_resolution"),
+    ("standardized", "standardized_image"),
+    ("averaged", "co_registered_averaged"),
+    ("dynamic", "co_registered_dynamic"),
+)
+
+
+@dataclass(frozen=True)
+class Series:
+    """The files of one image id. `image` is 0 where neither folder nor file names one."""
+
+    ptid: str
+    day: int
+    description: str
+    image: int
+    files: tuple[str, ...]
+
+    @property
+    def words(self) -> str:
+        return re.sub(r"[^a-z0-9]+", "_", self.description.lower()).strip("_")
+
+    @property
+    def level(self) -> PetLevel:
+        return next((level for level, words in _LEVELS if words in self.words), "raw")
+
+    @property
+    def is_pet(self) -> bool:
+        if modality := re.match(rf"ADNI_{PTID}_(MR|PT|PET)_", basename(self.files[0])):
+            return modality[1] != "MR"
+        named = known_tracer(self.words) or re.search("(?:^|_)(?:pet|tau)(?:_|$)", self.words)
+        return self.level != "raw" or bool(named)
+
+    @property
+    def is_t1(self) -> bool:
+        return not self.is_pet and bool(_T1.search(self.words)) and not _NOT_T1.search(self.words)
+
+    @property
+    def tracer(self) -> str:
+        """Processed PET starts with its tracer, except for FDG, which starts with the level."""
+        if "early" in self.words.split("_"):
+            return "early frames"
+        unprefixed = self.level != "raw" and self.words.startswith(("coreg", "co_reg"))
+        return "FDG" if unprefixed else known_tracer(self.words) or UNNAMED
+
+    @property
+    def preference(self) -> tuple[bool, bool, bool, int, tuple[str, ...]]:
+        """Orders the scans of one day, best first: corrected, not a repeat, not reprocessed."""
+        return (
+            self.words.endswith("_nd"),
+            bool(re.search("repeat|^mpr_r(?:_|$)", self.words)),
+            bool(re.search("gradwarp|n3|scaled", self.words)),
+            self.image,
+            self.files,
+        )
+
+    def scan(self) -> Scan | None:
+        """None for ECAT, Interfile and whatever else is neither NIfTI nor DICOM."""
+        for ending in (".nii", ".nii.gz", ".dcm"):
+            if names := tuple(name for name in self.files if name.lower().endswith(ending)):
+                return Scan(files=names, dicom=ending == ".dcm")
+        return None
+
+
+def find_series(download: Download) -> list[Series]:
+    folders: dict[str, list[str]] = {}
+    for name in download.files:
+        if not name.lower().endswith((".xml", ".json", ".csv", ".txt")):
+            folders.setdefault(split(name)[0], []).append(name)
+    found = []
+    for folder, names in folders.items():
+        match = _FOLDER.search(folder)
+        if match and (dates := date_readings(match[3])):
+            day = dates["year-first"].toordinal()
+            named = int(match[5]) if match[4] == "I" else 0
+            for image, files in _by_image(names, named):
+                found.append(Series(match[1], day, match[2], image, files))
+        elif images := [n for n in names if n.lower().endswith((".nii", ".nii.gz", ".dcm"))]:
+            why = "images outside the archive's layout, <PTID>/<description>/<date>/<image id>/"
+            download.pass_over(images[:1], why)
+            download.account(images)
+    return found
+
+
+def _by_image(names: list[str], folder_image: int) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """One folder can mix the files of two image ids. Newer files carry none."""
+    images: dict[int, list[str]] = {}
+    for name in names:
+        ids = _FILE_IDS.search(basename(name))
+        images.setdefault(int(ids[2]) if ids else folder_image, []).append(name)
+    for image, files in images.items():
+        yield image, tuple(files)

@@ -1,0 +1,80 @@
+"""What reading a download turned up, gathered so that the user hears of it all at once."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from alzfuse.core.errors import InputError
+
+EXAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`what` is the cause and its remedy, and names nobody. The other fields may."""
+
+    what: str
+    where: str = ""
+    subject: str | None = None
+
+
+class Refusal(InputError):
+    """An input error that can also be counted without saying where it lies."""
+
+    def __init__(self, what: str, where: str = "") -> None:
+        super().__init__(f"{printable(where)}: {what}" if where else what)
+        self.finding = Finding(what, where)
+
+
+@dataclass
+class Findings:
+    """`problems` stop a run, `warnings` deserve a look, and `unused` is what was passed over."""
+
+    problems: list[Finding] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
+    unused: list[Finding] = field(default_factory=list)
+
+    def problem(self, what: str, where: str = "", subject: str | None = None) -> None:
+        self.problems.append(Finding(what, where, subject))
+
+    def warn(self, what: str, where: str = "") -> None:
+        self.warnings.append(Finding(what, where))
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Note a refusal and carry on after the block."""
+        try:
+            yield
+        except Refusal as refusal:
+            self.problems.append(refusal.finding)
+
+    def excuse(self, is_absent: Callable[[str], bool]) -> None:
+        """A fault in the rows of someone who cannot enter the study need not stop it."""
+        problems, self.problems = self.problems, []
+        for each in problems:
+            if each.subject is not None and is_absent(each.subject):
+                self.warn(f"for people outside the cohort: {each.what}", each.where)
+            else:
+                self.problems.append(each)
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise InputError("\n".join(describe(self.problems)))
+
+
+def describe(findings: Iterable[Finding], examples: int | None = EXAMPLES) -> Iterator[str]:
+    """Lines that give each kind of finding once, with its count and its first few places."""
+    places: dict[str, dict[str, None]] = {}
+    for each in findings:
+        places.setdefault(each.what, {})[each.where] = None
+    for what, found in places.items():
+        named = [place for place in found if place]
+        yield f"- {what}" + (f" [{len(named)}]" if named else "")
+        yield from (f"    {printable(place)}" for place in named[:examples])
+        if examples and len(named) > examples:
+            yield f"    and {len(named) - examples} more"
+
+
+def printable(text: str) -> str:
+    """A file's name or a cell may hold anything, and a terminal must not act on it."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,0 +1,101 @@
+"""From a folder of raw data to a cohort, or to the list of what to mend."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from alzfuse.cohort.adni import read_adni
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.download import Download
+from alzfuse.cohort.eligibility import Candidates, select
+from alzfuse.cohort.exclusions import read_exclusions
+from alzfuse.cohort.findings import Findings
+from alzfuse.cohort.oasis import read_oasis
+from alzfuse.cohort.settings import DataSettings
+from alzfuse.core.fingerprint import digest_files
+from alzfuse.core.keys import content_key
+
+READERS: dict[str, Callable[[Download], Candidates]] = {
+    "adni": read_adni,
+    "oasis1": read_oasis,
+    "oasis2": read_oasis,
+}
+
+
+def read_cohort(root: Path, settings: DataSettings, exclusions: Path | None = None) -> Cohort:
+    """`exclusions` lists people and visits to leave out; the file need not exist."""
+    cohort, findings = survey(root, settings, exclusions)
+    findings.raise_problems()
+    assert cohort is not None
+    return cohort
+
+
+def survey(
+    root: Path, settings: DataSettings, exclusions: Path | None = None
+) -> tuple[Cohort | None, Findings]:
+    """Read as far as possible. The cohort may be relied on only if there are no problems."""
+    findings, cohort = Findings(), None
+    with findings.attempt():
+        download = Download(root, settings, findings)
+        found = READERS[settings.format](download)
+        cohort = _select(download, found, exclusions)
+        download.use(scan for scans in cohort.scans.values() for scan in scans.values())
+        left_out = cohort.excluded[["visit", "reason"]].itertuples(index=False)
+        for visit, reason in left_out:
+            for scan in found.scans.get(visit, {}).values():
+                download.pass_over(scan.files, f"a scan of a visit that is left out: {reason}")
+        download.pass_over_the_rest()
+        if not findings.problems:
+            _check_classes(cohort, findings)
+    return cohort, findings
+
+
+def with_digests(cohort: Cohort, root: Path, memory: Path) -> Cohort:
+    """Give each scan a digest of its content and of how it is read, but not of where it lies."""
+    names = [name for scans in cohort.scans.values() for s in scans.values() for name in s.files]
+    digests = digest_files(root, list(dict.fromkeys(names)), memory)
+    subjects = dict(zip(cohort.visits["visit"], cohort.visits["subject"], strict=True))
+    findings = Findings()
+    owners: dict[tuple[str, ...], tuple[str, str]] = {}
+    digested = {visit: dict(scans) for visit, scans in cohort.scans.items()}
+    for visit, scans in digested.items():
+        for kind, scan in scans.items():
+            content = tuple(digests[name] for name in scan.files)
+            owner, place = owners.setdefault(content, (subjects[visit], scan.files[0]))
+            if owner != subjects[visit]:
+                findings.problem(
+                    "two people have the very same scan, which could then be both trained and "
+                    "tested on. Replace the wrong file, or exclude that visit",
+                    f"{place} and {scan.files[0]}",
+                )
+            digest = content_key(content, scan.model_dump(exclude={"files", "digest"}))
+            scans[kind] = scan.model_copy(update={"digest": digest})
+    findings.raise_problems()
+    return replace(cohort, scans=digested)
+
+
+def _select(download: Download, found: Candidates, exclusions: Path | None) -> Cohort:
+    everyone, visits = set(found.visits["subject"]), found.visits.dropna(subset="visit")
+    people_out: set[str] = set()
+    visits_out: set[str] = set()
+    if exclusions is not None and exclusions.exists():
+        with download.findings.attempt():
+            people_out, visits_out = read_exclusions(
+                exclusions, everyone, set(visits["visit"]), download.findings
+            )
+    present = set(visits["subject"][~visits["visit"].isin(visits_out)]) - people_out
+    absent = everyone - present
+    download.findings.excuse(absent.__contains__)
+    return select(found, download.settings, people_out, visits_out)
+
+
+def _check_classes(cohort: Cohort, findings: Findings) -> None:
+    labels = set(cohort.visits["label"])
+    if empty := [name for name in cohort.description.classes if name not in labels]:
+        reasons = Counter(cohort.excluded["reason"]).most_common()
+        lost = ", ".join(f"{reason} ({count})" for reason, count in reasons) or "nothing"
+        findings.problem(
+            f"{f'nobody has the class {empty[0]}' if labels else 'the cohort is empty'}. "
+            f"Left out: {lost}. Check the download and the data section of params.yaml"
+        )

@@ -1,0 +1,249 @@
+"""The one reader of people's tables.
+
+Every column comes back as a series indexed by the file's row numbers. A cell that cannot be read
+is reported with its row and comes back missing: to `findings` if given, or else at once as an
+`InputError`.
+"""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from alzfuse.cohort.findings import Findings, Refusal
+from alzfuse.cohort.sheets import Row, column_key, read_rows, tidy
+from alzfuse.cohort.values import DATE_ORDERS, DateOrder, date_readings, number_readings
+
+MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–"])
+# Safe as a folder's name, in a page and in a spreadsheet.
+SAFE_ID = re.compile(r"\w(?:[\w .+-]{0,78}\w)?")
+ID_RULE = "Use up to 80 letters and digits, with spaces or _ . + - between them"
+
+
+def read_table(
+    path: Path, expected: Collection[str], findings: Findings | None = None, name: str = ""
+) -> "Table":
+    """`expected` names columns by which the header is known; any one of them will do."""
+    name = name or str(path)
+    return Table(name, read_rows(path, name, expected), findings)
+
+
+class Table:
+    """Columns are asked for by name, whatever their case and spacing.
+
+    `headers` are the names as written. `people`, if set, says whom each row is about.
+    """
+
+    def __init__(self, name: str, rows: list[Row], findings: Findings | None = None) -> None:
+        self.name, self.findings = name, findings
+        (_, header), *body = rows
+        self.headers = [tidy(cell) for cell in header]
+        self._keys = [column_key(cell) for cell in header]
+        self._cells = {number: cells for number, cells in body if cells != header}
+        self.people: pd.Series | None = None
+        self._check_widths()
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    @property
+    def rows(self) -> pd.Index:
+        return pd.Index(list(self._cells), dtype=int)
+
+    def keep(self, wanted: pd.Series) -> None:
+        """Forget the other rows."""
+        self._cells = {row: self._cells[row] for row in wanted.index[wanted]}
+
+    def find(self, *names: str) -> str | None:
+        """The first of these names that is a column."""
+        return next((name for name in names if column_key(name) in self._keys), None)
+
+    def require(self, *names: str) -> str:
+        """As `find`, but one must be there."""
+        if found := self.find(*names):
+            return found
+        present = ", ".join(filter(None, self.headers[:30]))
+        raise Refusal(
+            f"there is no column {' or '.join(names)}. Add it, or correct its header",
+            f"{self.name} (it has {present}{', ...' if len(self.headers) > 30 else ''})",
+        )
+
+    def cells(self, column: str) -> pd.Series:
+        """As written, without outer spaces. A blank cell is the empty text."""
+        key = column_key(self.require(column))
+        if self._keys.count(key) > 1:
+            raise Refusal(f"several columns are named {column}. Keep one", self.name)
+        at = self._keys.index(key)
+        texts = [tidy(cells[at]) if at < len(cells) else "" for cells in self._cells.values()]
+        return pd.Series(texts, self.rows, dtype=object)
+
+    def text(self, column: str, codes: Collection[float] = ()) -> pd.Series:
+        """Blanks, words such as `NA`, and numeric missing-value `codes` are missing."""
+        cells = self.cells(column)
+        absent = [
+            cell
+            for cell in cells.unique()
+            if cell.casefold() in MISSING or (codes and _plain_number(cell) in codes)
+        ]
+        return cells.mask(cells.isin(absent))
+
+    def ids(self, column: str) -> pd.Series:
+        """Text that every row must have. Leading zeros stay, and `NA` is an id like any other."""
+        cells = self.cells(column)
+        safe = cells.map(lambda cell: bool(SAFE_ID.fullmatch(cell))).astype(bool)
+        self.complain(cells == "", f"{column} is blank. Fill it in, or delete the row")
+        self.complain(~safe & (cells != ""), f"{column} cannot be an id. {ID_RULE}", column)
+        return cells.where(safe)
+
+    def choice(
+        self,
+        column: str,
+        meanings: Mapping[str, Any],
+        codes: Collection[float] = (),
+        hint: str = "",
+    ) -> pd.Series:
+        """Each cell's meaning. Case is ignored, and `1.0` is `1`."""
+        known = {_spelling(word): meaning for word, meaning in meanings.items()}
+        texts = self.text(column, codes)
+        # A listed word wins over the same word's use for a missing value: a class may be `None`.
+        cells = self.cells(column)
+        spelt = cells.map({cell: _spelling(cell) for cell in cells.unique()})
+        self.complain(
+            texts.notna() & ~spelt.isin(known),
+            f"{column} should be one of {', '.join(meanings)}. Correct the cell{hint}",
+            column,
+        )
+        return spelt.map(known).astype(object)
+
+    def numbers(
+        self,
+        column: str,
+        low: float = -math.inf,
+        high: float = math.inf,
+        codes: Collection[float] = (),
+        censored: bool = False,
+        whole: bool = False,
+    ) -> pd.Series:
+        """Numbers with a decimal point or comma. If `censored`, `<0.1` is read as its limit."""
+        texts = self.text(column, codes)
+        meanings = {
+            text: self._values(text.lstrip("<>=≤≥ ") if censored else text, low, high, whole)
+            for text in texts.dropna().unique()
+        }
+        counts, numbers = _settle(texts, meanings)
+        outside = (numbers < low) | (numbers > high)
+        span = f"between {low:g} and {high:g}" if high < math.inf else f"at least {low:g}"
+        for rows, what in (
+            (counts == 0, f"is not a {'whole ' if whole else ''}number. Correct or empty the cell"),
+            (counts > 1, "may hold decimals or thousands. Write it without a thousands separator"),
+            (outside, f"should be {span}. Correct the value or its unit"),
+        ):
+            self.complain(rows, f"{column} {what}", column)
+        return numbers.mask(outside)
+
+    def _values(self, text: str, low: float, high: float, whole: bool) -> set[float]:
+        """`1,234` is a decimal if the comma is the table's mark. If not, its range must tell."""
+        readings = number_readings(text)
+        values = {value for value in readings.values() if not whole or value.is_integer()}
+        if len(values) < 2:
+            return values
+        if self._decimal_mark in text:
+            return {readings[self._decimal_mark]}
+        return {value for value in values if low <= value <= high} or {min(values)}
+
+    def days(
+        self, column: str, order: DateOrder | None = None, codes: Collection[float] = ()
+    ) -> pd.Series:
+        """Dates, as `date.toordinal` counts them.
+
+        `03/04/2020` is read in the given `order`, or in the only one that fits the whole column.
+        """
+        texts = self.text(column, codes)
+        readings = {text: date_readings(text) for text in texts.dropna().unique()}
+        fitting = [
+            each
+            for each in DATE_ORDERS
+            if all(each in found for found in readings.values() if found)
+        ]
+        orders = [order] if order else fitting or DATE_ORDERS
+        meanings = {
+            text: {found[each].toordinal() for each in orders if each in found}
+            for text, found in readings.items()
+        }
+        counts, days = _settle(texts, meanings)
+        self.complain(
+            counts == 0,
+            f"{column} is not a {f'{order} ' if order else ''}date. Write it as YYYY-MM-DD",
+            column,
+        )
+        self.complain(
+            counts > 1,
+            f"{column} does not show which is the day and which the month. Write it as "
+            "YYYY-MM-DD, or set data.date_order to day-first or month-first",
+            column,
+        )
+        return days
+
+    def complain(self, rows: pd.Series, what: str, column: str | None = None) -> None:
+        """Report the rows that are true, quoting their cell of `column`. `what` names nobody."""
+        if not rows.any():
+            return
+        findings = self.findings or Findings()
+        cells = self.cells(column) if column else None
+        for row in rows.index[rows]:
+            person = None if self.people is None else self.people.get(row)
+            quoted = "" if cells is None else f": {cells[row][:80]!r}"
+            where = f"{self.name}, row {row}{quoted}"
+            findings.problem(what, where, person if isinstance(person, str) else None)
+        if self.findings is None:
+            findings.raise_problems()
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        """A comma if the table has numbers that need one, and none that need a point."""
+        marks = {
+            found[1] or found[2]
+            for cells in self._cells.values()
+            for cell in cells
+            if (found := _NEEDS_MARK.fullmatch(cell))
+        }
+        return "," if marks == {","} else "."
+
+    def _check_widths(self) -> None:
+        """A row of another length than the header has lost or gained a delimiter."""
+        width = max((at + 1 for at, key in enumerate(self._keys) if key), default=0)
+        long = pd.Series(
+            ["".join(cells[width:]).strip() != "" for cells in self._cells.values()],
+            self.rows,
+            dtype=bool,
+        )
+        self.complain(
+            long,
+            "the row has more cells than the header. Put quotes around a cell that holds the "
+            "delimiter, as a decimal comma does, or give the last column a name",
+        )
+        self.keep(~long)
+
+
+_NEEDS_MARK = re.compile(r"\s*-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,}))\s*")
+
+
+def _settle(texts: pd.Series, meanings: Mapping[str, set[Any]]) -> tuple[pd.Series, pd.Series]:
+    """How many meanings each cell has, and its value where it has just one."""
+    counts = texts.map({text: len(found) for text, found in meanings.items()})
+    values = texts.map({text: min(found) for text, found in meanings.items() if len(found) == 1})
+    return counts, values.astype(float)
+
+
+def _plain_number(text: str) -> float | None:
+    values = set(number_readings(text).values())
+    return values.pop() if len(values) == 1 else None
+
+
+def _spelling(text: str) -> str:
+    readings = number_readings(text)
+    return repr(min(readings.values(), key=abs)) if readings else text.casefold()

@@ -1,0 +1,32 @@
+"""PET tracers, under the many ways of writing them."""
+
+import re
+
+UNNAMED = "unnamed"
+_SPELLINGS = {
+    "AV1451": "AV1451|FLORTAUCIPIR|TAUVID|T807|^(?:18F)?FTP$",
+    "MK6240": "MK6240|FLORQUINITAU",
+    "PI2620": "PI2620",
+    "AV45": "AV45|FLORBETAPIR|AMYVID|^(?:18F)?FBP$",
+    "FBB": "FBB|FLORBETABEN",
+    "PIB": "^(?:11C)?PIB",
+    "NAV4694": "NAV4694",
+    "FDG": "FDG|FLUORODEOXYGLUCOSE",
+}
+
+
+def known_tracer(text: str) -> str | None:
+    """The tracer that the text mentions. The word "tau" names none."""
+    letters = _letters(text)
+    return next((name for name, ways in _SPELLINGS.items() if re.search(ways, letters)), None)
+
+
+def tracer_name(label: str) -> str:
+    """One spelling for any tracer's name, known or not."""
+    if _letters(label) in ("", UNNAMED.upper()):
+        return UNNAMED
+    return known_tracer(label) or re.sub("^(?:18F|11C)(?=.)", "", _letters(label))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[^A-Z0-9]", "", text.upper())
