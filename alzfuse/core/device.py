@@ -1,10 +1,12 @@
-"""One piece of work per GPU at a time, among all processes of a machine."""
+"""Which device a piece of work gets."""
 
 import getpass
+import os
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from filelock import FileLock, Timeout
 
 @contextmanager
 def claim_device() -> Iterator[torch.device]:
-    """Wait for a free GPU and hold it; on a machine without one, the CPU."""
+    """Wait for a GPU that no other process has claimed, and hold it; without one, the CPU."""
     if not torch.cuda.is_available():
         yield torch.device("cpu")
         return
@@ -32,3 +34,12 @@ def claim_device() -> Iterator[torch.device]:
     finally:
         torch.cuda.empty_cache()
         lock.release()
+
+
+@cache
+def shared_device() -> torch.device:
+    """For light work, such as registration: a GPU that other workers use too, or the CPU."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.backends.cudnn.deterministic = True
+    return torch.device("cuda", os.getpid() % torch.cuda.device_count())

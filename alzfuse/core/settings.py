@@ -27,7 +27,7 @@ class Settings(BaseModel):
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            known = cls.model_fields
+            known = [field.alias or name for name, field in cls.model_fields.items()]
             hints = [
                 f"unknown key {key!r}: {did_you_mean(str(key), known)}"
                 for key in given

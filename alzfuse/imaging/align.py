@@ -1,0 +1,56 @@
+"""Both registrations, by the chosen engine. Each fit is scored, and a poor one of ours is retried."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from alzfuse.imaging import ants, fsl
+from alzfuse.imaging.affine import affine_fits, template_correlation
+from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.rigid import Agreement, Anatomy, rigid_fits
+from alzfuse.imaging.settings import Registration
+from alzfuse.imaging.volume import Volume
+
+GOOD_CORRELATION = 0.85
+GOOD_PEAK = 0.02
+OUTSIDE_ENGINES = {"ants": ants.register, "flirt": fsl.register}
+
+
+@dataclass(frozen=True)
+class Fit:
+    matrix: np.ndarray
+    by: str
+    score: float
+
+
+def align_to_template(brain: Volume, engine: Registration) -> Fit:
+    attempts = _attempts(engine, affine_fits(brain), brain, load_atlas().template, rigid=False)
+    return _first_good(attempts, lambda m: template_correlation(brain, m), GOOD_CORRELATION)
+
+
+def align_to_t1(pet: Volume, anatomy: Anatomy, agreement: Agreement, engine: Registration) -> Fit:
+    attempts = _attempts(engine, rigid_fits(pet, anatomy), pet, anatomy.brain, rigid=True)
+    return _first_good(attempts, agreement.peak, GOOD_PEAK)
+
+
+def _attempts(
+    engine: Registration, ours: Iterator[np.ndarray], moving: Volume, fixed: Volume, rigid: bool
+) -> Iterator[tuple[str, np.ndarray]]:
+    if engine == "torch":
+        yield from zip(("torch", "torch, from other starts"), ours, strict=True)
+        yield "ants, after torch", ants.register(moving, fixed, rigid)
+    else:
+        yield engine, OUTSIDE_ENGINES[engine](moving, fixed, rigid)
+
+
+def _first_good(
+    attempts: Iterable[tuple[str, np.ndarray]], score: Callable[[np.ndarray], float], good: float
+) -> Fit:
+    """Or else the best, which QC will then judge."""
+    fits = []
+    for by, matrix in attempts:
+        fits.append(Fit(matrix, by, score(matrix)))
+        if fits[-1].score >= good:
+            break
+    return max(fits, key=lambda fit: fit.score)

@@ -1,0 +1,181 @@
+"""The one reader of users' images. It settles geometry once, and returns volumes in RAS order."""
+
+import subprocess
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nibabel as nib
+import numpy as np
+from nibabel.filebasedimages import ImageFileError
+from nibabel.freesurfer.mghformat import MGHError
+from nibabel.spatialimages import HeaderDataError
+
+from alzfuse.cohort.cohort import Scan
+from alzfuse.imaging.volume import ScanError, Volume
+
+MOST_VOXELS = 2**29  # over all frames: 2 GiB as float32
+MOST_FIELD_OF_VIEW_MM = 1000
+LEAST_FIELD_OF_VIEW_MM = 100  # along the longest axis
+MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
+
+# Analyze headers hold no reliable orientation, so each kind of OASIS image has its own.
+OASIS_GRIDS = {
+    "oasis-t88": ((176, 208, 176), [[-1, 0, 0, 88], [0, 1, 0, -120], [0, 0, 1, -74]]),
+    "oasis-raw": ((256, 256, 128), [[0, 0, -1.25, 80], [1, 0, 0, -128], [0, 1, 0, -128]]),
+    "oasis-subj": ((256, 256, 160), [[0, 0, -1, 80], [1, 0, 0, -128], [0, 1, 0, -128]]),
+}
+
+
+def scan_at(path: Path) -> tuple[Path, Scan]:
+    """An image file, or a folder that holds one DICOM series, as a root and a scan."""
+    if path.is_dir():
+        files = (file for file in path.rglob("*") if file.is_file() and file.name[0] != ".")
+        return path, Scan(files=tuple(sorted(str(f.relative_to(path)) for f in files)), dicom=True)
+    return path.parent, Scan(files=(path.name,))
+
+
+def read_frames(root: Path, scan: Scan, modality: str) -> list[Volume]:
+    """One volume per frame; a T1 has exactly one."""
+    with _image_files(root, scan) as files:
+        images = _open_all(files, scan, modality)
+        return [frame for image in images for frame in _frames(*image, modality)]
+
+
+def check_header(root: Path, scan: Scan, modality: str) -> None:
+    """Raise what `read_frames` would raise about the header, without reading a voxel."""
+    if not scan.dicom:
+        with _image_files(root, scan) as files:
+            _open_all(files, scan, modality)
+
+
+@contextmanager
+def _image_files(root: Path, scan: Scan) -> Iterator[list[Path]]:
+    paths = [root / name for name in scan.files]
+    if not scan.dicom:
+        yield [p for p in paths if p.suffix != ".hdr" or p.with_suffix(".img") not in paths]
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        yield [_convert_dicom(paths, Path(scratch))]
+
+
+def _convert_dicom(files: list[Path], scratch: Path) -> Path:
+    import dcm2niix
+
+    # Linked one by one, since a downloaded folder can mix two series.
+    (scratch / "series").mkdir()
+    for number, file in enumerate(files):
+        (scratch / f"series/{number:06}.dcm").symlink_to(file.resolve())
+    options = ["-g", "i", "-b", "n", "-z", "n", "-f", "scan", "-o", str(scratch)]
+    command = [dcm2niix.bin, *options, str(scratch / "series")]
+    run = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    converted = sorted(scratch.glob("*.nii"))
+    if run.returncode or len(converted) != 1 or "Interslice distance varies" in run.stdout:
+        said = " ".join((run.stdout + run.stderr).replace(str(scratch), "").splitlines()[1:])
+        raise ScanError(
+            "the DICOM files are not one complete series",
+            f"download the series again. dcm2niix made {len(converted)} images: {said[:600]}",
+        )
+    return converted[0]
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    broken = (
+        ImageFileError,
+        HeaderDataError,
+        MGHError,
+        EOFError,
+        zlib.error,
+        ValueError,
+        TypeError,
+    )
+    try:
+        yield
+    except (*broken, OSError) as error:
+        # A fault of the disk or of permissions is no verdict on the scan.
+        if isinstance(error, OSError) and error.errno is not None:
+            raise
+        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+        raise ScanError("the file is corrupt, cut short or no image", f"{name}: {cause}") from None
+
+
+def _open_all(files: list[Path], scan: Scan, modality: str) -> list[tuple[Any, np.ndarray]]:
+    images = [_open(file, scan.geometry) for file in files]
+    shapes = [tuple(map(int, image.shape)) for image, _ in images]
+    if sum(float(np.prod(shape, dtype=float)) for shape in shapes) > MOST_VOXELS:
+        raise ScanError("the image is too large", f"{shapes[0]} is over {MOST_VOXELS:,} voxels")
+    frames = sum(int(np.prod(shape[3:])) for shape in shapes)
+    if modality == "t1" and frames != 1:
+        raise ScanError("the T1 holds several volumes", f"{files[0].name} has {frames}")
+    if scan.frame_seconds and len(scan.frame_seconds) != frames and frames > 1:
+        raise ScanError(
+            "the frames and their durations differ in number",
+            f"{files[0].name} has {frames} frames and {len(scan.frame_seconds)} durations",
+        )
+    return images
+
+
+def _open(file: Path, geometry: str) -> tuple[Any, np.ndarray]:
+    with _reading(file.name):
+        image: Any = nib.load(file)
+        shape = tuple(map(int, image.shape))
+        if len(shape) < 3 or min(shape[:3]) < 8 or min(shape) < 1:
+            raise ScanError("the image is no 3D volume", f"{file.name} has shape {shape}")
+        if image.get_data_dtype().kind not in "iuf":
+            raise ScanError("the image is colour or complex", f"{file.name}")
+        if geometry == "header":
+            affine = _header_affine(image, file.name)
+        else:
+            expected, rows = OASIS_GRIDS[geometry]
+            if shape[:3] != expected:
+                detail = f"{file.name} has shape {shape[:3]}, not {expected}"
+                raise ScanError("the image is not on its OASIS grid", detail)
+            affine = np.array([*rows, [0, 0, 0, 1]], float)
+    extent = np.linalg.norm(affine[:3, :3], axis=0) * shape[:3]
+    if not LEAST_FIELD_OF_VIEW_MM <= extent.max() <= MOST_FIELD_OF_VIEW_MM:
+        raise ScanError(
+            "the field of view is not a head's",
+            f"{file.name} spans {' x '.join(f'{mm:.3g}' for mm in extent)} mm; check its voxel size",
+        )
+    return image, affine
+
+
+def _header_affine(image: Any, name: str) -> np.ndarray:
+    affine = np.array(image.affine, float)
+    if isinstance(image, nib.Nifti1Pair):
+        forms = [image.get_sform(coded=True)[0], image.get_qform(coded=True)[0]]
+        sides = {np.sign(np.linalg.det(form)) for form in forms if form is not None}
+        if not sides:
+            detail = f"{name} has neither a qform nor an sform; set one from the scanner's data"
+            raise ScanError("the header gives no orientation", detail)
+        if sides == {-1, 1}:
+            detail = f"the qform and sform of {name} are mirror images; keep the one that is right"
+            raise ScanError("the header contradicts itself on left and right", detail)
+        unit = nib.nifti1.unit_codes.label.get(int(image.header["xyzt_units"]) % 8)
+        affine[:3] *= MM_PER_UNIT.get(unit, 1.0)
+    elif not isinstance(image, nib.MGHImage):
+        detail = f"{name} is neither NIfTI nor MGZ; convert it with its true orientation"
+        raise ScanError("the header gives no orientation", detail)
+    if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
+        raise ScanError("the header gives no orientation", f"the affine of {name} is degenerate")
+    return affine
+
+
+def _frames(image: Any, affine: np.ndarray, modality: str) -> Iterator[Volume]:
+    name = Path(image.get_filename()).name
+    with _reading(name):
+        data = image.get_fdata(dtype=np.float32, caching="unchanged")
+    data = data.reshape(*data.shape[:3], -1, order="F")
+    order = nib.io_orientation(affine)
+    affine = affine @ nib.orientations.inv_ornt_aff(order, data.shape[:3])
+    for index in range(data.shape[3]):
+        frame = np.array(nib.apply_orientation(data[..., index], order), order="C")
+        # Zero means "no data" from here on; QC counts such voxels inside the brain.
+        frame[~np.isfinite(frame)] = 0
+        if frame.max() <= max(frame.min(), 0):
+            raise ScanError(f"the {modality.upper()} is empty", f"{name} holds no signal")
+        yield Volume(frame, affine)

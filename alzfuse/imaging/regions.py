@@ -1,0 +1,110 @@
+"""Regional features: Table 7 of the fusion paper, and SUVR and tissue fractions beside it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.tissue import CSF, GREY, tissue_fractions
+
+INTENSITY = ("mean", "median", "std", "iqr", "p75", "p90", "p95", "tmean10")
+ROBUST_Z = ("zmean_robust", "zmedian_robust", "zp90_robust", "ziqr_robust")
+RATIOS = ("median_over_global_median", "p90_over_global_median", "mean_over_global_mean")
+QUALITY = ("nvox", "coverage", "used_eroded")
+TABLE_7 = (*INTENSITY, *ROBUST_Z, *RATIOS, *QUALITY)
+ADDITIONS = {"mri": ("gm_fraction", "csf_fraction"), "pet": ("suvr", "suvr_gm")}
+
+LEAST_CORE_VOXELS = 50
+SD_PER_MAD = 1.4826
+
+
+@dataclass(frozen=True)
+class WholeBrain:
+    mean: float
+    median: float
+    iqr: float
+    spread: float
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "WholeBrain":
+        summary = intensity_summary(values)
+        mad = _percentiles(np.sort(np.abs(values - summary["median"])), [50])[0]
+        return cls(summary["mean"], summary["median"], summary["iqr"], SD_PER_MAD * mad or np.nan)
+
+
+def _percentiles(ordered: np.ndarray, percents: list[float]) -> list[float]:
+    position = np.array(percents) / 100 * (len(ordered) - 1)
+    low, high = ordered[np.floor(position).astype(int)], ordered[np.ceil(position).astype(int)]
+    return (low + (high - low) * (position % 1)).tolist()
+
+
+def intensity_summary(values: np.ndarray) -> dict[str, float]:
+    ordered = np.sort(values)
+    p25, median, p75, p90, p95 = _percentiles(ordered, [25, 50, 75, 90, 95])
+    cut = len(ordered) // 10
+    trimmed = ordered[cut : len(ordered) - cut].mean(dtype=float)
+    mean, std = ordered.mean(dtype=float), ordered.std(dtype=float)
+    return dict(zip(INTENSITY, (mean, median, std, p75 - p25, p75, p90, p95, trimmed), strict=True))
+
+
+def against_brain(region: dict[str, float], brain: WholeBrain) -> dict[str, float]:
+    """The robust z-scores and the ratios."""
+    return {
+        "zmean_robust": (region["mean"] - brain.median) / brain.spread,
+        "zmedian_robust": (region["median"] - brain.median) / brain.spread,
+        "zp90_robust": (region["p90"] - brain.median) / brain.spread,
+        "ziqr_robust": (region["iqr"] - brain.iqr) / brain.spread,
+        "median_over_global_median": region["median"] / brain.median,
+        "p90_over_global_median": region["p90"] / brain.median,
+        "mean_over_global_mean": region["mean"] / brain.mean,
+    }
+
+
+def table_7(whole: np.ndarray, core: np.ndarray, brain: WholeBrain) -> dict[str, float]:
+    """From a region's values and its eroded core's. Zeros are voxels without data."""
+    covered, core = whole[whole != 0], core[core != 0]
+    eroded = len(core) >= LEAST_CORE_VOXELS
+    used = core if eroded else covered
+    quality = {"nvox": len(used), "coverage": len(covered) / len(whole), "used_eroded": int(eroded)}
+    if not len(used):
+        return quality
+    summary = intensity_summary(used)
+    return summary | against_brain(summary, brain) | quality
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> float:
+    total = weights.sum(dtype=float)
+    return float((values * weights).sum(dtype=float) / total) if total else np.nan
+
+
+def reference_uptake(pet: np.ndarray, grey: np.ndarray) -> float:
+    """Mean uptake in the person's own grey matter of the inferior cerebellum."""
+    voxels = load_atlas().reference
+    uptake = pet.ravel()[voxels]
+    return _weighted_mean(uptake, grey.ravel()[voxels] * (uptake != 0))
+
+
+def region_features(t1: np.ndarray, pet: np.ndarray | None = None) -> pd.DataFrame:
+    """A row per modality and region, from brain-masked volumes on the template's grid."""
+    atlas = load_atlas()
+    fractions = tissue_fractions(t1.ravel())
+    csf, grey = fractions[CSF], fractions[GREY]
+    images = {"mri": t1.ravel()} | ({} if pet is None else {"pet": pet.ravel()})
+    reference = np.nan if pet is None else reference_uptake(pet, grey) or np.nan
+    rows = []
+    for modality, image in images.items():
+        brain = WholeBrain.of(image[image != 0])
+        for name, voxels in atlas.regions.items():
+            values = image[voxels]
+            seen = values != 0
+            if modality == "mri":
+                added = _weighted_mean(grey[voxels], seen), _weighted_mean(csf[voxels], seen)
+            else:
+                plain, in_grey = (_weighted_mean(values, w) for w in (seen, seen * grey[voxels]))
+                added = plain / reference, in_grey / reference
+            features = table_7(values, image[atlas.cores[name]], brain)
+            features |= zip(ADDITIONS[modality], added, strict=True)
+            rows.append({"modality": modality, "region": name, **features})
+    added_columns = [column for modality in images for column in ADDITIONS[modality]]
+    return pd.DataFrame(rows, columns=["modality", "region", *TABLE_7, *added_columns])

@@ -1,0 +1,97 @@
+"""Interpolation, on a GPU when there is one."""
+
+import numpy as np
+import torch
+from torch.nn.functional import grid_sample
+
+from alzfuse.core.device import shared_device
+from alzfuse.imaging.volume import Volume
+
+SIGMA_PER_FWHM = 1 / np.sqrt(8 * np.log(2))
+
+
+def as_tensor(array: np.ndarray) -> torch.Tensor:
+    return torch.as_tensor(np.ascontiguousarray(array), device=shared_device()).float()
+
+
+def regrid(volume: Volume, mm: float, fwhm: float = 0) -> Volume:
+    """The same field of view and axes with `mm` voxels, blurred by `fwhm` mm."""
+    data, scaling = as_tensor(volume.data), np.eye(4)
+    for axis, (size, spacing) in enumerate(zip(volume.data.shape, volume.spacing, strict=True)):
+        step = 1.0 if np.isclose(mm, spacing, rtol=1e-4) else mm / spacing
+        count = max(round(size / step), 2)
+        first = (size - 1 - (count - 1) * step) / 2
+        scaling[axis, axis], scaling[axis, 3] = step, first
+        if step != 1 or fwhm:
+            weights = _weights(first + step * np.arange(count), size, step, fwhm / spacing)
+            data = _along(axis, as_tensor(weights), data)
+    return Volume(data.cpu().numpy(), volume.affine @ scaling)
+
+
+def _weights(positions: np.ndarray, size: int, step: float, fwhm: float) -> np.ndarray:
+    """(new, old): a Gaussian, then linear interpolation that widens so as not to alias."""
+    old = np.arange(size)
+    distance = np.abs(np.clip(positions, 0, size - 1)[:, None] - old)
+    weights = np.clip(1 - distance / max(step, 1), 0, None)
+    if fwhm:
+        sigmas = (old[:, None] - old) / (fwhm * SIGMA_PER_FWHM)
+        weights = weights @ np.where(np.abs(sigmas) < 4, np.exp(-0.5 * sigmas**2), 0)
+    return weights / weights.sum(1, keepdims=True)
+
+
+def _along(axis: int, weights: torch.Tensor, data: torch.Tensor) -> torch.Tensor:
+    if axis == 0:
+        return (weights @ data.flatten(1)).unflatten(1, data.shape[1:])
+    return weights @ data if axis == 1 else data @ weights.T
+
+
+def to_unit_cube(volume: Volume) -> np.ndarray:
+    """The matrix from mm to `grid_sample`'s coordinates: last axis first, the faces at ±1."""
+    shape = np.array(volume.data.shape[-3:])
+    scaling = np.c_[np.diag(2 / shape), 1 / shape - 1]
+    return (scaling @ np.linalg.inv(volume.affine))[::-1]
+
+
+def sample_tensor(
+    channels: torch.Tensor, unit: torch.Tensor, mode: str = "bilinear"
+) -> torch.Tensor:
+    """(c, x, y, z) values at (n, 3) points of the unit cube, as (c, n); the edges extend."""
+    grid = unit[None, None, None]
+    return grid_sample(channels[None], grid, mode, "border", align_corners=False)[0, :, 0, 0]
+
+
+def sample(volume: Volume, points: np.ndarray, nearest: bool = False) -> np.ndarray:
+    """Values at (n, 3) points in mm, and zero outside the field of view."""
+    matrix = as_tensor(to_unit_cube(volume))
+    return _sample_inside(
+        volume, torch.addmm(matrix[:, 3], as_tensor(points), matrix[:, :3].T), nearest
+    )
+
+
+def resample(
+    volume: Volume, like: Volume, nearest: bool = False, where: np.ndarray | None = None
+) -> Volume:
+    """`volume` on the grid of `like`, and zero outside its field of view or outside `where`."""
+    matrix = as_tensor(to_unit_cube(volume) @ like.affine)
+    data = np.zeros(like.data.shape, np.float32)
+    if where is not None:
+        voxels = torch.as_tensor(where, device=matrix.device).nonzero().float()
+        unit = torch.addmm(matrix[:, 3], voxels, matrix[:, :3].T)
+        data[where] = _sample_inside(volume, unit, nearest)
+    else:
+        i, j, k = (
+            as_tensor(np.arange(n))[:, None] * matrix[:, a] for a, n in enumerate(data.shape)
+        )
+        unit = (i[:, None] + j + matrix[:, 3]).repeat(1, 1, len(k)) + k.flatten()
+        data = _sample_inside(volume, unit.view(-1, 3), nearest).reshape(data.shape)
+    return like.holding(data)
+
+
+def _sample_inside(volume: Volume, unit: torch.Tensor, nearest: bool) -> np.ndarray:
+    values = sample_tensor(as_tensor(volume.data)[None], unit, "nearest" if nearest else "bilinear")
+    return (values[0] * in_view(unit)).cpu().numpy()
+
+
+def in_view(unit: torch.Tensor) -> torch.Tensor:
+    x, y, z = (unit.abs() <= 1).unbind(1)
+    return x & y & z

@@ -1,0 +1,30 @@
+"""The `preprocess`, `qc` and `features` sections of params."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from alzfuse.core.settings import Settings
+
+Registration = Literal["torch", "ants", "flirt"]
+
+
+class PreprocessSettings(Settings):
+    """The engine of each step. The fusion paper's are synthstrip, fast and flirt."""
+
+    extract: Literal["deepbet", "synthstrip"] = "deepbet"
+    bias: Literal["n4", "fast"] = "n4"
+    registration: Registration = Field("torch", alias="register")
+
+
+class QcSettings(Settings):
+    """`limits` replaces the allowed range of any measure, as `[least, most]`."""
+
+    most_failed: float = Field(0.2, ge=0, le=1)
+    limits: dict[str, tuple[float | None, float | None]] = {}  # noqa: RUF012
+
+
+class FeatureSettings(Settings):
+    """Without `additions`, the features are Table 7's alone."""
+
+    additions: bool = True

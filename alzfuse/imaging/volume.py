@@ -1,0 +1,85 @@
+"""A float32 array with its voxel-to-RAS-mm affine, and our own NIfTI files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+from isal import igzip
+
+from alzfuse.core.errors import InputError
+from alzfuse.core.files import atomic
+
+
+class ScanError(InputError):
+    """One scan cannot be used. `reason` names nobody, so that the metrics can count it."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
+@dataclass(frozen=True)
+class Volume:
+    data: np.ndarray
+    affine: np.ndarray
+
+    @property
+    def spacing(self) -> np.ndarray:
+        return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    def holding(self, data: np.ndarray) -> "Volume":
+        """Other values on the same grid."""
+        return Volume(data, self.affine)
+
+    def moved(self, transform: np.ndarray) -> "Volume":
+        """The same voxels in the space that `transform` maps to."""
+        return Volume(self.data, transform @ self.affine)
+
+    def cropped(self, box: tuple[slice, ...]) -> "Volume":
+        shift = nib.affines.from_matvec(np.eye(3), [side.start for side in box])
+        return Volume(self.data[box], self.affine @ shift)
+
+    def points(self, where: np.ndarray) -> np.ndarray:
+        """(n, 3) positions, in mm, of the voxels where `where` is true."""
+        return move_points(self.affine, np.argwhere(where))
+
+    def centre_of_mass(self) -> np.ndarray:
+        profiles = [self.data.sum(others, dtype=float) for others in ((1, 2), (0, 2), (0, 1))]
+        voxel = [profile @ np.arange(len(profile)) / profile.sum() for profile in profiles]
+        return move_points(self.affine, np.array(voxel))
+
+
+def move_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
+    return points @ transform[:3, :3].T + transform[:3, 3]
+
+
+def bounding_box(where: np.ndarray, margin: int = 0) -> tuple[slice, ...]:
+    spans = [np.flatnonzero(where.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
+    return tuple(
+        slice(max(span[0] - margin, 0), min(span[-1] + 1 + margin, size))
+        for span, size in zip(spans, where.shape, strict=True)
+    )
+
+
+def save_volume(path: Path, volume: Volume, sixteen_bit: bool = False) -> None:
+    """Write `.nii.gz`, with the same bytes every time. Masks are stored as integers."""
+    data, slope = volume.data, 1.0
+    if sixteen_bit:
+        slope = float(np.abs(data).max()) / np.iinfo(np.int16).max
+        data = np.rint(data / np.float32(slope)).astype(np.int16)
+    image = nib.Nifti1Image(data.view(np.uint8) if data.dtype == bool else data, volume.affine)
+    image.set_qform(volume.affine, "aligned")
+    image.header.set_slope_inter(slope, 0)
+    image.header.set_xyzt_units("mm")
+    with atomic(path) as partial:
+        partial.write_bytes(igzip.compress(image.to_bytes(), compresslevel=1, mtime=0))
+
+
+def load_volume(path: Path) -> Volume:
+    """Read a `.nii.gz` whose geometry is known to be sound. Users' scans go through `reader`."""
+    image = nib.Nifti1Image.from_bytes(igzip.decompress(path.read_bytes()))
+    return Volume(np.ascontiguousarray(image.get_fdata(dtype=np.float32)), image.affine)

@@ -1,0 +1,65 @@
+"""The synthetic cohort as an ADNI download, so that it goes through the real reader."""
+
+import shutil
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from alzfuse.core.code import code_digest
+from alzfuse.core.errors import InputError
+from alzfuse.core.files import link, write_csv, write_text
+from alzfuse.simulate.settings import SyntheticSettings
+
+NOTICE = "SYNTHETIC.txt"
+NOTICE_TEXT = "alzfuse made up everyone and everything in this folder, and may replace it.\n"
+TABLE_DATE = "01Jan2026"
+
+
+def ensure_download(folder: Path, settings: SyntheticSettings, cache_folder: Path) -> None:
+    """Write the cohort unless it is there. Only a folder of our own making is ever replaced."""
+    notice = f"{NOTICE_TEXT}{settings}\ncode={code_digest(__name__)}\n"
+    found = (folder / NOTICE).read_text() if (folder / NOTICE).is_file() else ""
+    if found == notice:
+        return
+    strangers = [path for path in folder.glob("*") if not path.name.startswith(NOTICE)]
+    if folder.is_symlink() or (strangers and NOTICE_TEXT not in found):
+        raise InputError(f"{folder} is not a synthetic cohort of alzfuse's making: move it away")
+    # The notice comes first, so that a killed run leaves a folder that is known as ours.
+    write_text(folder / NOTICE, NOTICE_TEXT)
+    for made in ("ADNI", ".truth"):
+        shutil.rmtree(folder / made, ignore_errors=True)
+    _write(folder, settings, cache_folder)
+    write_text(folder / NOTICE, notice)
+
+
+def _write(folder: Path, settings: SyntheticSettings, cache_folder: Path) -> None:
+    import pandas as pd
+
+    from alzfuse.core.cache import Cache, Task, entry_digests
+    from alzfuse.simulate.people import make_people
+    from alzfuse.simulate.scans import write_scans
+
+    people = make_people(settings)
+    for entry in Cache(cache_folder).map([Task(write_scans, each) for each in people], "people"):
+        for name in entry_digests(entry):
+            link(entry / name, folder / name)
+
+    tables: dict[str, list[dict[str, Any]]] = {"DXSUM": [], "PTDEMOG": [], "PLASMA": []}
+    for person in people:
+        who = {"PHASE": "ADNI3", "PTID": person.ptid, "RID": person.number}
+        days = [date.fromisoformat(day) - timedelta(days=20) for day in person.visits]
+        history = [(day, person.stage) for day in days]
+        history.append((days[-1] + timedelta(days=730), person.later_stage))
+        tables["DXSUM"] += [
+            {**who, "EXAMDATE": day, "DIAGNOSIS": stage + 1} for day, stage in history
+        ]
+        born = date.fromisoformat(person.born)
+        facts = {"VISDATE": days[0], "PTGENDER": 1 + person.female, "PTDOB": f"{born:%m/%Y}"}
+        tables["PTDEMOG"].append(who | facts)
+        ptau, ratio = person.plasma or (-4, -4)
+        markers = {"pT217_F": ptau, "AB42_AB40_F": ratio}
+        markers["pT217_AB42_F"] = round(ptau / (300 * ratio), 5) if person.plasma else -4
+        tables["PLASMA"].append({**who, "EXAMDATE": days[0], **markers})
+    tables["UPENN_PLASMA_FUJIREBIO_QUANTERIX"] = tables.pop("PLASMA")
+    for name, rows in tables.items():
+        write_csv(folder / f"{name}_{TABLE_DATE}.csv", pd.DataFrame(rows))

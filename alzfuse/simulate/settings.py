@@ -1,0 +1,13 @@
+"""The `synthetic` section of params."""
+
+from pydantic import Field
+
+from alzfuse.core.settings import Settings
+
+
+class SyntheticSettings(Settings):
+    """`effect` scales all that the stage does to a person; at 0 the labels mean nothing."""
+
+    subjects: int = Field(60, ge=12, le=10_000)
+    seed: int = Field(1, ge=0)
+    effect: float = Field(1.0, ge=0, le=3)
