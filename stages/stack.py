@@ -16,10 +16,11 @@ def main() -> None:
     settings = study.read_settings(StackSettings, "stack")
     tables = {name: read_predictions(study.predictions_file(name)) for name in study.BRANCHES}
     enabled = {name: table for name, table in tables.items() if len(table)}
-    table, records = tables["tab"].iloc[:0], {}
     if len(enabled) > 1:
         stacked, records = stack(align(enabled), soft, settings)
         table = stacked.table()
+    else:
+        table, records = tables["tab"].iloc[:0], {}
     write_predictions(study.predictions_file("stack"), table)
     write_json(study.diagnostics_file("stack"), records)
 

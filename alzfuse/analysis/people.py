@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alzfuse.analysis.scoring import weighted_scores
+from alzfuse.analysis.scoring import bootstrap, percentile_interval, weighted_scores
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.scores.aligned import Aligned
 from alzfuse.scores.metrics import confusion
@@ -71,7 +71,10 @@ def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.
 def subgroups(
     aligned: Aligned, models: Sequence[str], people: pd.DataFrame, settings: EvaluateSettings
 ) -> list[dict[str, Any]]:
-    """Each group's size and scores. Groups too small to score, or to show safely, are pooled."""
+    """Each group's size and scores, with an interval for the first model.
+
+    Groups too small to score, or to show safely, are pooled.
+    """
     members: dict[tuple[str, str], np.ndarray] = {}
     for by, groups in groupings(people, settings.age_bands).items():
         sizes = groups.value_counts().sort_index()
@@ -91,6 +94,10 @@ def subgroups(
         if inside.sum() >= settings.smallest_group:
             row["classes"] = np.bincount(aligned.labels[inside], minlength=len(aligned.classes))
             row["scores"] = {model: scores[model][index] for model in models}
+            resampled = bootstrap(
+                aligned.take(models[:1], inside), settings.replicates, settings.seed
+            )
+            row["interval"] = list(percentile_interval(resampled[models[0]][settings.metric]))
         rows.append(row)
     return rows
 

@@ -59,6 +59,15 @@ class Aligned:
         decisions = {name: values.argmax(-1) for name, values in probabilities.items()}
         return replace(self, probabilities=probabilities, decisions=decisions)
 
+    def take(self, models: Sequence[str], people: np.ndarray) -> "Aligned":
+        """Only these models, and the people for whom the mask is true."""
+        return Aligned(
+            self.classes,
+            self.places[np.tile(people, self.repeats)],
+            {name: self.probabilities[name][:, people] for name in models},
+            {name: self.decisions[name][:, people] for name in models},
+        )
+
     def table(self) -> pd.DataFrame:
         tables = [
             prediction_table(
