@@ -10,13 +10,13 @@ from alzfuse.cohort.adni_images import Series, find_series
 from alzfuse.cohort.adni_listings import read_listings
 from alzfuse.cohort.adni_plasma import read_plasma
 from alzfuse.cohort.adni_tables import StudyTables
+from alzfuse.cohort.candidates import AGES, Candidates
+from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.download import Download
-from alzfuse.cohort.eligibility import Candidates
-from alzfuse.cohort.findings import Refusal
-from alzfuse.cohort.matching import nearest, window_counts, within
+from alzfuse.cohort.findings import Findings, Refusal
+from alzfuse.cohort.matching import nearest, within
 from alzfuse.cohort.tracers import UNNAMED, tracer_name
 
-AGES = (18, 120)
 SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
 
 
@@ -35,14 +35,15 @@ def read_adni(download: Download) -> Candidates:
         raise Refusal("no cohort can be formed until DXSUM and PTDEMOG can be read")
 
     anchors = {"tau PET": images.get("pet"), "T1": images.get("t1")}
-    anchors |= {"plasma": plasma[1] if plasma else None, "diagnosis": diagnoses}
+    anchors["diagnosis"] = diagnoses if images else _visits_with_plasma(diagnoses, plasma, download)
     anchor, rows = next((name, rows) for name, rows in anchors.items() if rows is not None)
-    found = _visits(rows, anchor, diagnoses, [*images.values(), people.reset_index()])
-    _add_scans(found, images, download)
+    found = _visits(rows, anchor, diagnoses, tables.everyone())
+    if images:
+        found.add_scans(images, download, f"no T1 within {settings.windows.t1} days")
     _add_labels(found, diagnoses, download)
     _add_demographics(found, people, download)
     if plasma:
-        matched = _match(found, "plasma", plasma[1], settings.windows.plasma)
+        matched = found.match("plasma", plasma[1], settings.windows.plasma)
         found.inputs = tuple(name for name in matched if name.startswith("plasma."))
         found.visits[list(found.inputs)] = matched[list(found.inputs)]
         found.visits["plasma_censored"] = matched["plasma_censored"].eq(True).astype(int)
@@ -59,12 +60,16 @@ def read_adni(download: Download) -> Candidates:
             failed = adni_tables.read_failed_scans(tables)
             days = pd.MultiIndex.from_frame(found.visits[["subject", "day"]])
             found.unfit["failed ADNI's PET quality control"] = pd.Series(days.isin(failed))
-    if found.visits["subject"][found.visits["visit"].notna()].str.startswith("381_").any():
-        findings.warn(
-            "some people are from site 381, about which users report an ADNI advisory. Read "
-            "ADNI's notices, and list anyone affected in the exclusions file"
-        )
     return found
+
+
+def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
+    for subject in cohort.visits["subject"][cohort.visits["site"] == "381"].unique():
+        findings.warn(
+            "someone is from site 381, about which users report an ADNI advisory. Read ADNI's "
+            "notices, and exclude anyone affected",
+            subject,
+        )
 
 
 def _read_images(download: Download, tables: StudyTables) -> dict[str, pd.DataFrame]:
@@ -144,13 +149,21 @@ def _acquisitions(download: Download, tables: StudyTables, series: list[Series])
     return pd.DataFrame(rows, columns=["subject", "day", "scan"])
 
 
+def _visits_with_plasma(
+    diagnoses: pd.DataFrame, plasma: tuple[str, pd.DataFrame] | None, download: Download
+) -> pd.DataFrame:
+    """Without images, a visit is a person's first diagnosis with plasma, or else their first."""
+    gaps = nearest(diagnoses, plasma[1] if plasma else diagnoses)["gap"].abs()
+    ranked = diagnoses.assign(without=~(gaps <= download.settings.windows.plasma))
+    return ranked.sort_values(["without", "day"]).drop_duplicates("subject")
+
+
 def _visits(
-    anchors: pd.DataFrame, anchor: str, diagnoses: pd.DataFrame, others: list[pd.DataFrame]
+    anchors: pd.DataFrame, anchor: str, diagnoses: pd.DataFrame, everyone: set[str]
 ) -> Candidates:
     """A row per anchor, and one for each other person, under their first diagnosis."""
     dated = anchors[["subject", "day"]].astype({"day": float})
     dated["visit"] = [f"{name}_{date.fromordinal(int(day))}" for name, day in dated.to_numpy()]
-    everyone = {subject for rows in (diagnoses, *others) for subject in rows["subject"]}
     rest = pd.DataFrame({"subject": sorted(everyone - set(dated["subject"]))})
     rest["label"] = rest["subject"].map(diagnoses.groupby("subject")["label"].first())
     visits = pd.concat([dated, rest], ignore_index=True).astype(
@@ -160,36 +173,9 @@ def _visits(
     return Candidates(visits, diagnoses, {f"no {anchor}": visits["visit"].isna()})
 
 
-def _match(found: Candidates, name: str, rows: pd.DataFrame, window: int) -> pd.DataFrame:
-    matched = nearest(found.visits, rows)
-    found.notes |= window_counts(name, matched)
-    matched = within(matched, window)
-    found.visits[f"{name}_gap_days"] = matched["gap"]
-    return matched
-
-
-def _add_scans(found: Candidates, images: dict[str, pd.DataFrame], download: Download) -> None:
-    if not images:
-        return
-    window = download.settings.windows.t1
-    scans = {"t1": _match(found, "t1", images["t1"], window)["scan"]}
-    found.unfit[f"no T1 within {window} days"] = scans["t1"].isna()
-    if "pet" in images:
-        scans["pet"] = nearest(found.visits, images["pet"])["scan"]
-    for kind, matched in scans.items():
-        for visit, scan in zip(
-            found.visits["visit"][matched.notna()], matched.dropna(), strict=True
-        ):
-            found.scans.setdefault(visit, {})[kind] = scan
-    for scan in sorted(set(images["t1"]["scan"]) - set(scans["t1"]), key=lambda scan: scan.files):
-        download.pass_over(
-            scan.files, f"a T1 that is not the nearest to a tau scan in {window} days"
-        )
-
-
 def _add_labels(found: Candidates, diagnoses: pd.DataFrame, download: Download) -> None:
     window = download.settings.windows.diagnosis
-    matched = _match(found, "diagnosis", diagnoses, window)
+    matched = found.match("diagnosis", diagnoses, window)
     found.visits["label"] = found.visits["label"].fillna(matched["label"])
     found.unfit[f"no diagnosis within {window} days"] = matched["label"].isna()
     if download.settings.other_dementia == "exclude":

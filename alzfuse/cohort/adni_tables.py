@@ -6,8 +6,8 @@ from datetime import date
 import pandas as pd
 
 from alzfuse.cohort.adni_images import PTID
+from alzfuse.cohort.candidates import SEXES
 from alzfuse.cohort.download import Download
-from alzfuse.cohort.eligibility import SEXES
 from alzfuse.cohort.findings import Refusal
 from alzfuse.cohort.tables import Table
 from alzfuse.cohort.tracers import tracer_name
@@ -43,6 +43,9 @@ class StudyTables:
 
     def subject(self, rid: int, ptid: str = "") -> str:
         return self._names.setdefault(rid, ptid or f"RID_{rid:04}")
+
+    def everyone(self) -> set[str]:
+        return set(self._names.values())
 
     def find(self, title: str, pattern: str = "") -> str | None:
         return self.download.one_table(_NAME.format(pattern or re.escape(title)), title)

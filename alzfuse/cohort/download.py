@@ -8,10 +8,12 @@ from posixpath import basename, dirname
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.findings import Finding, Findings, Refusal
 from alzfuse.cohort.settings import DataSettings
-from alzfuse.cohort.tables import Table, read_table
+from alzfuse.cohort.sheets import read_rows
+from alzfuse.cohort.tables import Table, read_table, stack
 from alzfuse.core.fingerprint import walk_files
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+IMAGE_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".img", ".dcm")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".7z")
 
 
@@ -53,6 +55,15 @@ class Download:
         self.account([name])
         return read_table(self.root / name, expected, self.findings, name)
 
+    def read_together(self, names: Collection[str], keys: list[str], title: str) -> Table:
+        """Many small tables as one. It has the columns `keys` even if there are no tables."""
+        self.account(names)
+        parts = {"": [(0, keys)]}
+        for name in names:
+            with self.findings.attempt():
+                parts[name] = read_rows(self.root / name, name, keys)
+        return stack(title, parts, self.findings)
+
     def read_if(self, name: str, expected: Collection[str]) -> Table | None:
         """For a file whose name only suggests what it is: None if it is something else."""
         try:
@@ -66,12 +77,13 @@ class Download:
         """Whether the study has this kind of image: as params say, or else if any was found."""
         images = self.settings.images
         if images is None and kind == "t1" and not found:
-            if archives := [name for name in self.files if name.lower().endswith(ARCHIVE_SUFFIXES)]:
-                self.findings.problem(
-                    "no image was found, but an archive was. Unpack it, or set data.images to [] "
-                    "to use the tables alone",
-                    archives[0],
-                )
+            for suffixes, what in (
+                (ARCHIVE_SUFFIXES, "no image was found, but an archive was. Unpack it"),
+                (IMAGE_SUFFIXES, "images were found, but none in this format's layout. Restore it"),
+            ):
+                if names := [name for name in self.files if name.lower().endswith(suffixes)]:
+                    remedy = "or set data.images to [] to use the tables alone"
+                    self.findings.problem(f"{what}, {remedy}", names[0])
             self.findings.warn("no T1 image was found, so only models that need none can run")
         return found if images is None else kind in images
 

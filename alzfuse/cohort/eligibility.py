@@ -1,36 +1,16 @@
 """The rules that every source shares: from the visits found to the visits kept."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import pandas as pd
 
-from alzfuse.cohort.cohort import EXCLUSION_COLUMNS, Cohort, Description, Scan
+from alzfuse.cohort.candidates import Candidates
+from alzfuse.cohort.cohort import EXCLUSION_COLUMNS, Cohort, Description
 from alzfuse.cohort.settings import DataSettings
 
-AGES = (1, 120)
-SEXES = {"F": "F", "M": "M", "female": "F", "male": "M", "woman": "F", "man": "M"}
 FIRST_COLUMNS = ["subject", "visit", "label", "age", "sex", "site"]
 BY_HAND = "excluded by hand"
-
-
-@dataclass
-class Candidates:
-    """What a source's reader found.
-
-    `visits` is as in `Cohort`, with a `day` that orders a person's visits. Someone with nothing to
-    anchor a visit has one row without a `visit`. `unfit` maps each reason for leaving visits out
-    to its rows, and a visit is counted under the first that applies. `history` holds every known
-    diagnosis as `subject, day, label`.
-    """
-
-    visits: pd.DataFrame
-    history: pd.DataFrame
-    unfit: dict[str, pd.Series] = field(default_factory=dict)
-    scans: dict[str, dict[str, Scan]] = field(default_factory=dict)
-    inputs: tuple[str, ...] = ()
-    notes: dict[str, int | float | str] = field(default_factory=dict)
 
 
 def select(
@@ -69,11 +49,12 @@ def select(
     repeated = t1.notna() & visits.assign(t1=t1).duplicated(["subject", "t1"])
     leave_out("later visit, with the T1 of an earlier one", repeated)
 
-    visits = visits.join(_follow_up(visits, found.history, settings.class_names))
+    classes = found.classes or settings.class_names
+    visits = visits.join(_follow_up(visits, found.history, classes))
     return Cohort(
         Description(
             format=settings.format,
-            classes=settings.class_names,
+            classes=classes,
             inputs=found.inputs,
             notes=found.notes,
         ),

@@ -1,48 +1,59 @@
 """The user's own list of people and visits to leave out."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
 
-from alzfuse.cohort.findings import Findings, Refusal
-from alzfuse.cohort.tables import read_table
+from alzfuse.cohort.findings import Findings
+from alzfuse.cohort.sheets import padded, read_rows
+from alzfuse.cohort.tables import Table
 
 SUBJECT_COLUMNS = ("subject", "ptid", "participant_id", "subject_id", "id")
 
 
 def read_exclusions(
-    path: Path, subjects: Collection[str], visits: Collection[str], findings: Findings
+    path: Path, known: pd.DataFrame, findings: Findings
 ) -> tuple[set[str], set[str]]:
-    """The people and the visits that the file names. A row with a visit means that visit alone.
+    """The `known` subjects and visits that the file names. A row with a visit means that one alone.
 
     Any other column, such as a reason, is the user's own and is never read.
     """
-    table = read_table(path, (*SUBJECT_COLUMNS, "visit", "reason"), findings, path.name)
-    columns = table.find(*SUBJECT_COLUMNS), table.find("visit")
-    if not any(columns):
-        raise Refusal("there is no column subject or visit. Add one", path.name)
-    blank = pd.Series("", table.rows, dtype=object)
-    people = table.cells(columns[0]) if columns[0] else blank
-    sessions = table.text("visit").fillna("") if columns[1] else blank
-    table.complain((people == "") & (sessions == ""), "the row names no subject and no visit")
-    found = []
-    for column, cells, known in zip(
-        columns, (people.mask(sessions != "", ""), sessions), (subjects, visits), strict=True
-    ):
-        names = {name.casefold(): name for name in known}
-        matches = {cell: _matching(cell.casefold(), names) for cell in cells.unique() if cell}
-        table.complain(
-            cells.isin([cell for cell, named in matches.items() if not named]),
-            f"the download has no such {column} to exclude. Correct it, or delete the row",
-            column,
-        )
-        found.append({name for named in matches.values() for name in named})
-    return found[0], found[1]
+    rows = read_rows(path, path.name, (*SUBJECT_COLUMNS, "visit", "reason"))
+    table = Table(path.name, padded(rows), findings)  # typed by hand, a row may end early
+    table.require(*SUBJECT_COLUMNS, "visit")
+    subjects = _named(table, table.find(*SUBJECT_COLUMNS), known["subject"])
+    visits = _named(table, table.find("visit"), known["visit"].dropna())
+    blank = ~table.rows.isin([*subjects, *visits])
+    table.complain(pd.Series(blank, table.rows), "the row names no subject and no visit")
+    owners = dict(zip(known["visit"], known["subject"], strict=True))
+    foreign = [
+        row
+        for row, names in visits.items()
+        if subjects.get(row) and not {owners[name] for name in names} <= subjects[row]
+    ]
+    table.complain(pd.Series(True, foreign), "the visit is another person's. Correct the row")
+    people = {name for row, names in subjects.items() if row not in visits for name in names}
+    return people, {name for names in visits.values() for name in names}
 
 
-def _matching(pattern: str, names: dict[str, str]) -> list[str]:
+def _named(table: Table, column: str | None, known: Iterable[str]) -> dict[int, set[str]]:
+    """What each filled cell names. A mistyped id would leave someone in, so it is refused."""
+    if column is None:
+        return {}
+    names = {name.casefold(): name for name in known}
+    cells = table.cells(column)
+    named = {row: _matching(cell.casefold(), names) for row, cell in cells.items() if cell}
+    table.complain(
+        pd.Series({row: not found for row, found in named.items()}, dtype=bool),
+        f"the download has no such {column} to exclude. Correct it, or delete the row",
+        column,
+    )
+    return named
+
+
+def _matching(pattern: str, names: dict[str, str]) -> set[str]:
     if "*" in pattern:
-        return [name for key, name in names.items() if fnmatchcase(key, pattern)]
-    return [names[pattern]] if pattern in names else []
+        return {name for key, name in names.items() if fnmatchcase(key, pattern)}
+    return {names[pattern]} if pattern in names else set()

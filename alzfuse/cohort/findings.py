@@ -16,6 +16,7 @@ class Finding:
     what: str
     where: str = ""
     subject: str | None = None
+    in_table: bool = False
 
 
 class Refusal(InputError):
@@ -48,11 +49,11 @@ class Findings:
         except Refusal as refusal:
             self.problems.append(refusal.finding)
 
-    def excuse(self, is_absent: Callable[[str], bool]) -> None:
-        """A fault in the rows of someone who cannot enter the study need not stop it."""
+    def excuse(self, is_harmless: Callable[[Finding], bool]) -> None:
+        """A fault in the data of someone who cannot enter the study need not stop it."""
         problems, self.problems = self.problems, []
         for each in problems:
-            if each.subject is not None and is_absent(each.subject):
+            if each.subject is not None and is_harmless(each):
                 self.warn(f"for people outside the cohort: {each.what}", each.where)
             else:
                 self.problems.append(each)
@@ -62,14 +63,16 @@ class Findings:
             raise InputError("\n".join(describe(self.problems)))
 
 
-def describe(findings: Iterable[Finding], examples: int | None = EXAMPLES) -> Iterator[str]:
+def describe(
+    findings: Iterable[Finding], examples: int | None = EXAMPLES, counted: bool = True
+) -> Iterator[str]:
     """Lines that give each kind of finding once, with its count and its first few places."""
     places: dict[str, dict[str, None]] = {}
     for each in findings:
         places.setdefault(each.what, {})[each.where] = None
     for what, found in places.items():
         named = [place for place in found if place]
-        yield f"- {what}" + (f" [{len(named)}]" if named else "")
+        yield f"- {what}" + (f" [{len(named)}]" if named and counted else "")
         yield from (f"    {printable(place)}" for place in named[:examples])
         if examples and len(named) > examples:
             yield f"    and {len(named) - examples} more"

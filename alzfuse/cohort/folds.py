@@ -34,6 +34,8 @@ def make_folds(subjects: pd.DataFrame, settings: FoldSettings) -> pd.DataFrame:
 
     `inner` numbers the inner folds of the training people. The first is the validation set.
     """
+    if subjects["subject"].duplicated().any():
+        raise ValueError("folds are dealt from one row per person, not per visit")
     check_class_sizes(subjects["label"], settings)
     people = subjects.sort_values("subject", ignore_index=True)
     people["age_band"] = np.searchsorted(sorted(settings.age_bands), people["age"], side="right")

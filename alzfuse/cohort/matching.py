@@ -1,5 +1,7 @@
 """Matching by date. Rows have a `subject` and a `day`, counted from any origin."""
 
+import re
+
 import pandas as pd
 
 
@@ -22,7 +24,6 @@ def within(matched: pd.DataFrame, window: float) -> pd.DataFrame:
     return matched[matched["gap"].abs() <= window].reindex(matched.index)
 
 
-def window_counts(name: str, matched: pd.DataFrame) -> dict[str, int]:
-    """What other windows would give."""
-    gaps = matched["gap"].abs()
-    return {f"{name}_within_{days}_days": int((gaps <= days).sum()) for days in (90, 180, 365)}
+def natural_key(name: str) -> list[str]:
+    """Sorts `run-2` before `run-10`."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]

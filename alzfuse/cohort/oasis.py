@@ -5,11 +5,12 @@ from posixpath import basename
 
 import pandas as pd
 
+from alzfuse.cohort.candidates import AGES, SEXES, Candidates
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.download import Download
-from alzfuse.cohort.eligibility import AGES, SEXES, Candidates
 from alzfuse.cohort.findings import Refusal
-from alzfuse.cohort.tables import Table
+from alzfuse.cohort.sheets import Row
+from alzfuse.cohort.tables import Table, stack
 
 CDR_CLASSES = {0: "CN", 0.5: "VMD", 1: "AD", 2: "AD", 3: "AD"}
 # Wide enough for any adult, yet a lost decimal point or a shifted column falls outside.
@@ -92,7 +93,8 @@ def _read_sessions(download: Download, session: str) -> pd.DataFrame:
     title, pattern = TABLES[download.settings.format]
     names = [download.settings.table] if download.settings.table else download.tables(pattern)
     tables = [download.read(name, (*ID_COLUMNS, "M/F", "Age", "CDR")) for name in names]
-    tables += [_read_record(download, name) for name in download.tables(session)]
+    if records := {name: _read_record(download, name) for name in download.tables(session)}:
+        tables.append(stack("the session records", records, download.findings))
     if not tables:
         raise Refusal(
             f"there is no {title} table. Download it from the OASIS site into the raw data's "
@@ -116,6 +118,7 @@ def _read_sessions(download: Download, session: str) -> pd.DataFrame:
 
 
 def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
+    table.require_each([ID_COLUMNS, *([name] for name in ("M/F", "CDR", *RANGES))])
     column = table.require(*ID_COLUMNS)
     visits = table.cells(column).map(str.upper)
     sound = visits.map(lambda name: bool(re.fullmatch(session, name))).astype(bool)
@@ -130,7 +133,7 @@ def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "visit": visits,
-            "place": [f"{table.name}, row {row}" for row in table.rows],
+            "place": [table.place(row) for row in table.rows],
             "sex": table.choice("M/F", SEXES),
             "cdr": table.choice("CDR", {str(cdr): cdr for cdr in CDR_CLASSES}).astype(float),
         }
@@ -138,7 +141,7 @@ def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
     )
 
 
-def _read_record(download: Download, name: str) -> Table:
+def _read_record(download: Download, name: str) -> list[Row]:
     """A session's `KEY: value` lines, as a table of one row."""
     download.account([name])
     cells = dict.fromkeys(["M/F", "CDR", *map(str.upper, RANGES)], "")
@@ -148,4 +151,4 @@ def _read_record(download: Download, name: str) -> Table:
             if cells.get(key.strip().upper()) == "":
                 cells[key.strip().upper()] = value
     cells["ID"] = basename(name).rpartition(".")[0]
-    return Table(name, [(0, list(cells)), (1, list(cells.values()))], download.findings)
+    return [(0, list(cells)), (0, list(cells.values()))]

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from alzfuse.cohort.adni import read_adni
+from alzfuse.cohort.adni import read_adni, warn_of_advisories
+from alzfuse.cohort.bids import read_bids
+from alzfuse.cohort.candidates import Candidates
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.download import Download
-from alzfuse.cohort.eligibility import Candidates, select
+from alzfuse.cohort.eligibility import select
 from alzfuse.cohort.exclusions import read_exclusions
 from alzfuse.cohort.findings import Findings
+from alzfuse.cohort.manifest import read_manifest
 from alzfuse.cohort.oasis import read_oasis
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.fingerprint import digest_files
@@ -20,6 +23,8 @@ READERS: dict[str, Callable[[Download], Candidates]] = {
     "adni": read_adni,
     "oasis1": read_oasis,
     "oasis2": read_oasis,
+    "bids": read_bids,
+    "manifest": read_manifest,
 }
 
 
@@ -46,8 +51,11 @@ def survey(
             for scan in found.scans.get(visit, {}).values():
                 download.pass_over(scan.files, f"a scan of a visit that is left out: {reason}")
         download.pass_over_the_rest()
+        if settings.format == "adni":
+            warn_of_advisories(cohort, findings)
         if not findings.problems:
             _check_classes(cohort, findings)
+            _check_inputs(cohort, findings)
     return cohort, findings
 
 
@@ -76,17 +84,20 @@ def with_digests(cohort: Cohort, root: Path, memory: Path) -> Cohort:
 
 
 def _select(download: Download, found: Candidates, exclusions: Path | None) -> Cohort:
-    everyone, visits = set(found.visits["subject"]), found.visits.dropna(subset="visit")
     people_out: set[str] = set()
     visits_out: set[str] = set()
     if exclusions is not None and exclusions.exists():
         with download.findings.attempt():
-            people_out, visits_out = read_exclusions(
-                exclusions, everyone, set(visits["visit"]), download.findings
-            )
-    present = set(visits["subject"][~visits["visit"].isin(visits_out)]) - people_out
-    absent = everyone - present
-    download.findings.excuse(absent.__contains__)
+            people_out, visits_out = read_exclusions(exclusions, found.visits, download.findings)
+    visits = found.visits.dropna(subset="visit")
+    seen = set(visits["subject"])
+    by_hand = people_out | (seen - set(visits["subject"][~visits["visit"].isin(visits_out)]))
+    download.findings.excuse(
+        lambda fault: (
+            fault.subject in by_hand
+            or (fault.in_table and bool(found.scans) and fault.subject not in seen)
+        )
+    )
     return select(found, download.settings, people_out, visits_out)
 
 
@@ -99,3 +110,12 @@ def _check_classes(cohort: Cohort, findings: Findings) -> None:
             f"{f'nobody has the class {empty[0]}' if labels else 'the cohort is empty'}. "
             f"Left out: {lost}. Check the download and the data section of params.yaml"
         )
+
+
+def _check_inputs(cohort: Cohort, findings: Findings) -> None:
+    """A label under another name has a few values, each of which belongs to one class."""
+    people = cohort.subjects()
+    for column in cohort.description.inputs:
+        labels = people.groupby(column)["label"]
+        if 3 <= labels.ngroups <= 5 and labels.count().sum() >= 15 and labels.nunique().max() == 1:
+            findings.problem(f"the input {column} is the label in disguise. Remove it from params")

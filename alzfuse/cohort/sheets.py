@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import warnings
 import zipfile
@@ -9,8 +10,6 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
-
-from charset_normalizer import from_bytes
 
 from alzfuse.cohort.findings import Refusal
 
@@ -45,19 +44,26 @@ def read_rows(path: Path, name: str, expected: Collection[str]) -> list[Row]:
         raise Refusal(f"the file cannot be read: {error.strerror}", name) from None
 
 
+def padded(rows: list[Row]) -> list[Row]:
+    """With empty cells up to the header's width."""
+    return [(number, cells + [""] * (len(rows[0][1]) - len(cells))) for number, cells in rows]
+
+
 def _text_rows(path: Path, name: str, expected: Collection[str]) -> list[Row]:
-    text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
+    data = path.read_bytes()
+    # Unicode, by its byte-order mark. Other bytes matter only in a cell that is read.
+    text = data.decode(json.detect_encoding(data), errors="replace")
+    if "\0" in text:
         raise Refusal("this is neither text nor an .xlsx workbook. Save it as CSV UTF-8", name)
     found = {
-        delimiter: _header(_split(str(text), delimiter, name, strict=False), expected)
+        delimiter: _header(_split(text, delimiter, name, strict=False), expected)
         for delimiter in DELIMITERS
     }
     delimiter = max(found, key=lambda each: found[each][0])
     matches, start = found[delimiter]
     if not matches:
         raise _no_header(name, expected)
-    return _gather(islice(_split(str(text), delimiter, name, strict=True), start, None), name)
+    return _gather(islice(_split(text, delimiter, name, strict=True), start, None), name)
 
 
 def _split(text: str, delimiter: str, name: str, strict: bool) -> Iterator[Row]:
@@ -92,7 +98,8 @@ def _excel_rows(path: Path, name: str, expected: Collection[str]) -> list[Row]:
                 raise _no_header(name, expected)
             if len(best) > 1:
                 raise Refusal("several sheets hold such a table. Keep one, or save it as CSV", name)
-            return _gather(islice(_sheet_rows(best[0][1]), best[0][0], None), name)
+            rows = _gather(islice(_sheet_rows(best[0][1]), best[0][0], None), name)
+        return padded(rows)  # a workbook stores no trailing empty cells
     except Refusal:
         raise
     except Exception:  # openpyxl has no error type of its own for a damaged workbook

@@ -7,14 +7,14 @@ is reported with its row and comes back missing: to `findings` if given, or else
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from alzfuse.cohort.findings import Findings, Refusal
+from alzfuse.cohort.findings import Finding, Findings, Refusal
 from alzfuse.cohort.sheets import Row, column_key, read_rows, tidy
 from alzfuse.cohort.values import DATE_ORDERS, DateOrder, date_readings, number_readings
 
@@ -32,17 +32,42 @@ def read_table(
     return Table(name, read_rows(path, name, expected), findings)
 
 
+def stack(name: str, parts: Mapping[str, list[Row]], findings: Findings) -> "Table":
+    """Many small files' rows as one table, which has every column that any of them has."""
+    headers = {column_key(cell): cell for rows in parts.values() for cell in rows[0][1] if cell}
+    stacked, origins = [(0, list(headers.values()))], {}
+    for file, ((_, header), *body) in parts.items():
+        keys = [column_key(cell) for cell in header]
+        if len(set(filter(None, keys))) < len(list(filter(None, keys))):
+            findings.problem("several columns have one name. Keep one", file)
+        for number, cells in body:
+            values = dict(zip(keys, cells, strict=False))
+            origins[len(stacked)] = file, number
+            # A row of the wrong length stays so, and is reported with the rest.
+            placed = [values.get(key, "") for key in headers] + cells[len(keys) :]
+            stacked.append((len(stacked), [] if any(keys[len(cells) :]) else placed))
+    return Table(name, stacked, findings, origins)
+
+
 class Table:
     """Columns are asked for by name, whatever their case and spacing.
 
     `headers` are the names as written. `people`, if set, says whom each row is about.
     """
 
-    def __init__(self, name: str, rows: list[Row], findings: Findings | None = None) -> None:
-        self.name, self.findings = name, findings
+    def __init__(
+        self,
+        name: str,
+        rows: list[Row],
+        findings: Findings | None = None,
+        origins: Mapping[int, tuple[str, int]] | None = None,
+    ) -> None:
+        """`origins` gives each row's file and number there, if the rows are from several."""
+        self.name, self.findings, self._origins = name, findings, origins or {}
         (_, header), *body = rows
         self.headers = [tidy(cell) for cell in header]
         self._keys = [column_key(cell) for cell in header]
+        self._read: set[str] = set()
         self._cells = {number: cells for number, cells in body if cells != header}
         self.people: pd.Series | None = None
         self._check_widths()
@@ -54,6 +79,20 @@ class Table:
     def rows(self) -> pd.Index:
         return pd.Index(list(self._cells), dtype=int)
 
+    @cached_property
+    def files(self) -> pd.Series:
+        """The file that each row is from."""
+        names = [self._origins.get(row, (self.name,))[0] for row in self._cells]
+        return pd.Series(names, self.rows, dtype=object)
+
+    def place(self, row: int) -> str:
+        name, number = self._origins.get(row, (self.name, row))
+        return f"{name}, row {number}" if number else name
+
+    def unread(self) -> list[str]:
+        """The columns that nothing has asked for."""
+        return [name for name in self.headers if name and column_key(name) not in self._read]
+
     def keep(self, wanted: pd.Series) -> None:
         """Forget the other rows."""
         self._cells = {row: self._cells[row] for row in wanted.index[wanted]}
@@ -64,11 +103,17 @@ class Table:
 
     def require(self, *names: str) -> str:
         """As `find`, but one must be there."""
-        if found := self.find(*names):
-            return found
+        self.require_each([names])
+        return str(self.find(*names))
+
+    def require_each(self, columns: Iterable[Sequence[str]]) -> None:
+        """Each column must be there under one of its names. All that are not are reported."""
+        missing = [" or ".join(names) for names in columns if not self.find(*names)]
+        if not missing:
+            return
         present = ", ".join(filter(None, self.headers[:30]))
         raise Refusal(
-            f"there is no column {' or '.join(names)}. Add it, or correct its header",
+            f"there is no column {', and none '.join(missing)}. Add it, or correct its header",
             f"{self.name} (it has {present}{', ...' if len(self.headers) > 30 else ''})",
         )
 
@@ -78,7 +123,12 @@ class Table:
         if self._keys.count(key) > 1:
             raise Refusal(f"several columns are named {column}. Keep one", self.name)
         at = self._keys.index(key)
-        texts = [tidy(cells[at]) if at < len(cells) else "" for cells in self._cells.values()]
+        self._read.add(key)
+        texts = [tidy(cells[at]) for cells in self._cells.values()]
+        for row, text in zip(self._cells, texts, strict=True):
+            if "\ufffd" in text:
+                what = f"{column} has characters that are not UTF-8. Save the file as CSV UTF-8"
+                raise Refusal(what, self.place(row))
         return pd.Series(texts, self.rows, dtype=object)
 
     def text(self, column: str, codes: Collection[float] = ()) -> pd.Series:
@@ -91,11 +141,12 @@ class Table:
         ]
         return cells.mask(cells.isin(absent))
 
-    def ids(self, column: str) -> pd.Series:
-        """Text that every row must have. Leading zeros stay, and `NA` is an id like any other."""
-        cells = self.cells(column)
+    def ids(self, column: str, optional: bool = False) -> pd.Series:
+        """Leading zeros stay. Unless `optional`, every row needs one, and `NA` is an id too."""
+        cells = self.text(column).fillna("") if optional else self.cells(column)
         safe = cells.map(lambda cell: bool(SAFE_ID.fullmatch(cell))).astype(bool)
-        self.complain(cells == "", f"{column} is blank. Fill it in, or delete the row")
+        if not optional:
+            self.complain(cells == "", f"{column} is blank. Fill it in, or delete the row")
         self.complain(~safe & (cells != ""), f"{column} cannot be an id. {ID_RULE}", column)
         return cells.where(safe)
 
@@ -131,7 +182,9 @@ class Table:
         """Numbers with a decimal point or comma. If `censored`, `<0.1` is read as its limit."""
         texts = self.text(column, codes)
         meanings = {
-            text: self._values(text.lstrip("<>=≤≥ ") if censored else text, low, high, whole)
+            text: self._values(
+                text.lstrip("<>=≤≥ ").rstrip("+") if censored else text, low, high, whole
+            )
             for text in texts.dropna().unique()
         }
         counts, numbers = _settle(texts, meanings)
@@ -197,8 +250,9 @@ class Table:
         for row in rows.index[rows]:
             person = None if self.people is None else self.people.get(row)
             quoted = "" if cells is None else f": {cells[row][:80]!r}"
-            where = f"{self.name}, row {row}{quoted}"
-            findings.problem(what, where, person if isinstance(person, str) else None)
+            where = self.place(row) + quoted
+            subject = person if isinstance(person, str) else None
+            findings.problems.append(Finding(what, where, subject, in_table=True))
         if self.findings is None:
             findings.raise_problems()
 
@@ -216,17 +270,20 @@ class Table:
     def _check_widths(self) -> None:
         """A row of another length than the header has lost or gained a delimiter."""
         width = max((at + 1 for at, key in enumerate(self._keys) if key), default=0)
-        long = pd.Series(
-            ["".join(cells[width:]).strip() != "" for cells in self._cells.values()],
-            self.rows,
-            dtype=bool,
-        )
+        rows = pd.Series(self._cells, self.rows, dtype=object)
+        long = rows.map(lambda cells: "".join(cells[width:]).strip() != "").astype(bool)
+        short = rows.map(len) < width
         self.complain(
             long,
             "the row has more cells than the header. Put quotes around a cell that holds the "
             "delimiter, as a decimal comma does, or give the last column a name",
         )
-        self.keep(~long)
+        self.complain(
+            short,
+            "the row has fewer cells than the header, so one may be lost or the file cut short. "
+            "Give every column a cell, even if empty, or delete the row",
+        )
+        self.keep(~long & ~short)
 
 
 _NEEDS_MARK = re.compile(r"\s*-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,}))\s*")

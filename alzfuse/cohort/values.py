@@ -31,7 +31,7 @@ def number_readings(text: str) -> dict[str, float]:
     return {
         mark: float(re.sub(rf"[^\deE+{mark}-]", "", text).replace(mark, "."))
         for mark, pattern in _NUMBERS.items()
-        if pattern.fullmatch(text)
+        if len(text) < 100 and pattern.fullmatch(text)
     }
 
 

@@ -1,0 +1,233 @@
+"""A BIDS dataset, with or without sessions. A visit is a PET scan or, without PET, a T1."""
+
+import re
+from posixpath import dirname
+
+import pandas as pd
+
+from alzfuse.cohort.bids_images import LABEL, Image, find_images
+from alzfuse.cohort.candidates import AGES, Candidates
+from alzfuse.cohort.columns import SCORES, account_for_columns, names_for, read_columns, read_inputs
+from alzfuse.cohort.download import Download
+from alzfuse.cohort.findings import Refusal
+from alzfuse.cohort.matching import natural_key, nearest, within
+from alzfuse.cohort.settings import DataSettings, Role
+from alzfuse.cohort.tables import Table
+from alzfuse.cohort.tracers import tracer_name
+from alzfuse.cohort.values import date_readings
+
+KEYS = ["subject", "session"]
+# Sessions with no known time are placed further apart than any window reaches.
+FAR_APART = 100_000
+
+
+def read_bids(download: Download) -> Candidates:
+    top = _top(download)
+    participants = download.read(f"{top}participants.tsv", ["participant_id"])
+    sessions = _stack(download, top, "sessions", "session_id")
+    settings = _for_clinica_oasis(download.settings, participants, sessions)
+    people, clinical, inputs = _read_tables(participants, sessions, settings)
+    account_for_columns(download, participants, sessions)
+    images = find_images(download, top)
+    scans = {kind: _frame(found) for kind, found in images.items()}
+    _place_in_time(clinical, scans, _scan_days(download, top))
+    for kind, rows in scans.items():
+        scans[kind] = rows[~(rows.duplicated(KEYS) | rows.duplicated(["subject", "day"]))]
+        for scan in rows["scan"].drop(scans[kind].index):
+            download.pass_over(scan.files, "a further run of the same session or day")
+
+    anchors = scans.get("pet", scans.get("t1", clinical))[[*KEYS, "day"]]
+    others = {*people.index, *clinical["subject"], *scans.get("t1", anchors)["subject"]}
+    rest = pd.DataFrame({"subject": sorted(others - set(anchors["subject"]))}, dtype=object)
+    if not scans:  # without images, a row of participants.tsv is a visit by itself
+        rest = rest.assign(session="", day=0.0)
+    visits = pd.concat([anchors, rest], ignore_index=True).astype({"session": object})
+    names = [f"{subject}_{session}".rstrip("_") for subject, session in visits[KEYS].to_numpy()]
+    visits["visit"] = pd.Series(names, dtype=object).where(visits.pop("session").notna())
+    everything = pd.concat([visits, clinical, *scans.values()])
+    elapsed = visits["day"] - visits["subject"].map(everything.groupby("subject")["day"].min())
+    _add_columns(visits, people, clinical, elapsed.where(elapsed < FAR_APART, 0), settings)
+    history = clinical.reindex(columns=["subject", "day", "label"])
+    found = Candidates(visits, history, inputs=inputs, classes=settings.class_names)
+    _add_scans(found, scans, download)
+    return found
+
+
+def _top(download: Download) -> str:
+    """The dataset's folder, as a prefix: the root, or one folder inside it."""
+    names = [name for name in download.tables("participants") if name.endswith("participants.tsv")]
+    depth = min((name.count("/") for name in names), default=0)
+    names = [name for name in names if name.count("/") == depth]
+    if len(names) != 1:
+        raise Refusal(
+            "there should be one participants.tsv. Link the raw data to the top of one dataset",
+            ", ".join(names),
+        )
+    return names[0].removesuffix("participants.tsv")
+
+
+def _stack(download: Download, top: str, suffix: str, key: str) -> Table:
+    """Everyone's own tables of this kind as one."""
+    pattern = re.compile(rf"(sub-{LABEL})/(?:ses-{LABEL}/)?\1(?:_ses-{LABEL})?_{suffix}\.tsv")
+    names = [n for n in download.files if n.startswith(top) and pattern.fullmatch(n, len(top))]
+    table = download.read_together(names, [key], f"the {suffix} tables")
+    table.people = table.files.map(lambda name: name.removeprefix(top).partition("/")[0])
+    return table
+
+
+def _for_clinica_oasis(
+    settings: DataSettings, participants: Table, sessions: Table
+) -> DataSettings:
+    """Clinica calls a CDR of 0.5 AD, so its OASIS datasets are labelled by CDR."""
+    oasis = participants.cells("participant_id").map(lambda name: name.startswith("sub-OASIS"))
+    if "label" in settings.columns or not oasis.any():
+        return settings
+    column = sessions.find(*SCORES["cdr"][0]) or participants.require(*SCORES["cdr"][0])
+    changes = {"columns": settings.columns | {"label": column}}
+    return settings.model_copy(
+        update=changes | {"classes": settings.classes or ("CN", "VMD", "AD")}
+    )
+
+
+def _read_tables(
+    participants: Table, sessions: Table, settings: DataSettings
+) -> tuple[pd.DataFrame, pd.DataFrame, tuple[str, ...]]:
+    """A row per person, a row per session, and the inputs among their columns."""
+    participants.people = _labels(participants, "participant_id", "sub")
+    once = participants.people.duplicated(keep=False)
+    participants.complain(once, "a person has several rows. Keep one", "participant_id")
+    inputs = [read_inputs(table, settings) for table in (participants, sessions)]
+    people = read_columns(participants, settings).join(inputs[0])
+    if "age" not in people and participants.find("age_bl"):
+        people["age"] = participants.numbers("age_bl", *AGES, censored=True)
+    people = people.drop(columns="day", errors="ignore").groupby(participants.people).first()
+    clinical = read_columns(sessions, settings).join(inputs[1])
+    clinical = clinical.assign(
+        subject=sessions.people, session=_labels(sessions, "session_id", "ses")
+    )
+    clinical = clinical.dropna(subset=KEYS)
+    sessions.complain(
+        clinical.duplicated(KEYS, keep=False), "a session has several rows. Keep one", "session_id"
+    )
+    required: tuple[Role, ...] = ("label", "age", "sex")
+    participants.require_each(
+        names_for(role, settings) for role in required if role not in {*people, *clinical}
+    )
+    return people, clinical.drop_duplicates(KEYS), tuple(dict.fromkeys([*inputs[0], *inputs[1]]))
+
+
+def _labels(table: Table, column: str, entity: str) -> pd.Series:
+    """`sub-01`, whether the table says that or `01`."""
+    names = (
+        table.ids(column).dropna().map(lambda name: f"{entity}-{name.removeprefix(f'{entity}-')}")
+    )
+    return names.astype(object).reindex(table.rows)
+
+
+def _frame(images: list[Image]) -> pd.DataFrame:
+    rows = [(image.subject, image.session, image.scan) for image in images]
+    return pd.DataFrame(rows, columns=[*KEYS, "scan"], dtype=object)
+
+
+def _scan_days(download: Download, top: str) -> dict[str, float]:
+    table = _stack(download, top, "scans", "filename")
+    if not table.find("acq_time"):
+        return {}
+    days = table.days("acq_time", download.settings.date_order).dropna()
+    names = table.cells("filename")
+    return {f"{dirname(table.files[row])}/{names[row]}": day for row, day in days.items()}
+
+
+def _place_in_time(
+    clinical: pd.DataFrame, scans: dict[str, pd.DataFrame], scan_days: dict[str, float]
+) -> None:
+    """Set every row's `day`: from dates if the person's scans all have one, or else from names."""
+    own = [clinical.get("day", pd.Series(float("nan"), clinical.index))]
+    own += [rows["scan"].map(lambda scan: scan_days.get(scan.files[0])) for rows in scans.values()]
+    frames = [clinical, *scans.values()]
+    rows = pd.concat(
+        [
+            frame[KEYS].assign(day=days.astype(float))
+            for frame, days in zip(frames, own, strict=True)
+        ],
+        keys=range(len(frames)),
+    )
+    days = rows["day"].fillna(rows.groupby(KEYS)["day"].transform("first"))
+    days = days.fillna(rows["session"].map(_date_in_name).astype(float))
+    needed = (rows.index.get_level_values(0) > 0) | (not scans)
+    undated = rows["subject"].isin(rows["subject"][days.isna() & needed])
+    counted = rows["session"].map(_days_in_name).astype(float)
+    uncounted = rows["subject"].isin(rows["subject"][counted.isna()])
+    order = {name: at for at, name in enumerate(sorted(set(rows["session"]), key=_session_key))}
+    days = days.mask(undated, counted.mask(uncounted, rows["session"].map(order) * FAR_APART))
+    for number, frame in enumerate(frames):
+        frame["day"] = days[rows.index.get_level_values(0) == number].to_numpy(float)
+
+
+def _session_key(session: str) -> tuple[bool, list[str]]:
+    first = re.fullmatch(r"(?i)ses-(?:sc|screening|bl|baseline|init|initial|pre)", session)
+    return not first, natural_key(session)
+
+
+def _date_in_name(session: str) -> int | None:
+    dates = date_readings(session[4:]) if re.fullmatch(r"ses-\d{8}", session) else {}
+    return dates["year-first"].toordinal() if dates else None
+
+
+def _days_in_name(session: str) -> float | None:
+    """`ses-M012` counts months from baseline, as Clinica writes it, and `ses-d0129` days."""
+    if match := re.fullmatch(r"ses-(?:M(\d{2,3})|d(\d{4}))", session):
+        return round(int(match[1]) * 365.25 / 12) if match[1] else int(match[2])
+    return None
+
+
+def _add_columns(
+    visits: pd.DataFrame,
+    people: pd.DataFrame,
+    clinical: pd.DataFrame,
+    elapsed: pd.Series,
+    settings: DataSettings,
+) -> None:
+    """Each column from the nearest session that has it, or else from participants.tsv."""
+    markers = [column for column in clinical if column.startswith("plasma.")]
+    for column in dict.fromkeys([*clinical.columns.drop([*KEYS, "day"]), *people]):
+        values = pd.Series(None, visits.index, dtype=object)
+        known = clinical.iloc[:0]
+        if column in clinical:
+            # Markers come from one blood sample together.
+            known = clinical.dropna(subset=markers if column in markers else [column], how="all")
+            matched = nearest(visits, known[["subject", "day", column]])
+            window = settings.windows.plasma if column in markers else settings.windows.diagnosis
+            if column == "age":
+                matched = within(matched, FAR_APART / 2)
+                values = matched["age"] - matched["gap"] / 365.25
+            elif column in ("sex", "site"):
+                values = matched[column]
+            else:
+                values = within(matched, window)[column]
+            if column == "label":
+                visits["diagnosis_gap_days"] = within(matched, window)["gap"]
+                first = known.sort_values("day").groupby("subject")["label"].first()
+                values = values.fillna(visits["subject"][visits["visit"].isna()].map(first))
+        if column in people:
+            # A person's general value must not stand in for a session's that is too far away.
+            general = visits["subject"].map(people[column])
+            if column == "age":  # it is the age at the first session
+                general += elapsed / 365.25
+            values = values.where(visits["subject"].isin(known["subject"]), general)
+        visits[column] = values if column in ("label", "sex", "site") else values.astype(float)
+    visits["age"] = visits["age"].round(2)
+
+
+def _add_scans(found: Candidates, scans: dict[str, pd.DataFrame], download: Download) -> None:
+    if not scans:
+        return
+    settings = download.settings
+    found.unfit["no PET" if "pet" in scans else "no T1"] = found.visits["visit"].isna()
+    reason = f"no T1 in the same session or within {settings.windows.t1} days"
+    found.add_scans(
+        {kind: rows.drop(columns="session") for kind, rows in scans.items()}, download, reason
+    )
+    if "pet" in scans:
+        timed = sum(scan.frame_seconds is not None for scan in scans["pet"]["scan"])
+        found.notes |= {"tracer": tracer_name(settings.tracer), "pet_with_frame_timing": timed}

@@ -1,0 +1,105 @@
+"""The columns of a manifest or of BIDS tables, whose names and labels the user chooses."""
+
+import re
+
+import pandas as pd
+
+from alzfuse.cohort.candidates import AGES, SEXES
+from alzfuse.cohort.download import Download
+from alzfuse.cohort.findings import Finding, Refusal
+from alzfuse.cohort.settings import DataSettings, Role, is_label_like
+from alzfuse.cohort.sheets import column_key
+from alzfuse.cohort.tables import Table
+
+USUAL_NAMES: dict[Role, tuple[str, ...]] = {
+    "subject": ("subject", "participant_id", "subject_id"),
+    "visit": ("visit", "session", "session_id"),
+    "date": ("date", "acq_time", "examination_date"),
+    "label": ("label", "diagnosis", "dx", "group"),
+    "age": ("age",),
+    "sex": ("sex", "gender"),
+    "site": ("site",),
+    "t1": ("t1", "t1w"),
+    "pet": ("pet",),
+}
+SCORES = {"cdr": (("cdr", "cdr_global", "cdglobal"), 3), "mmse": (("mmse", "mms", "mmscore"), 30)}
+ADNI_GROUPS = {"SMC": "CN", "EMCI": "MCI", "LMCI": "MCI", "Dementia": "AD"}
+_TAKEN = {*USUAL_NAMES, "day", "reason", "course", "berkeley_suvr", "t1_gap_days"}
+
+
+def names_for(role: Role, settings: DataSettings) -> tuple[str, ...]:
+    return (settings.columns[role],) if role in settings.columns else USUAL_NAMES[role]
+
+
+def read_columns(table: Table, settings: DataSettings) -> pd.DataFrame:
+    """Those of `label, age, sex, site, day, cdr, mmse` that the table has."""
+    rows = pd.DataFrame(index=table.rows)
+    if column := table.find(*names_for("label", settings)):
+        hint = ", or map it to a class in data.labels"
+        rows["label"] = table.choice(column, _labels(column, settings), hint=hint)
+    if column := table.find(*names_for("age", settings)):
+        rows["age"] = table.numbers(column, *AGES, censored=True)  # BIDS writes 89+
+    if column := table.find(*names_for("sex", settings)):
+        rows["sex"] = table.choice(column, SEXES | {"O": None, "other": None})
+    if column := table.find(*names_for("site", settings)):
+        rows["site"] = table.text(column)
+    if column := table.find(*names_for("date", settings)):
+        rows["day"] = table.days(column, settings.date_order)
+    for name, (columns, high) in SCORES.items():
+        if column := table.find(*columns):
+            rows[name] = table.numbers(column, 0, high, codes=(-1, -4))
+    return rows
+
+
+def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
+    """Columns named `plasma.<marker>`, and those of `data.inputs` that the table has."""
+    markers = sorted(
+        (header for header in table.headers if header.lower().startswith("plasma.")), key=column_key
+    )
+    label = {column_key(name) for name in names_for("label", settings)}
+    inputs = pd.DataFrame(index=table.rows)
+    for column in (*markers, *filter(table.find, settings.inputs)):
+        name = input_name(column)
+        if is_label_like(column) or column_key(column) in label:
+            what = (
+                f"{column} cannot be an input: diagnoses, CDR and MMSE define the label. Remove it"
+            )
+            raise Refusal(what, table.name)
+        if name in _TAKEN:
+            raise Refusal(f"data.inputs: {column} has a meaning of its own. Remove or rename it")
+        # A negative concentration is a missing-value code, which must not pass for a measurement.
+        limits = (0,) if name.startswith("plasma.") else ()
+        inputs[name] = table.numbers(column, *limits, censored=True)
+    return inputs
+
+
+def input_name(column: str) -> str:
+    return re.sub(r"^plasma_(?=.)", "plasma.", re.sub(r"[\W_]+", "_", column.lower()).strip("_"))
+
+
+def account_for_columns(download: Download, *tables: Table) -> None:
+    """Every column that params name must exist, and those that nothing read are listed."""
+    settings = download.settings
+    for column in (*settings.columns.values(), *settings.inputs):
+        if not any(table.find(column) for table in tables):
+            with download.findings.attempt():
+                tables[0].require(column)
+    for table in tables:
+        for header in table.unread():
+            why = "a column that is not read; data.inputs makes one an input"
+            download.findings.unused.append(Finding(why, f"{table.name}: {header}"))
+            if header.lower().startswith("plasma"):
+                download.findings.warn(
+                    "a column is not read as plasma. For a marker, name it plasma.<marker>",
+                    f"{table.name}: {header}",
+                )
+
+
+def _labels(column: str, settings: DataSettings) -> dict[str, str | None]:
+    normal, mild, demented = classes = settings.class_names
+    known: dict[str, str | None] = {name: name for name in classes}
+    if column_key(column) in SCORES["cdr"][0]:
+        known = {"0": normal, "0.5": mild, "1": demented, "2": demented, "3": demented}
+    elif classes == ("CN", "MCI", "AD"):
+        known |= ADNI_GROUPS
+    return known | settings.labels
