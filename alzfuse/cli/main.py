@@ -10,6 +10,7 @@ import click
 
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
+from alzfuse.core.process import ONE_THREAD
 
 # The module `alzfuse.cli.<name>` holds each as `command`.
 COMMANDS = ("init", "check", "preprocess", "evaluate", "audit", "upgrade")
@@ -44,4 +45,5 @@ def main() -> None:
         # `-m` imports from the working directory first, which is the study's copy.
         os.environ.pop("PYTHONSAFEPATH", None)
         os.execv(sys.executable, [sys.executable, "-m", "alzfuse", *sys.argv[1:]])
+    os.environ.update(ONE_THREAD)
     commands(prog_name="alzfuse")

@@ -37,6 +37,10 @@ def diagnostics_file(group: str) -> Path:
     return Path("data/diagnostics") / f"{group}.json"
 
 
+def fit_folder(group: str, model: str, repeat: int, fold: int) -> Path:
+    return MODELS / group / model / f"repeat{repeat}-fold{fold}"
+
+
 def home() -> Path:
     return Path(os.environ.get("DVC_ROOT") or Path.cwd()).resolve()
 
@@ -76,3 +80,22 @@ def param(key: str) -> Any:
 
 def read_settings(kind: type[T], key: str) -> T:
     return parse_settings(kind, param(key), key)
+
+
+def check_raw_is_apart() -> None:
+    """Raw data may neither lie where the pipeline writes, nor hold the study."""
+    raw = home() / "data/raw"
+    if not os.path.lexists(raw):
+        return
+    if param("synthetic") is not None:
+        raise InputError(
+            f"synthetic: is set, but {raw} exists too. Set synthetic to null to use that data, "
+            "or move it away to run the demo"
+        )
+    real = raw.resolve()
+    inside = real.is_relative_to(home()) and not real.is_relative_to(raw)
+    if inside or home().is_relative_to(real):
+        raise InputError(
+            f"{raw} leads to {real}, which overlaps the study. DVC deletes what it rebuilds, "
+            "so keep the download outside the study, or in data/raw itself"
+        )

@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from alzfuse.core.code import code_digest
 from alzfuse.core.files import file_digest, link, read_json, write_json
 from alzfuse.core.keys import content_key
-from alzfuse.core.pool import run_all
+from alzfuse.core.pool import Cap, run_all
 
 MANIFEST = "entry.json"
 
@@ -48,11 +48,13 @@ class Cache:
         folder = self.folder(task.key)
         return folder if _intact(folder) else self._build(task.key, partial(_compute, task))
 
-    def map(self, tasks: Sequence[Task], what: str, workers: int | None = None) -> list[Path]:
-        """Each task's folder. Those that are missing are computed on at most `workers`."""
+    def map(self, tasks: Sequence[Task], what: str, most_workers: Cap = lambda: None) -> list[Path]:
+        """Each task's folder. `most_workers` is asked only if any must be computed here."""
+        if not tasks:
+            return []
         distinct = {task.key: task for task in tasks}.values()
         missing = [task for task in distinct if not self.holds(task)]
-        run_all([partial(self.run, task) for task in missing], what, workers)
+        run_all([partial(self.run, task) for task in missing], what, most_workers)
         print(f"{what}: {len(missing)} computed, {len(distinct) - len(missing)} reused", flush=True)
         return [self.folder(task.key) for task in tasks]
 

@@ -60,9 +60,9 @@ def _all_imports(module: str) -> set[str]:
 
 
 def code_files(module: str) -> list[Path]:
-    """Our source files that `module` can run, each with its data file of the same name."""
+    """Our source files that `module` can run, each with its data files of the same name."""
     sources = [source_file(name) for name in _all_imports(module) if _is_ours(name)]
-    data = [source.with_suffix(".yaml") for source in sources]
+    data = [source.with_suffix(kind) for source in sources for kind in (".yaml", ".html", ".css")]
     return sorted(sources + [file for file in data if file.is_file()])
 
 

@@ -48,7 +48,7 @@ def write_csv(path: Path, table: "pd.DataFrame", float_format: str | None = None
 
 
 def read_csv(path: Path, text: tuple[str, ...] = ("subject",)) -> "pd.DataFrame":
-    """Read one of our own tables exactly. `text` columns keep leading zeros and words like NA."""
+    """Read one of our own tables. `text` columns keep leading zeros and words like NA."""
     import pandas as pd
 
     return pd.read_csv(
@@ -56,7 +56,6 @@ def read_csv(path: Path, text: tuple[str, ...] = ("subject",)) -> "pd.DataFrame"
         dtype=dict.fromkeys(text, str),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
     )
 
 

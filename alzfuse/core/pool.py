@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from typing import Any
 
 import psutil
@@ -12,10 +13,11 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.process import ONE_THREAD, exit_with_parent
 
 Job = Callable[[], Any]
+Cap = Callable[[], int | None]
 WORKER_MEMORY = 2.5 * 2**30
 
 
-def run_all(jobs: Sequence[Job], what: str, most_workers: int | None = None) -> None:
+def run_all(jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None) -> None:
     """Run jobs for their effects, each on one thread so that results never depend on the pool."""
     if not jobs:
         return
@@ -24,7 +26,7 @@ def run_all(jobs: Sequence[Job], what: str, most_workers: int | None = None) -> 
 
         finished = run_on_cluster(jobs, scheduler)
     else:
-        finished = _run_locally(jobs, min(worker_count(), most_workers or len(jobs), len(jobs)))
+        finished = _run_locally(jobs, min(worker_count(), most_workers() or len(jobs), len(jobs)))
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(
@@ -44,6 +46,16 @@ def worker_count() -> int:
     from joblib import cpu_count
 
     return max(1, min(cpu_count(), int(psutil.virtual_memory().total / WORKER_MEMORY)))
+
+
+def gpu_workers(gib_each: float | None = None) -> int | None:
+    """How many workers the GPUs can hold: one each, or as their memory allows. None without one."""
+    torch = import_module("torch")  # by name, to keep its version out of unrelated cache keys
+    if not torch.cuda.is_available():
+        return None
+    gpus = range(torch.cuda.device_count())
+    least = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus) / 2**30
+    return len(gpus) * (max(int(least / gib_each), 1) if gib_each else 1)
 
 
 def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:

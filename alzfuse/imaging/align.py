@@ -1,4 +1,4 @@
-"""Both registrations, by the chosen engine. Each fit is scored, and a poor one of ours is retried."""
+"""Both registrations, by the chosen engine. Each is scored, and a poor one of ours is retried."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The outside programs behind the fusion paper's engines: whether they are here, and calling them."""
+"""The programs behind the fusion paper's engines: finding them, and calling them."""
 
 import os
 import shutil

@@ -139,7 +139,7 @@ def _open(file: Path, geometry: str) -> tuple[Any, np.ndarray]:
     if not LEAST_FIELD_OF_VIEW_MM <= extent.max() <= MOST_FIELD_OF_VIEW_MM:
         raise ScanError(
             "the field of view is not a head's",
-            f"{file.name} spans {' x '.join(f'{mm:.3g}' for mm in extent)} mm; check its voxel size",
+            f"{file.name} spans {' x '.join(f'{mm:.3g}' for mm in extent)} mm",
         )
     return image, affine
 

@@ -28,6 +28,16 @@ def regrid(volume: Volume, mm: float, fwhm: float = 0) -> Volume:
     return Volume(data.cpu().numpy(), volume.affine @ scaling)
 
 
+def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The same field of view in another number of voxels."""
+    data = as_tensor(image)
+    for axis, (size, count) in enumerate(zip(image.shape, shape, strict=True)):
+        step = size / count
+        weights = _weights(step * (np.arange(count) + 0.5) - 0.5, size, step, fwhm=0)
+        data = _along(axis, as_tensor(weights), data)
+    return data.cpu().numpy()
+
+
 def _weights(positions: np.ndarray, size: int, step: float, fwhm: float) -> np.ndarray:
     """(new, old): a Gaussian, then linear interpolation that widens so as not to alias."""
     old = np.arange(size)

@@ -60,7 +60,7 @@ def _patches(points: np.ndarray) -> np.ndarray:
 
 
 def rigid_fits(pet: Volume, anatomy: Anatomy) -> Iterator[np.ndarray]:
-    """Matrices from the PET's space to the T1's: from the likeliest start, then the best of many."""
+    """Matrices from PET to T1: from the likeliest start, then the best of many."""
     coarse, fine = (
         Problem(regrid(pet, mm, fwhm), anatomy.target(mm, fwhm, most, patchy), True, CAUCHY)
         for (mm, fwhm, most), patchy in zip(LEVELS, (False, True), strict=True)

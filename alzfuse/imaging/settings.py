@@ -1,4 +1,4 @@
-"""The `preprocess`, `qc` and `features` sections of params."""
+"""The `preprocess` and `features` sections of params."""
 
 from typing import Literal
 
@@ -15,13 +15,6 @@ class PreprocessSettings(Settings):
     extract: Literal["deepbet", "synthstrip"] = "deepbet"
     bias: Literal["n4", "fast"] = "n4"
     registration: Registration = Field("torch", alias="register")
-
-
-class QcSettings(Settings):
-    """`limits` replaces the allowed range of any measure, as `[least, most]`."""
-
-    most_failed: float = Field(0.2, ge=0, le=1)
-    limits: dict[str, tuple[float | None, float | None]] = {}  # noqa: RUF012
 
 
 class FeatureSettings(Settings):

@@ -16,7 +16,7 @@ def tissue_levels(values: np.ndarray) -> np.ndarray:
 
 
 def tissue_fractions(brain: np.ndarray) -> np.ndarray:
-    """(3, ...) fractions, linear in intensity between the levels, and all zero outside the brain."""
+    """(3, ...) fractions, linear in intensity between the levels, and zero outside the brain."""
     inside = brain > 0
     values = brain[inside]
     csf_level, grey_level, white_level = tissue_levels(values)

@@ -129,7 +129,7 @@ def process_pet(
 def preprocess_visit(
     folder: Path, scans: dict[str, tuple[Path, Scan]], settings: PreprocessSettings
 ) -> None:
-    """Write a visit's volumes, matrices, `qc.json` and `qc.png`. `scans` holds `t1`, maybe `pet`."""
+    """Write volumes, matrices, `qc.json` and `qc.png`. `scans` holds `t1`, and maybe `pet`."""
     frames = {modality: read_frames(*scan, modality) for modality, scan in scans.items()}
     aligned = scans["t1"][1].geometry == "oasis-t88"
     t1 = place_t88(frames["t1"][0]) if aligned else process_t1(frames["t1"][0], settings)

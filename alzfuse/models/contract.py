@@ -29,8 +29,27 @@ class People:
     scans: Mapping[str, Mapping[str, tuple[Stored, ...]]]
     cache: Cache = field(compare=False)
 
+    @classmethod
+    def of(
+        cls,
+        table: pd.DataFrame,
+        visits: pd.DataFrame,
+        stored: Mapping[str, Mapping[str, Stored]],
+        cache: Cache,
+    ) -> "People":
+        """`stored` maps each visit to its scans by modality."""
+        scans: dict[str, dict[str, tuple[Stored, ...]]] = {}
+        for subject, visit in zip(visits["subject"], visits["visit"], strict=True):
+            for modality, scan in stored.get(visit, {}).items():
+                earlier = scans.setdefault(modality, {}).get(subject, ())
+                scans[modality][subject] = (*earlier, scan)
+        return cls(table, scans, cache)
+
     def __len__(self) -> int:
         return len(self.table)
+
+    def values(self) -> np.ndarray:
+        return self.table.to_numpy(float)
 
     def take(self, rows: np.ndarray) -> "People":
         table = self.table.iloc[rows]

@@ -12,8 +12,9 @@ from alzfuse.cohort.folds import HELD_OUT
 from alzfuse.core.cache import Task
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_json
+from alzfuse.core.pool import gpu_workers
 from alzfuse.models.contract import Model, People, Training
-from alzfuse.scores.table import class_numbers, empty_table, prediction_table
+from alzfuse.scores.table import class_numbers, prediction_table
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,11 @@ def cross_validate(
     }
     pending = {key[0] for key, task in tasks.items() if not people.cache.holds(task)}
     unfinished = [model for name, model in models.items() if name in pending]
-    if views := _view_tasks(unfinished, people):
-        people.cache.map(views, "views")
-    workers = _gpu_count() if any(model.uses_gpu for model in unfinished) else None
-    folders = people.cache.map(list(tasks.values()), "fits", workers) if tasks else []
+    people.cache.map(_view_tasks(unfinished, people), "views")
+    on_gpu = any(model.uses_gpu for model in unfinished)
+    folders = people.cache.map(
+        list(tasks.values()), "fits", lambda: gpu_workers() if on_gpu else None
+    )
     return [Fit(*key, folder) for key, folder in zip(tasks, folders, strict=True)]
 
 
@@ -102,13 +104,6 @@ def _view_tasks(models: Sequence[Model], people: People) -> list[Task]:
     ]
 
 
-def _gpu_count() -> int | None:
-    """More local workers than GPUs would only wait, each holding GPU memory."""
-    from importlib import import_module  # torch's version stays out of CPU models' cache keys
-
-    return import_module("torch").cuda.device_count() or None
-
-
 def collect_predictions(
     fits: Sequence[Fit], labels: pd.Series, classes: Sequence[str]
 ) -> pd.DataFrame:
@@ -121,7 +116,7 @@ def collect_predictions(
         places["label"] = places["subject"].map(labels)
         probabilities, decisions = np.array(result["probabilities"]), np.array(result["decisions"])
         tables.append(prediction_table(fit.name, places, classes, probabilities, decisions))
-    return pd.concat(tables, ignore_index=True) if tables else empty_table(classes)
+    return pd.concat(tables, ignore_index=True)
 
 
 def collect_diagnostics(fits: Sequence[Fit]) -> dict[str, list[dict[str, Any]]]:

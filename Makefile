@@ -1,0 +1,37 @@
+PYTHON ?= python3
+ENGINE ?= docker
+BIN := .venv/bin
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: install repro test test-slow lint images
+
+install: .venv/installed
+
+.venv/installed: setup.cfg constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("alzfuse needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# A ZIP download has no git repository, which DVC needs.
+.git:
+	git init --quiet
+
+repro: install | .git
+	$(BIN)/dvc repro
+
+test: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slow: install
+	$(BIN)/pytest -m slow
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+images:
+	$(ENGINE) build --file docker/preprocess.Dockerfile --tag alzfuse-preprocess .
+	$(ENGINE) build --file docker/train.Dockerfile --tag alzfuse-train .

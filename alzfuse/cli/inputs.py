@@ -1,0 +1,30 @@
+"""What a study's finished stages give its models."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from alzfuse.cli import study
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.core.cache import Cache
+from alzfuse.core.files import read_csv
+from alzfuse.imaging.features import stored_scans
+from alzfuse.models.contract import People
+
+
+class Inputs(NamedTuple):
+    """In the order that `cross_validate` takes them."""
+
+    people: People
+    labels: pd.Series
+    classes: tuple[str, ...]
+    folds: pd.DataFrame
+
+
+def load_inputs() -> Inputs:
+    cohort = Cohort.load(study.COHORT)
+    stored = {visit: stored_scans((study.PREPROCESSED / visit).resolve()) for visit in cohort.scans}
+    table = read_csv(study.FEATURES).set_index("subject").astype(float)
+    people = People.of(table, cohort.visits, stored, Cache(study.cache_folder()))
+    labels = cohort.subjects().set_index("subject")["label"]
+    return Inputs(people, labels, cohort.description.classes, read_csv(study.FOLDS))

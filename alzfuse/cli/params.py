@@ -1,0 +1,71 @@
+"""All of a study's params, checked at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from alzfuse.analysis.settings import EvaluateSettings
+from alzfuse.cli import study
+from alzfuse.cli.models import entries_of
+from alzfuse.cohort.folds import FoldSettings
+from alzfuse.cohort.settings import DataSettings
+from alzfuse.core.errors import InputError, did_you_mean
+from alzfuse.core.settings import parse_settings
+from alzfuse.fusion.settings import FusionSettings, StackSettings
+from alzfuse.imaging.programs import missing_programs
+from alzfuse.imaging.qc import QcSettings
+from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
+from alzfuse.models.registry import parse_model
+from alzfuse.simulate.settings import SyntheticSettings
+
+SECTIONS: dict[str, Any] = {
+    "synthetic": SyntheticSettings | None,
+    "data": DataSettings,
+    "preprocess": PreprocessSettings,
+    "qc": QcSettings,
+    "features": FeatureSettings,
+    "folds": FoldSettings,
+    "fusion": FusionSettings,
+    "stack": StackSettings,
+    "evaluate": EvaluateSettings,
+}
+MODEL_SECTIONS = ("branches", "baselines", "benchmark")
+
+
+def problems(programs: bool = True) -> list[str]:
+    """Each names its key. With `programs`, a chosen engine that is not installed is one too."""
+    found: list[str] = []
+
+    @contextmanager
+    def noting() -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            found.extend(str(error).splitlines())
+
+    params, valid = study.all_params(), {}
+    found += _unknown("", params, (*SECTIONS, *MODEL_SECTIONS))
+    for key, kind in SECTIONS.items():
+        with noting():
+            valid[key] = study.read_settings(kind, key)
+    with noting():
+        branches = parse_settings(dict[str, Any], study.param("branches"), "branches")
+        found += _unknown("branches.", branches, study.BRANCHES)
+        if "fusion" in valid:
+            valid["fusion"].weights([name for name in study.BRANCHES if branches.get(name)])
+    for group in study.MODEL_GROUPS:
+        with noting():
+            for entry in entries_of(group).values():
+                with noting():
+                    parse_model(*entry)
+    if programs and "preprocess" in valid:
+        found += missing_programs(valid["preprocess"])
+    return list(dict.fromkeys(found))
+
+
+def _unknown(prefix: str, given: dict[str, Any], known: tuple[str, ...]) -> list[str]:
+    return [
+        f"{prefix}{key}: unknown key: {did_you_mean(key, known)}"
+        for key in given
+        if key not in known
+    ]

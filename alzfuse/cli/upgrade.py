@@ -1,0 +1,33 @@
+"""`alzfuse upgrade`: replace a study's copy of the pipeline."""
+
+from pathlib import Path
+
+import click
+
+from alzfuse.cli.pipeline import copy_pipeline, git, pipeline_paths
+from alzfuse.core.code import CODE_ROOT
+from alzfuse.core.errors import InputError
+
+
+@click.command()
+def command() -> None:
+    """In a study: replace its copy of the pipeline with the installed one.
+
+    Params, data and results stay as they are. The change is left for you to review and commit.
+    """
+    study = Path.cwd()
+    if not (study / "pipeline.txt").is_file() or not (study / "params.yaml").is_file():
+        raise InputError(f"{study} is not a study. See `alzfuse init`")
+    if study.samefile(CODE_ROOT):
+        raise InputError(
+            "this alzfuse is the study's own copy. Run the alzfuse of a newer installation here"
+        )
+    if edited := git(study, "status", "--porcelain", "--", "alzfuse", *pipeline_paths()):
+        raise InputError(f"these changes would be lost; commit or discard them first:\n{edited}")
+    copy_pipeline(study)
+    changed = git(study, "status", "--porcelain", "--", "alzfuse", *pipeline_paths())
+    click.echo(
+        f"{changed}Upgraded. Run `alzfuse check` and `dvc repro`, then commit."
+        if changed
+        else "This study already has the installed version."
+    )

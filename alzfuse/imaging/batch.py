@@ -1,0 +1,59 @@
+"""Every visit of a cohort, preprocessed through the cache. A bad scan stops only its own visit."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from alzfuse.cohort.cohort import Cohort, Scan
+from alzfuse.core.cache import Cache, Task
+from alzfuse.core.files import write_json
+from alzfuse.core.pool import gpu_workers
+from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.programs import program_digests
+from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.imaging.volume import ScanError
+
+GPU_GIB_PER_WORKER = 2
+
+
+@dataclass(frozen=True)
+class RawScan:
+    """Known by its content alone, so that moving the download repeats nothing."""
+
+    root: Path = field(compare=False)
+    scan: Scan = field(compare=False)
+    digest: str
+
+
+def preprocess_cohort(
+    cohort: Cohort, root: Path, settings: PreprocessSettings, cache: Cache
+) -> dict[str, Path]:
+    """Each visit's cache entry."""
+    if not cohort.scans:
+        return {}
+    programs = program_digests(settings)
+    load_atlas()  # built once, before the workers all want it
+    tasks = [
+        Task(
+            _preprocess,
+            {m: RawScan(root, s, s.digest) for m, s in scans.items()},
+            settings,
+            programs,
+        )
+        for scans in cohort.scans.values()
+    ]
+    entries = cache.map(tasks, "visits", lambda: gpu_workers(GPU_GIB_PER_WORKER))
+    return dict(zip(cohort.scans, entries, strict=True))
+
+
+def _preprocess(
+    folder: Path, scans: dict[str, RawScan], settings: PreprocessSettings, programs: list[str]
+) -> None:
+    """`programs` is here only to enter the cache key."""
+    from alzfuse.imaging.visit import preprocess_visit
+
+    try:
+        preprocess_visit(
+            folder, {name: (raw.root, raw.scan) for name, raw in scans.items()}, settings
+        )
+    except ScanError as error:
+        write_json(folder / "qc.json", {"error": error.reason, "detail": error.detail})

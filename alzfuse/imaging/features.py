@@ -1,0 +1,68 @@
+"""Preprocessed visits as rows of features, named `<modality>.<region>.<feature>`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.core.cache import Cache, Task, entry_digests
+from alzfuse.core.files import read_json, write_json
+from alzfuse.core.keys import Stored, content_key
+from alzfuse.imaging.regions import ADDITIONS, TABLE_7, region_features
+from alzfuse.imaging.settings import FeatureSettings
+from alzfuse.imaging.volume import load_volume
+
+HEAD = ("head_size", "brain_ml")
+INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "reference_coverage")
+
+
+def stored_scans(visit: Path) -> dict[str, Stored]:
+    """A preprocessed visit's modalities. The PET depends on the T1, whose grey matter scales it."""
+    digests = entry_digests(visit)
+    t1, pet = digests["t1_mni.nii.gz"], digests.get("pet_mni.nii.gz")
+    return {"t1": Stored(visit, t1)} | ({"pet": Stored(visit, content_key(t1, pet))} if pet else {})
+
+
+def visit_regions(visit: Path) -> pd.DataFrame:
+    files = [visit / f"{modality}_mni.nii.gz" for modality in ("t1", "pet")]
+    return region_features(*(load_volume(file).data for file in files if file.exists()))
+
+
+def feature_table(
+    visits: Mapping[str, Path], settings: FeatureSettings, cache: Cache
+) -> pd.DataFrame:
+    """A row per visit. A region without data is missing, and its columns stay in place."""
+    tasks = [
+        Task(_measure, list(stored_scans(visit).values()), settings) for visit in visits.values()
+    ]
+    rows = []
+    for visit, entry in zip(visits.values(), cache.map(tasks, "features"), strict=True):
+        numbers = read_json(visit / "qc.json")
+        row = read_json(entry / "features.json")
+        row |= {
+            f"mri.{name}": numbers[name] for name in HEAD if name in numbers and settings.additions
+        }
+        row |= {f"qc.{name}": numbers[name] for name in INDICATORS if name in numbers}
+        rows.append(pd.Series(row, dtype=float))
+    return pd.DataFrame(rows, index=list(visits))
+
+
+def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
+    """All that models may read of a person: the first visit's facts, and their scans' mean."""
+    facts = cohort.subjects().set_index("subject")
+    facts = facts.assign(sex=facts["sex"].map({"F": 0, "M": 1}))
+    owners = by_visit.index.map(cohort.visits.set_index("visit")["subject"])
+    inputs = facts[["age", "sex", *cohort.description.inputs]].astype(float)
+    return inputs.join(by_visit.groupby(owners).mean())
+
+
+def _measure(folder: Path, scans: list[Stored], settings: FeatureSettings) -> None:
+    row = {}
+    for region in visit_regions(scans[0].path).to_dict("records"):
+        modality = region["modality"]
+        if settings.additions or region["region"] != "macro_meta_temporal":
+            for name in (*TABLE_7, *(ADDITIONS[modality] if settings.additions else ())):
+                value = region[name]
+                row[f"{modality}.{region['region']}.{name}"] = None if pd.isna(value) else value
+    write_json(folder / "features.json", row)

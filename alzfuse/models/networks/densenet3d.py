@@ -1,0 +1,42 @@
+"""MONAI's 3D DenseNet (fusion paper 4.3 and 4.4). The defaults are DenseNet-121 at 2 mm."""
+
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from alzfuse.models.networks.classifier import Classifier
+from alzfuse.models.networks.recipe import Recipe
+from alzfuse.models.networks.views import Modality, Shape, VolumeView
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class DenseNet(Recipe):
+    modality: Modality = "pet"
+    shape: Shape = (91, 109, 91)
+    stem: PositiveInt = 64
+    growth: PositiveInt = 32
+    blocks: tuple[PositiveInt, ...] = Field((6, 12, 24, 16), min_length=1)
+    dropout: float = Field(0.0, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _shape_survives_pooling(self) -> Self:
+        if min(self.shape) < (least := 2 ** (len(self.blocks) + 1)):
+            raise ValueError(f"{len(self.blocks)} blocks need a shape of at least {least} a side")
+        return self
+
+    def view(self) -> VolumeView:
+        return VolumeView(source=self.modality, shape=self.shape)
+
+    def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
+        from monai.networks import nets
+
+        from alzfuse.models.networks.parts import ImageOnly
+
+        size = self.stem, self.growth, self.blocks
+        return ImageOnly(nets.DenseNet(3, 1, classes, *size, dropout_prob=self.dropout))
+
+
+class DenseNetClassifier(DenseNet, Classifier):
+    pass

@@ -1,0 +1,51 @@
+"""A recipe's network on a device: fresh, saved, or loaded and applied."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.torch import load, save
+from torch import nn
+
+from alzfuse.models.networks.recipe import Recipe
+from alzfuse.models.networks.samples import Samples
+
+
+def fresh_network(
+    recipe: Recipe, classes: int, samples: Samples, seed: int, pretrained: bool = True
+) -> nn.Module:
+    """The seed also starts the draws of dropout and augmentation."""
+    torch.manual_seed(seed)
+    torch.backends.cudnn.benchmark = True
+    network = recipe.build(classes, samples.table.shape[1], pretrained).to(samples.device)
+    layouts = {nn.Conv2d: torch.channels_last, nn.Conv3d: torch.channels_last_3d}
+    for module in network.modules():
+        for kind, layout in layouts.items():
+            if isinstance(module, kind):
+                module.to(memory_format=layout)  # type: ignore[call-overload]
+    return network
+
+
+def save_network(path: Path, network: nn.Module) -> None:
+    state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(save(state))
+
+
+def load_network(path: Path, recipe: Recipe, classes: int, samples: Samples) -> nn.Module:
+    network = fresh_network(recipe, classes, samples, seed=0, pretrained=False)
+    network.load_state_dict(load(path.read_bytes()))
+    return network.eval()
+
+
+def apply_network(
+    network: nn.Module, samples: Samples, people: np.ndarray | None = None
+) -> np.ndarray:
+    """Probabilities by person, in full precision and scan by scan: no other scan can matter."""
+    chosen = np.arange(len(samples.owners)) if people is None else samples.of(people)
+    network.eval()
+    with torch.no_grad():
+        logits = [
+            network(images, table) for images, table, _ in samples.batches(chosen, len(chosen))
+        ]
+    return samples.per_person(chosen, torch.cat(logits).double().softmax(1).cpu().numpy())

@@ -1,0 +1,44 @@
+"""How a network is trained."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat
+
+from alzfuse.core.settings import Settings
+
+
+class Augmentation(Settings):
+    """The most by which a sample is turned, scaled and shifted, the last as a share of its size."""
+
+    degrees: float = Field(7, ge=0, le=30)
+    scale: float = Field(0.05, ge=0, le=0.5)
+    shift: float = Field(0.02, ge=0, le=0.5)
+    flip: bool = True
+
+
+class TrainerSettings(Settings):
+    """The defaults are the fusion paper's (A.1.4), where it gives any."""
+
+    epochs: int = Field(80, ge=1)
+    least_epochs: int = Field(10, ge=1)
+    patience: int = Field(15, ge=1)
+    batch: int = Field(8, ge=2)
+    accumulate: int = Field(2, ge=1)
+    learning_rate: float = Field(2e-4, gt=0)
+    backbone_learning_rate: float | None = Field(None, gt=0)
+    frozen_epochs: int = Field(0, ge=0)
+    weight_decay: float = Field(0.01, ge=0)
+    clip: float = Field(1.0, gt=0)
+    schedule: Literal["constant", "cosine"] = "constant"
+    scans: Literal["all", "one"] = "all"
+    augment: Augmentation | None = Augmentation()
+
+
+class LossSettings(Settings):
+    """`beta`, `gamma`, `smoothing` and `alpha` are the focal loss's; the defaults are Eq. 4's."""
+
+    name: Literal["focal", "weighted_ce", "ordinal"] = "focal"
+    beta: float = Field(0.999, ge=0, lt=1)
+    gamma: float = Field(1.5, ge=0)
+    smoothing: float = Field(0.01, ge=0, lt=1)
+    alpha: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.2, 1.0)

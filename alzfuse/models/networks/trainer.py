@@ -1,0 +1,159 @@
+"""The one trainer. A network is any module that maps images and table rows to logits."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from alzfuse.core.errors import InputError
+from alzfuse.models.networks.augment import augment
+from alzfuse.models.networks.graphs import Graphed
+from alzfuse.models.networks.losses import Loss
+from alzfuse.models.networks.samples import Samples
+from alzfuse.models.networks.settings import TrainerSettings
+from alzfuse.scores.metrics import confusion
+
+Score = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass
+class History:
+    """Epochs count from one."""
+
+    best_epoch: int = 0
+    losses: list[float] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+
+
+class Trainer:
+    """Trains on the people for whom `chosen` is true. `labels` has an entry for every person."""
+
+    def __init__(
+        self,
+        network: nn.Module,
+        samples: Samples,
+        labels: np.ndarray,
+        chosen: np.ndarray,
+        loss: Loss,
+        settings: TrainerSettings,
+        seed: int,
+    ) -> None:
+        device = samples.device
+        self.network, self.samples, self.labels, self.chosen = network, samples, labels, chosen
+        self.loss, self.settings, self.random = loss, settings, np.random.default_rng(seed)
+        self.history = History()
+        self.targets = torch.as_tensor(labels[samples.owners], device=device)
+        counted = labels[samples.owners[self._draw()]]
+        self.weights = torch.tensor(loss.class_weights(np.bincount(counted))).float().to(device)
+
+        on_gpu = device.type == "cuda"
+        has_bfloat = not on_gpu or torch.cuda.is_bf16_supported(including_emulation=False)
+        half = torch.bfloat16 if has_bfloat else torch.float16
+        self.mixed = torch.autocast(device.type, half, enabled=on_gpu, cache_enabled=False)
+        self.scaler = torch.GradScaler(device.type, enabled=not has_bfloat)
+        named = dict(network.named_parameters())
+        self.backbone = [named.pop(name) for name in list(named) if name.startswith("backbone.")]
+        self.rates = (
+            settings.learning_rate,
+            settings.backbone_learning_rate or settings.learning_rate,
+        )
+        groups = [{"params": list(named.values())}, {"params": self.backbone}]
+        self.optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.forward = Graphed(self._probabilities, device)
+
+    def run(self, epochs: int) -> History:
+        """A fixed number of epochs, as for a refit."""
+        for _ in range(epochs):
+            self.epoch()
+        self.history.best_epoch = epochs
+        return self.history
+
+    def run_selecting(self, validation: np.ndarray, score: Score) -> History:
+        """Stop early, and leave the network as it was at its best on the validation people."""
+        settings, history, truth = self.settings, self.history, self.labels[validation]
+        best, state = (-np.inf, -np.inf), {}
+        for epoch in range(1, settings.epochs + 1):
+            self.epoch()
+            probabilities = self.validate(validation)
+            matrix = confusion(truth, probabilities.argmax(1), probabilities.shape[1])
+            history.scores.append(float(score(matrix)))
+            # Few people give many ties; the likelihood breaks them.
+            merit = (
+                history.scores[-1],
+                np.log(probabilities[range(len(truth)), truth] + 1e-9).mean(),
+            )
+            if epoch <= min(settings.least_epochs, settings.epochs) or merit > best:
+                best, history.best_epoch = merit, epoch
+                state = {name: value.clone() for name, value in self.network.state_dict().items()}
+            if epoch - history.best_epoch >= settings.patience:
+                break
+        self.network.load_state_dict(state)
+        return history
+
+    def epoch(self) -> None:
+        settings, done = self.settings, len(self.history.losses)
+        self._begin(done)
+        order = self.random.permutation(self._draw())
+        # Batch normalisation needs two samples in every batch.
+        sections = min(math.ceil(len(order) / settings.batch), len(order) // 2)
+        total = torch.zeros((), device=self.samples.device)
+        for number, (images, table, batch) in enumerate(self.samples.batches(order, sections)):
+            # The epoch's last update may gather fewer batches.
+            gathered = min(settings.accumulate, sections - number + number % settings.accumulate)
+            share = total.new_full((), 1 / gathered)
+            total += self.backward(images, table, self.targets[batch], share)
+            if number % settings.accumulate == gathered - 1:
+                self._update()
+        self.history.losses.append(float(total) / sections)
+        if not math.isfinite(self.history.losses[-1]):
+            raise InputError(f"training diverged in epoch {done + 1}: lower training.learning_rate")
+
+    def validate(self, people: np.ndarray) -> np.ndarray:
+        self.network.eval()
+        chosen = self.samples.of(people)
+        batches = self.samples.batches(chosen, math.ceil(len(chosen) / (2 * self.settings.batch)))
+        probabilities = torch.cat(
+            [self.forward(images, table).clone() for images, table, _ in batches]
+        )
+        return self.samples.per_person(chosen, probabilities.double().cpu().numpy())
+
+    def _draw(self) -> np.ndarray:
+        if self.settings.scans == "one":
+            return self.samples.one_each(self.chosen, self.random)
+        return self.samples.of(self.chosen)
+
+    def _begin(self, done: int) -> None:
+        settings = self.settings
+        self.network.train()
+        if done in (0, settings.frozen_epochs):
+            for parameter in self.backbone:
+                parameter.requires_grad_(done >= settings.frozen_epochs)
+            self.backward = Graphed(self._backward, self.samples.device)
+        cosine = (1 + math.cos(math.pi * done / settings.epochs)) / 2
+        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
+            group["lr"] = rate * (cosine if settings.schedule == "cosine" else 1)
+
+    def _backward(self, images: Tensor, table: Tensor, targets: Tensor, share: Tensor) -> Tensor:
+        if self.settings.augment and images.ndim >= 4:
+            images = augment(images, self.settings.augment)
+        with self.mixed:
+            logits = self.network(images, table)
+        loss = self.loss.mean(logits.float(), targets, self.weights)
+        self.scaler.scale(loss * share).backward()
+        return loss.detach()
+
+    def _update(self) -> None:
+        groups = self.optimiser.param_groups
+        self.scaler.unscale_(self.optimiser)
+        nn.utils.clip_grad_norm_([p for g in groups for p in g["params"]], self.settings.clip)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        # A graph adds into the gradients that it saw, so they must stay in place.
+        self.optimiser.zero_grad(set_to_none=False)
+
+    def _probabilities(self, images: Tensor, table: Tensor) -> Tensor:
+        with torch.no_grad(), self.mixed:
+            return self.network(images, table).float().softmax(1)

@@ -1,0 +1,50 @@
+"""XGBoost on named inputs (benchmark paper 4.3 and 8.1)."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from alzfuse.models.contract import Model, People, Prediction, Training
+from alzfuse.models.tabular.linear import softmax
+from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.weights import balanced_samples
+
+
+class Boosting(Model):
+    """Gaps are imputed first: XGBoost's own handling of them would learn from missingness."""
+
+    features: tuple[str, ...] = Field(min_length=1)
+    trees: int = Field(200, ge=1)
+    depth: int = Field(3, ge=1)
+    learning_rate: float = Field(0.05, gt=0)
+    subsample: float = Field(0.8, gt=0, le=1)
+
+    def columns(self, people: People) -> list[str]:
+        return people.require(self.features)
+
+    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+        import xgboost
+
+        values, labels = training.people.values(), training.labels
+        scaler = Scaler.fit(values)
+        recipe = {
+            "objective": "multi:softprob",
+            "num_class": 3,
+            "max_depth": self.depth,
+            "eta": self.learning_rate,
+            "subsample": self.subsample,
+            "seed": training.seed,
+            "nthread": 1,
+        }
+        rows = xgboost.DMatrix(scaler(values), labels, weight=balanced_samples(labels))
+        xgboost.train(recipe, rows, self.trees).save_model(folder / "trees.json")
+        scaler.save(folder / "scaler.safetensors")
+        return {}
+
+    def predict(self, people: People, folder: Path) -> Prediction:
+        import xgboost
+
+        rows = xgboost.DMatrix(Scaler.load(folder / "scaler.safetensors")(people.values()))
+        logits = xgboost.Booster(model_file=folder / "trees.json").predict(rows, output_margin=True)
+        return Prediction.most_probable(softmax(logits.astype(float)))

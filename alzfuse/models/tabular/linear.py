@@ -1,0 +1,50 @@
+"""A fitted logistic regression, with its scaling."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from alzfuse.models.arrays import load_arrays, save_arrays
+from alzfuse.models.tabular.scaling import Scaler
+
+
+def softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
+    exponentials = np.exp(logits - logits.max(axis, keepdims=True))
+    return exponentials / exponentials.sum(axis, keepdims=True)
+
+
+def with_intercept(values: np.ndarray) -> np.ndarray:
+    return np.c_[values, np.ones(len(values), values.dtype)]
+
+
+@dataclass(frozen=True)
+class Linear:
+    """`weights` is (classes, features + 1), with the intercept last."""
+
+    scaler: Scaler
+    weights: np.ndarray
+
+    @classmethod
+    def fit(cls, values: np.ndarray, labels: np.ndarray, c: float, balanced: bool) -> "Linear":
+        from sklearn.linear_model import LogisticRegression
+
+        scaler = Scaler.fit(values)
+        fitted = LogisticRegression(
+            C=c, class_weight="balanced" if balanced else None, max_iter=2000
+        )
+        fitted.fit(scaler(values), labels)
+        weights = np.c_[fitted.coef_, fitted.intercept_]
+        return cls(scaler, np.r_[0 * weights, weights] if len(weights) == 1 else weights)
+
+    def probabilities(self, values: np.ndarray) -> np.ndarray:
+        return softmax(with_intercept(self.scaler(values)) @ self.weights.T)
+
+    def save(self, path: Path) -> None:
+        save_arrays(path, {"weights": self.weights, **vars(self.scaler)})
+
+    @classmethod
+    def load(cls, path: Path) -> "Linear":
+        arrays = load_arrays(path)
+        weights = arrays.pop("weights")
+        return cls(Scaler(**arrays), weights)

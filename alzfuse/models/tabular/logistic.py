@@ -1,0 +1,27 @@
+"""Logistic regression on named inputs."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from alzfuse.models.contract import Model, People, Prediction, Training
+from alzfuse.models.tabular.linear import Linear
+
+
+class Logistic(Model):
+    features: tuple[str, ...] = Field(min_length=1)
+    c: float = Field(1.0, gt=0)
+    balanced: bool = True
+
+    def columns(self, people: People) -> list[str]:
+        return people.require(self.features)
+
+    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+        fitted = Linear.fit(training.people.values(), training.labels, self.c, self.balanced)
+        fitted.save(folder / "linear.safetensors")
+        return {}
+
+    def predict(self, people: People, folder: Path) -> Prediction:
+        fitted = Linear.load(folder / "linear.safetensors")
+        return Prediction.most_probable(fitted.probabilities(people.values()))

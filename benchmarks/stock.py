@@ -1,0 +1,71 @@
+"""The stock recipe: deepbet, N4, ANTs and nilearn, each with its defaults. And greedy's affine."""
+
+import contextlib
+import io
+from pathlib import Path
+from typing import Any
+
+import ants
+import nibabel as nib
+import numpy as np
+from deepbet.bet import BrainExtraction
+from nilearn.maskers import NiftiLabelsMasker
+from picsl_greedy import Greedy3D
+
+from alzfuse.imaging.ants import read_matrix
+from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.volume import save_volume
+
+
+class Stock:
+    """Works on files in `folder`. What all people share is set up once, outside any timing."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        atlas = load_atlas()
+        labels = np.zeros(atlas.template.data.shape, np.int16)
+        for number, (name, voxels) in enumerate(atlas.regions.items(), 1):
+            if not name.startswith("macro_"):
+                labels.flat[voxels] = number
+        self.labels = nib.Nifti1Image(labels, atlas.template.affine)
+        save_volume(folder / "template.nii.gz", atlas.template)
+        self.template = ants.image_read(self.file("template"))
+        self.extractor = BrainExtraction(no_gpu=True)
+        ants.config._random_seed = 1
+
+    def file(self, name: str) -> str:
+        return str(self.folder / f"{name}.nii.gz")
+
+    def brain(self, t1: Path) -> Any:
+        self.extractor.run(str(t1), brain_path=self.file("brain"))
+        corrected = ants.n4_bias_field_correction(ants.image_read(self.file("brain")))
+        ants.image_write(corrected, self.file("brain"))
+        return corrected
+
+    def register(self, moving: Any, fixed: Any, kind: str) -> str:
+        prefix = str(self.folder / kind)
+        return ants.registration(fixed, moving, kind, outprefix=prefix)["fwdtransforms"][0]
+
+    def affine(self, t1: Path) -> np.ndarray:
+        return read_matrix(self.register(self.brain(t1), self.template, "Affine"))
+
+    def person(self, t1: Path, pet: Path) -> None:
+        """From files to region features."""
+        brain, uptake = self.brain(t1), ants.image_read(str(pet))
+        affine = self.register(brain, self.template, "Affine")
+        rigid = self.register(uptake, brain, "Rigid")
+        for image, transforms in ((brain, [affine]), (uptake, [affine, rigid])):
+            ants.image_write(
+                ants.apply_transforms(self.template, image, transforms), self.file("mni")
+            )
+            for strategy in ("mean", "median", "standard_deviation"):
+                NiftiLabelsMasker(self.labels, strategy=strategy).fit_transform(self.file("mni"))
+
+    def greedy_affine(self, metric: str) -> np.ndarray:
+        """Of the brain that was last extracted."""
+        matrix = self.folder / "greedy.mat"
+        images = f"-i {self.file('template')} {self.file('brain')}"
+        options = f"-a -dof 12 -ia-image-centers -n 100x50x10 -m {metric} -threads 1"
+        with contextlib.redirect_stdout(io.StringIO()):
+            Greedy3D().execute(f"{images} {options} -o {matrix}")
+        return np.linalg.inv(np.loadtxt(matrix))

@@ -1,0 +1,68 @@
+# The demo: a synthetic cohort, with the networks, grids and folds shrunk to run in minutes on a
+# laptop. `alzfuse init --preset adni` gives the full size. docs/params.md explains every key.
+
+synthetic: {subjects: 60, seed: 1, effect: 1.0}
+data: {format: adni, pet_level: dynamic}
+preprocess: {extract: deepbet, bias: n4, register: torch}
+qc: {most_failed: 0.2}
+features: {additions: true}
+folds: {k: 3, seeds: [7], inner: 3}
+
+branches:
+  tab:
+    model: tabular_search
+    top_k: [5, 20]
+    c: [0.1, 1]
+    l1_ratio: [0.2, 0.8]
+    forest_top_k: [20]
+    forest_leaf: [2]
+    forest_trees: 50
+  mri:
+    model: densenet3d
+    modality: t1
+    shape: [32, 40, 32]
+    stem: 8
+    growth: 8
+    blocks: [2, 2]
+    loss: {name: weighted_ce}
+    select: balanced
+    training: {epochs: 30, least_epochs: 15, patience: 10, batch: 6, accumulate: 1,
+               learning_rate: 0.003, scans: one, augment: null}
+  pet:
+    model: densenet3d
+    modality: pet
+    shape: [24, 28, 24]
+    stem: 8
+    growth: 8
+    blocks: [2, 2]
+    loss: {name: focal}
+    select: cost_sensitive
+    training: {epochs: 20, least_epochs: 8, patience: 8, batch: 6, accumulate: 1,
+               learning_rate: 0.003}
+  hier:
+    model: hierarchical
+    shape: [24, 28, 24]
+    stem: 8
+    growth: 8
+    blocks: [2, 2]
+    scored_folds: 3
+    training: {epochs: 12, least_epochs: 6, patience: 5, batch: 6, accumulate: 1,
+               learning_rate: 0.003}
+
+baselines:
+  age_sex: {model: logistic, features: [age, sex]}
+  biomarkers:
+    model: logistic
+    features: [age, sex, plasma.ptau217, pet.macro_meta_temporal.suvr, mri.macro_hippocampus.csf_fraction]
+
+benchmark: {}
+
+fusion:
+  w_tab: 0.55
+  w_mri: 0.15
+  w_pet: 0.15
+  w_hier: 0.15
+  soft_decision: {branches: [hier], confidence: 0.8}
+
+stack: {primary_anchor: tabular}
+evaluate: {metric: macro_f1, primary: [fusion, tab], replicates: 2000}

@@ -1,0 +1,64 @@
+# The fusion paper with none of our additions: its engines, and Table 7's features only. It needs
+# FSL and SynthStrip, or the preprocessing image. docs/params.md explains every key.
+
+synthetic: null
+data:
+  format: adni
+  tracer: AV1451
+  pet_level: uniform_6mm
+  windows: {t1: 180, diagnosis: 180, plasma: 180}
+preprocess: {extract: synthstrip, bias: fast, register: flirt}
+qc: {most_failed: 0.2}
+features: {additions: false}
+folds: {k: 5, seeds: [7], inner: 5, hold_out: people}
+
+branches:
+  tab:
+    model: tabular_search
+    regions: ["*.*.mean", "*.*.median", "*.*.std", "*.*.iqr", "*.*.p[79][05]", "*.*.tmean10",
+              "*_robust", "*_over_global_*"]
+    covariates: [age, sex]
+    top_k: [20, 50, 100]
+    c: [0.01, 0.03, 0.1, 0.3, 1, 3]
+    l1_ratio: [0.1, 0.5, 0.9]
+  mri:
+    model: densenet3d
+    modality: t1
+    shape: [91, 109, 91]
+    loss: {name: weighted_ce}
+    select: balanced
+    members: 1
+    training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002, scans: one}
+  pet:
+    model: densenet3d
+    modality: pet
+    shape: [91, 109, 91]
+    loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01, alpha: [1.0, 1.2, 1.0]}
+    select: cost_sensitive
+    members: 1
+    training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
+  hier:
+    model: hierarchical
+    shape: [91, 109, 91]
+    ad_gate: 0.45
+    scored_folds: 1
+    training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
+
+baselines:
+  age_sex: {model: logistic, features: [age, sex]}
+  biomarkers:
+    model: logistic
+    features: [age, sex, plasma.ptau217, pet.macro_tau_ad_signature.p90_over_global_median,
+               mri.macro_hippocampus.mean_over_global_mean]
+
+benchmark: {}
+
+fusion:
+  w_tab: 0.55
+  w_mri: 0.15
+  w_pet: 0.15
+  w_hier: 0.15
+  soft_decision: {branches: [hier], confidence: 0.8}
+
+stack: {primary_anchor: tabular, lambdas: [0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]}
+evaluate: {metric: macro_f1, primary: [fusion, tab], replicates: 2000}

@@ -1,0 +1,38 @@
+# OASIS-1 at age 60 and over, with models that need no GPU: the benchmark paper's no-voxel
+# baselines, and two branches, fused. docs/params.md explains every key.
+
+synthetic: null
+data: {format: oasis1, min_age: 60}
+preprocess: {extract: deepbet, bias: n4, register: torch}
+qc: {most_failed: 0.2}
+features: {additions: true}
+folds: {k: 5, seeds: [7, 13, 21], inner: 5, balance: [age_band, sex]}
+
+branches:
+  tab: {model: logistic, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+  mri:
+    model: tabular_search
+    ablations: [[regions]]
+    top_k: [10, 30]
+    c: [0.03, 0.1, 0.3]
+    l1_ratio: [0.1, 0.5]
+    forest_ablations: []
+  pet: null
+  hier: null
+
+baselines:
+  age: {model: logistic, features: [age]}
+  demographics: {model: xgboost, features: [age, sex, educ, ses]}
+  xgboost: {model: xgboost, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+
+benchmark: {}
+
+fusion:
+  w_tab: 0.5
+  w_mri: 0.5
+  w_pet: 0
+  w_hier: 0
+  soft_decision: {branches: [hier], confidence: 0.8}
+
+stack: {primary_anchor: uniform}
+evaluate: {metric: macro_f1, primary: [fusion, xgboost], replicates: 2000}

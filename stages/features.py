@@ -1,0 +1,40 @@
+"""The cohort that passed QC, and a row of inputs per person."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from alzfuse.cli import study
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.flow import summarise
+from alzfuse.core.cache import Cache
+from alzfuse.core.files import read_csv, write_csv, write_json
+from alzfuse.imaging.features import feature_table, input_table
+from alzfuse.imaging.review import partial_coverage
+from alzfuse.imaging.settings import FeatureSettings
+from stages.runner import run_stage
+
+# Kept with the cohort too, since the report and the audit read no features.
+DESCRIBING = {"pet.macro_meta_temporal.suvr": "meta_temporal_suvr", "mri.head_size": "head_size"}
+
+
+def main() -> None:
+    settings = study.read_settings(FeatureSettings, "features")
+    qc = read_csv(study.QC / "qc.csv", text=("visit", "reason")).set_index("visit")
+    cohort = Cohort.load(study.INGESTED).without(qc["reason"].dropna().to_dict())
+    folders = {visit: (study.PREPROCESSED / visit).resolve() for visit in cohort.scans}
+    by_visit = feature_table(folders, settings, Cache(study.cache_folder()))
+    table = input_table(cohort, by_visit)
+    write_csv(study.FEATURES, pd.concat([table.index.to_series(), table], axis=1), "%.7g")
+
+    describing = by_visit.filter(DESCRIBING).rename(columns=DESCRIBING)
+    cohort = replace(cohort, visits=cohort.visits.join(describing, on="visit"))
+    cohort.save(study.COHORT)
+    summary = summarise(cohort)
+    if coverage := partial_coverage(qc.get("aligned_coverage", pd.Series()).dropna().tolist()):
+        summary["partial_brain_coverage"] = round(coverage, 3)
+    write_json(study.METRICS / "cohort.json", summary)
+
+
+if __name__ == "__main__":
+    run_stage(main)

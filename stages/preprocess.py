@@ -1,0 +1,45 @@
+"""Every visit's scans to MNI152, and the verdict on each."""
+
+from alzfuse.cli import study
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.core.cache import Cache, publish
+from alzfuse.core.errors import InputError
+from alzfuse.core.files import read_json, write_csv, write_text
+from alzfuse.imaging.batch import preprocess_cohort
+from alzfuse.imaging.qc import QcSettings
+from alzfuse.imaging.review import Review
+from alzfuse.imaging.settings import PreprocessSettings
+from stages.runner import run_stage
+
+CONTENTS = "A folder per visit. These are individuals' data, and must stay out of git.\n"
+
+
+def main() -> None:
+    settings = study.read_settings(PreprocessSettings, "preprocess")
+    qc = study.read_settings(QcSettings, "qc")
+    cohort = Cohort.load(study.INGESTED)
+    entries = preprocess_cohort(cohort, study.raw_folder(), settings, Cache(study.cache_folder()))
+    write_text(study.PREPROCESSED / "README.txt", CONTENTS)
+    for visit, entry in entries.items():
+        publish(entry, study.PREPROCESSED / visit)
+
+    review = Review.of(
+        {visit: read_json(entry / "qc.json") for visit, entry in entries.items()}, qc
+    )
+    page = study.QC / "index.html"
+    write_csv(study.QC / "qc.csv", review.table(), float_format="%.6g")
+    review.write_page(page, f"../{study.PREPROCESSED.name}", cohort.description.synthetic)
+    if review.partial_coverage is not None:
+        print(
+            f"This cohort is partial: its volumes cover {review.partial_coverage:.0%} of the brain."
+        )
+    outcome = f"{len(review.failed)} of {len(entries)} visits failed QC; see {page}"
+    if len(review.failed) > qc.most_failed * len(entries):
+        raise InputError(
+            f"{outcome}. That is more than qc.most_failed, {qc.most_failed:.0%}, allows"
+        )
+    print(outcome)
+
+
+if __name__ == "__main__":
+    run_stage(main)
