@@ -47,7 +47,7 @@ def compare_models(
     for role in ("branch", "baseline"):
         if reference := next((model for model in ranked if roles[model] == role), None):
             families[role] = [(model, reference) for model in ranked if roles[model] != role]
-    if not {"branch", "baseline"} & families.keys():
+    if not families.get("branch") and not families.get("baseline"):
         families["pairs"] = list(combinations(ranked, 2))
     return {
         name: _judge([compare(aligned, scored, *pair, settings) for pair in pairs])

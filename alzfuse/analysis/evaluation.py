@@ -46,6 +46,7 @@ def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> 
         "people": len(people),
         "repeats": aligned.repeats,
         "folds": len(set(aligned.folds[0])),
+        "runs": sum(len(set(folds)) for folds in aligned.folds),
         "settings": settings.model_dump(),
         "ranking": ranked,
         "comparisons": compare_models(aligned, scored, context.roles, settings),

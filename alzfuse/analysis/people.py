@@ -82,7 +82,7 @@ def subgroups(
         for name in sizes.index[sizes >= settings.smallest_group]:
             members[by, str(name)] = (groups == name).to_numpy()
         if len(small):
-            name = str(small[0]) if len(small) == 1 else f"{len(small)} smaller groups"
+            name = str(small[0]) if len(small) == 1 else f"{len(small)} small ones, pooled"
             members[by, name] = groups.isin(small).to_numpy()
     if not members:
         return []

@@ -132,7 +132,8 @@ def _check_alone(name: str, table: pd.DataFrame) -> None:
     if len(torn := labels.index[labels > 1]):
         raise InputError(f"{name}: the label of {_some(torn)} differs between repeats")
     probabilities = probabilities_of(table)
-    valid = (probabilities >= 0).all(1) & (np.abs(probabilities.sum(1) - 1) <= SUM_TOLERANCE)
+    in_range = (probabilities >= 0) & (probabilities <= 1 + 1e-6)
+    valid = in_range.all(1) & (np.abs(probabilities.sum(1) - 1) <= SUM_TOLERANCE)
     if not valid.all():
         example = probabilities[~valid][0]
         raise InputError(

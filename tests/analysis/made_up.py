@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from alzfuse.cohort.cohort import Cohort, Description
+from alzfuse.cohort.cohort import Cohort, Description, Scan
+from alzfuse.cohort.flow import summarise
 from alzfuse.core.files import write_json
 from alzfuse.scores.table import empty_table, prediction_table, write_predictions
 
@@ -58,8 +59,11 @@ def made_up_tables(people, strengths, k=5, repeats=1, seed=0):
     return tables
 
 
-def write_study(folder, count=90, branches=BRANCHES, baselines=None, benchmark=None, **folds):
-    people = made_up_people(count)
+def write_study(
+    folder, count=90, branches=BRANCHES, baselines=None, benchmark=None, source="adni", **folds
+):
+    everyone = made_up_people(count + 2)
+    people = everyone[:count]
     baselines = {"age": 0.15} if baselines is None else baselines
     groups = {name: {name: branches[name]} if name in branches else {} for name in BRANCHES}
     groups |= {"baselines": baselines, "benchmark": benchmark or {}}
@@ -70,10 +74,27 @@ def write_study(folder, count=90, branches=BRANCHES, baselines=None, benchmark=N
         records = {name: _records(name, tables[name]) for name in models}
         write_json(folder / f"data/diagnostics/{group}.json", records)
     description = Description(
-        format="adni", classes=CLASSES, inputs=("plasma.ptau217",), synthetic=True
+        format=source, classes=CLASSES, inputs=("plasma.ptau217",), synthetic=True
     )
-    Cohort(description, people).save(folder / "data/cohort")
-    return people
+    scan = Scan(files=("scan.nii",))
+    cohort = Cohort(description, everyone, {people["visit"][0]: {"t1": scan, "pet": scan}})
+    cohort = cohort.without(dict.fromkeys(everyone["visit"][count:], "failed quality control"))
+    cohort.save(folder / "data/cohort")
+    write_json(folder / "metrics/cohort.json", summarise(cohort))
+    entries = {
+        group: {name: {"model": "logistic"} for name in models} for group, models in groups.items()
+    }
+    params = {
+        "preprocess": {},
+        "folds": {"k": folds.get("k", 5), "seeds": list(range(folds.get("repeats", 1)))},
+        "branches": {name: entries[name].get(name) for name in BRANCHES},
+        "baselines": entries["baselines"],
+        "benchmark": entries["benchmark"],
+        "fusion": {"soft_decision": {}},
+        "stack": {"lambdas": [0, 1], "meta_c": [0.1]} if count < 200 else {},
+        "evaluate": {"primary": ["fusion", "tab"], "replicates": 100 if count < 200 else 2000},
+    }
+    write_json(folder / "params.yaml", params)
 
 
 def _records(name, table):

@@ -1,0 +1,149 @@
+"""Anyone's prediction tables, read as people save them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.cohort.findings import printable
+from alzfuse.cohort.tables import Table, read_table
+from alzfuse.core.errors import InputError
+from alzfuse.scores.aligned import Aligned, align, by_model
+
+MOST_CLASSES, MOST_MODELS, MOST_ROWS, MOST_RUNS = 10, 40, 1_000_000, 1000
+MOST_FOLDS = 100
+PROBABILITY = re.compile(r"p[ _.]+(.+)", re.IGNORECASE)
+# The usual names of stages, mildest first. Libraries often write them in alphabetical order.
+SEVERITY = (
+    *("cn", "cu", "nc", "nl", "hc", "control", "normal", "nondemented"),
+    *("smc", "scd", "emci", "smci", "mci", "vmd", "pmci", "lmci"),
+    *("ad", "dem", "dementia", "demented"),
+)
+SEXES = {"F": "F", "female": "F", "woman": "F", "M": "M", "male": "M", "man": "M"}
+
+
+def read_outside(
+    paths: Sequence[Path], classes: Sequence[str], tell: Callable[[str], None]
+) -> Aligned:
+    """`classes`, if not empty, gives their order. `tell` hears of whatever was set aside."""
+    tables = {path: read_table(path, ("subject", "label")) for path in dict.fromkeys(paths)}
+    for path in [path for path, table in tables.items() if not len(table)]:
+        tell(f"{tables.pop(path).name} has no rows, and is left out")
+    if not tables:
+        raise InputError("there is no prediction to evaluate")
+    _check_limit(sum(map(len, tables.values())), MOST_ROWS, "rows")
+    classes = _classes(list(tables.values()), classes)
+    names = _names(list(tables))
+    rows = pd.concat([_read(table, names[path], classes) for path, table in tables.items()])
+    _check_limit(rows["model"].nunique(), MOST_MODELS, "models")
+    # A lone repeat is the same repeat, whatever its name.
+    rows.loc[rows.groupby("model")["repeat"].transform("nunique") == 1, "repeat"] = ""
+    if rows["fold"].nunique() > MOST_FOLDS:
+        tell(f"folds are ignored: there are over {MOST_FOLDS}, as in leave-one-out")
+        rows["fold"] = ""
+    elif (rows["fold"] == "").any() and (rows["fold"] != "").any():
+        tell("folds are ignored, because not every table has them")
+        rows["fold"] = ""
+    _check_limit(len(rows[["repeat", "fold"]].drop_duplicates()), MOST_RUNS, "repeats x folds")
+    return align(dict(by_model(rows)))
+
+
+def _check_limit(count: int, most: int, what: str) -> None:
+    if count > most:
+        raise InputError(f"the tables hold {count:,} {what}, and the limit is {most:,}. Give fewer")
+
+
+def _names(paths: Sequence[Path]) -> dict[Path, str]:
+    """The file's name, or its whole path where two share a name."""
+    stems = Counter(path.stem for path in paths)
+    return {path: path.stem if stems[path.stem] == 1 else path.as_posix() for path in paths}
+
+
+def _probability_columns(table: Table) -> dict[str, str]:
+    """By class, in lower case, its column."""
+    matches = filter(None, map(PROBABILITY.fullmatch, table.headers))
+    columns = {match[1].casefold(): match[0] for match in matches}
+    if not 2 <= len(columns) <= MOST_CLASSES:
+        raise InputError(
+            f"{table.name}: needs a probability column for each of 2 to {MOST_CLASSES} classes, "
+            f"such as p_CN, p_MCI and p_AD, but has {len(columns)}"
+        )
+    return columns
+
+
+def _classes(tables: Sequence[Table], given: Sequence[str]) -> list[str]:
+    """In order of severity, and spelt as the labels mostly are."""
+    orders = [list(_probability_columns(table)) for table in tables]
+    keys = [name.casefold() for name in given] or orders[0]
+    for table, order in zip(tables, orders, strict=True):
+        if sorted(order) != sorted(keys):
+            raise InputError(
+                f"{table.name} has probabilities for {', '.join(order).upper()}, but "
+                f"{'--classes names' if given else f'{tables[0].name} for'} "
+                f"{', '.join(keys).upper()}. All must name the same classes"
+            )
+    if given:
+        return list(given)
+    if all(key in SEVERITY for key in keys):
+        keys = sorted(keys, key=SEVERITY.index)
+    elif all(re.fullmatch(r"\d+(\.\d+)?", key) for key in keys):
+        keys = sorted(keys, key=float)
+    elif any(order != keys for order in orders):
+        raise InputError(
+            "the tables order their classes differently. Give --classes, mildest first"
+        )
+    spelt = {
+        label.casefold(): label for label in tables[0].cells("label").value_counts().index[::-1]
+    }
+    return [printable(spelt.get(key, key.upper())) for key in keys]
+
+
+def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
+    def filled(column: str, values: pd.Series) -> pd.Series:
+        table.complain(values.isna(), f"{column} is blank. Fill it in")
+        return values
+
+    def text(column: str, otherwise: str) -> pd.Series | str:
+        if not table.find(column) or (column != "subject" and (table.cells(column) == "").all()):
+            return otherwise
+        return filled(column, table.cells(column).replace("", None)).map(printable)
+
+    def stage(column: str) -> pd.Series:
+        hint = ", or rename the p_ columns to match"
+        return filled(column, table.choice(column, {each: each for each in classes}, hint=hint))
+
+    table.require("subject")
+    places = {column: text(column, "") for column in ("repeat", "fold", "subject")}
+    rows = pd.DataFrame(
+        {"model": text("model", printable(name)), **places, "label": stage("label")}
+    )
+    columns = _probability_columns(table)
+    for each in classes:
+        column = columns[each.casefold()]
+        rows[f"p_{each}"] = filled(column, table.numbers(column, 0, 1 + 1e-6))
+    most_probable = np.array(classes)[rows.iloc[:, -len(classes) :].to_numpy().argmax(1)]
+    return rows.assign(decision=stage("decision") if table.find("decision") else most_probable)
+
+
+def read_covariates(path: Path, subjects: pd.Series) -> pd.DataFrame:
+    """Any of age, sex and site, indexed by subject."""
+    table = read_table(path, ("subject", "age", "sex", "site"))
+    table.require("age", "sex", "site")
+    readers = {
+        "age": lambda: table.numbers("age", 0, 120),
+        "sex": lambda: table.choice("sex", SEXES),
+        "site": lambda: table.text("site").map(printable, na_action="ignore"),
+    }
+    columns = {name: read() for name, read in readers.items() if table.find(name)}
+    people = pd.DataFrame({"subject": table.cells("subject"), **columns}).drop_duplicates()
+    table.complain(
+        people.duplicated("subject"), "this subject has another, different row. Keep one"
+    )
+    if missing := sorted(set(subjects) - set(people["subject"])):
+        raise InputError(
+            f"{table.name} has no row for {missing[0]!r} ({len(missing)} in all). Add them"
+        )
+    return people.set_index("subject")

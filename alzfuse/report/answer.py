@@ -1,0 +1,103 @@
+"""The report's opening: what was found and how sure that is, in plain words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from alzfuse.report.results import Results, capital, metric_name, number, p_value
+
+REFERENCES = {"branch": "best single branch", "baseline": "best no-voxel baseline"}
+WORDS = {"better": "Yes", "worse": "No, it is worse", "unclear": "Cannot tell", None: "No verdict"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    question: str
+    answer: str
+    reason: str
+    verdict: str | None = None
+
+
+def headline(results: Results) -> str:
+    """What follows the best model's name."""
+    best, metric = results.best, results.metric
+    value = f"{metric_name(metric)} of {number(results.pooled(best, metric))}"
+    low, high = map(number, results["models"][best]["interval"][metric])
+    opening = "has a" if len(results["ranking"]) == 1 else "scores highest, with a"
+    if metric in ("auc", "accuracy"):
+        opening += "n"
+    what = "" if results.role(best) == "outside" else f" ({results.kind(best)})"
+    return f"{what} {opening} {value} (95% interval {low} to {high})."
+
+
+def caveats(results: Results) -> list[str]:
+    best, ranking, metric = results.best, results["ranking"], results.metric
+    low = results["models"][best]["interval"][metric][0]
+    said = []
+    if len(ranking) > 1:
+        close = sum(results.pooled(model, metric) >= low for model in ranking[1:])
+        said.append(
+            f"It was picked from {len(ranking)} models after their scores were seen, so expect it "
+            "to do a little worse on new people."
+        )
+        if close:
+            said.append(f"That interval holds {close} of the others.")
+    if results["models"][best]["interval"]["auc"][0] <= 0.5:
+        said.append("Its AUC cannot be told from chance.")
+    if results.role(best) == "learned":
+        said.append(
+            "As a learned fusion it trained on scores from branches that had seen the test fold, "
+            "which flatters it slightly."
+        )
+    f1 = {name: results.pooled(best, f"f1_{name}") for name in results["models"][best]["roc"]}
+    hardest = min(f1, key=f1.__getitem__)
+    return [*said, f"Its hardest class is {hardest}, with an F1 of {number(f1[hardest])}."]
+
+
+def findings(results: Results) -> list[Finding]:
+    families, best = results["comparisons"], results.best
+    found = []
+    for role, words in REFERENCES.items():
+        if role not in families:
+            continue
+        if results.role(best) == role:
+            reason = f"{best} is itself the {words}, and no other kind of model scores higher."
+            found.append(Finding(f"Does anything beat the {words}?", "No", reason, "unclear"))
+        else:
+            first = families[role][0]
+            question = f"Does it beat the {words}, {first['against']}?"
+            found.append(_finding(question, first, len(families[role]), results))
+    if "pairs" in families:
+        first = families["pairs"][0]
+        question = f"Does it beat the runner-up, {first['against']}?"
+        found.append(_finding(question, first, len(families["pairs"]), results))
+    for planned in families.get("primary", ()):
+        question = f"Planned in advance: does {planned['model']} beat {planned['against']}?"
+        found.append(_finding(question, planned, 1, results))
+    return found
+
+
+def _finding(question: str, comparison: dict[str, Any], family: int, results: Results) -> Finding:
+    verdict, test, metric = comparison["verdict"], comparison["corrected"], results.metric
+    if verdict is None:
+        low, high = map(_signed, comparison["bootstrap"])
+        reason = (
+            f"{capital(metric_name(metric))} differs by {_signed(comparison['difference'])} "
+            f"(bootstrap interval {low} to {high}), for these fitted models. A verdict on the "
+            "methods needs a score from each of several shared folds."
+        )
+        return Finding(question, WORDS[None], reason)
+    reason = f"Over {results.runs} folds, {metric_name(metric)} differs by {_signed(test['mean'])}"
+    if test["low"] is None:
+        reason += " in every one, which leaves nothing to test."
+    else:
+        p = p_value(comparison["holm"])
+        reason += f" (95% interval {_signed(test['low'])} to {_signed(test['high'])}); "
+        reason += (f"p < {p[1:]}" if "<" in p else f"p = {p}").replace(" ", "\N{NO-BREAK SPACE}")
+        reason += f", allowing for {family} comparisons." if family > 1 else "."
+        if verdict == "unclear":
+            reason += " That could be chance, but does not show that the two are equal."
+    return Finding(question, WORDS[verdict], reason, verdict)
+
+
+def _signed(value: float) -> str:
+    return f"{value:+z.3f}".replace("-", "−")

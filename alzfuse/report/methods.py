@@ -1,0 +1,130 @@
+"""A methods paragraph, written from the params that produced the results."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from alzfuse.cohort.folds import FoldSettings
+from alzfuse.fusion.settings import FusionSettings, StackSettings
+from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.report.results import Results, listed, metric_name
+
+SOURCES = {
+    "adni": "an ADNI download",
+    "oasis1": "OASIS-1",
+    "oasis2": "OASIS-2",
+    "bids": "a BIDS data set",
+    "manifest": "the study's own table",
+}
+ENGINES = {
+    "synthstrip": "SynthStrip",
+    "n4": "N4",
+    "fast": "FSL FAST",
+    "torch": "alzfuse's own optimiser",
+    "ants": "ANTs",
+    "flirt": "FSL FLIRT",
+}
+RECIPES = {
+    "logistic": "logistic regression",
+    "xgboost": "XGBoost",
+    "tabular_search": "a nested search over elastic-net and ExtraTrees models",
+    "densenet3d": "a 3D DenseNet",
+    "hierarchical": "a two-stage model of PET and plasma",
+}
+
+
+def methods(results: Results) -> str:
+    parts = (_imaging, _folds, _models, _fusion) if results.params else ()
+    return " ".join(filter(None, (part(results) for part in (_people, *parts, _statistics))))
+
+
+def _people(results: Results) -> str:
+    sizes = zip(results["cohort"]["counts"]["people"], results["classes"], strict=False)
+    who = f"{results['people']} people ({', '.join(f'{n} {name}' for n, name in sizes)})"
+    if not results.cohort:
+        return f"Predictions for {who} were evaluated as given."
+    source = SOURCES.get(results.cohort["format"], results.cohort["format"])
+    if results["synthetic"]:
+        return f"The cohort is synthetic: {who} were simulated in the layout of {source}."
+    return f"The cohort held {who} from {source}."
+
+
+def _imaging(results: Results) -> str:
+    images = results.cohort["images"]
+    if "t1" not in images:
+        return ""
+    settings = PreprocessSettings(**results.params["preprocess"])
+    extract, bias, register = (
+        ENGINES.get(name, name) for name in (settings.extract, settings.bias, settings.registration)
+    )
+    t1 = (
+        f"T1-weighted scans were skull-stripped ({extract}), corrected for bias ({bias}) and "
+        f"aligned to the 1 mm MNI152 template by a 12-parameter affine transform ({register})."
+    )
+    pet = " Tau PET was averaged over frames, aligned rigidly to the T1 scan and resampled once."
+    return t1 + pet * ("pet" in images)
+
+
+def _folds(results: Results) -> str:
+    folds = FoldSettings(**results.params["folds"])
+    strata = ["class", *(name.replace("_", " ") for name in folds.balance)]
+    split = (
+        "whole sites" if folds.hold_out == "sites" else f"people, stratified by {listed(strata)}"
+    )
+    seeds = listed([str(seed) for seed in folds.seeds])
+    repeats = f"repeated with seeds {seeds}" if len(folds.seeds) > 1 else f"seed {seeds}"
+    return (
+        f"All models shared one {folds.k}-fold split of {split} ({repeats}), and each was fitted "
+        "and tuned on its training people alone."
+    )
+
+
+def _models(results: Results) -> str:
+    groups = {"branches": "Branches", "baselines": "No-voxel baselines", "benchmark": "Benchmark"}
+    sentences = []
+    for key, title in groups.items():
+        entries = (results.params[key] or {}).items()
+        if models := [f"{name} ({_recipe(entry)})" for name, entry in entries if entry]:
+            sentences.append(f"{title}: {listed(models)}.")
+    return " ".join(sentences)
+
+
+def _recipe(entry: Mapping[str, Any]) -> str:
+    words = RECIPES.get(entry["model"], entry["model"])
+    if entry.get("frozen"):
+        words += " with a frozen backbone"
+    return f"{words} on {', '.join(entry['inputs'])}" if entry.get("inputs") else words
+
+
+def _fusion(results: Results) -> str:
+    if len(results.weights) < 2:
+        return ""
+    weights = listed([f"{weight:.3g} ({name})" for name, weight in results.weights.items()])
+    soft = FusionSettings(**results.params["fusion"]).soft_decision
+    stack = StackSettings(**results.params["stack"])
+    text = f"The fixed fusion weighted the branches' out-of-fold scores by {weights}"
+    if encoded := [name for name in soft.branches if name in results.weights]:
+        text += f", taking the decision of {listed(encoded)} as a score of {soft.confidence:g}"
+    return (
+        f"{text}. A convex superlearner ({len(stack.lambdas)} penalties, global or classwise, "
+        f"pulled to the {stack.primary_anchor} anchor) and a logistic meta-learner were selected "
+        "by inner cross-validation on those scores. The branches behind their training scores had "
+        "seen the test fold, so these two are not fully nested."
+    )
+
+
+def _statistics(results: Results) -> str:
+    settings = results["settings"]
+    text = (
+        f"The main metric was {metric_name(results.metric)}, pooled over people"
+        + " and averaged over repeats" * (results["repeats"] > 1)
+        + f", with 95% percentile intervals from {settings['replicates']:,} bootstrap samples of "
+        "people."
+    )
+    if results.has_folds and results["comparisons"]:
+        text += (
+            " Methods were compared by Nadeau and Bengio's corrected t-test on per-fold "
+            "differences, two-sided at 0.05, with Holm's correction"
+        )
+        planned = " against ".join(settings["primary"] or ())
+        text += f" for all but the planned comparison of {planned}." if planned else "."
+    return text

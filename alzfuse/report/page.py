@@ -1,0 +1,84 @@
+"""The report: one offline page, with its tables and figures as files beside it."""
+
+import re
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from alzfuse.core.files import write_text
+from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables
+from alzfuse.report.drawing import house_style
+from alzfuse.report.methods import methods
+from alzfuse.report.results import SYNTHETIC, Results
+
+TABLES = (
+    study_tables.flow,
+    study_tables.cohort,
+    study_tables.superlearner_weights,
+    study_tables.stages,
+    study_tables.regions,
+    study_tables.suvr,
+    score_tables.leaderboard,
+    score_tables.comparisons,
+    score_tables.fixed_model_tests,
+    score_tables.variants,
+    score_tables.subgroups,
+    score_tables.conversion,
+    papers.fusion_paper,
+    papers.benchmark_models,
+    papers.benchmark_ablations,
+    papers.benchmark_baselines,
+)
+CHARTS = {
+    "comparison": charts.comparison_bars,
+    "confusion": charts.confusion_grid,
+    "roc": charts.roc_curves,
+    "calibration": charts.calibration_curves,
+    "subgroups": charts.subgroup_chart,
+    "suvr": charts.suvr_chart,
+    "regions": brain.region_map,
+}
+
+
+def write_report(folder: Path, results: Results) -> None:
+    synthetic = results["synthetic"]
+    every_table = [make(results) for make in TABLES]
+    tables = {table.name: table for table in every_table if table.rows}
+    with house_style():
+        figures = {name: chart for name, draw in CHARTS.items() if (chart := draw(results))}
+        drawings = {name: chart.svg(name, synthetic) for name, chart in figures.items()}
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html").render(
+        results=results,
+        warning=SYNTHETIC if synthetic else "",
+        headline=answer.headline(results),
+        caveats=answer.caveats(results),
+        findings=answer.findings(results),
+        tables=tables,
+        figures=figures,
+        drawings={name: _inline(svg) for name, svg in drawings.items()},
+        panels=[score_tables.panel(results, model) for model in results["ranking"]],
+        methods=methods(results),
+    )
+    files = {f"figures/{name}.svg": svg for name, svg in drawings.items()}
+    files |= {f"tables/{name}.csv": table.csv(synthetic) for name, table in tables.items()}
+    files |= {f"tables/{name}.tex": table.latex(synthetic) for name, table in tables.items()}
+    files["tables/all_metrics.csv"] = score_tables.all_metrics(results).csv(synthetic)
+    for name, text in (files | {"report.html": page}).items():
+        write_text(folder / name, text)
+    # An earlier report in this folder may have had parts that this one lacks.
+    possible = {f"tables/{table.name}.{kind}" for table in every_table for kind in ("csv", "tex")}
+    for name in (possible | {f"figures/{name}.svg" for name in CHARTS}) - files.keys():
+        (folder / name).unlink(missing_ok=True)
+
+
+def _inline(svg: str) -> Markup:
+    """matplotlib's ids of groups and images recur, and a page's ids must differ."""
+    return Markup(re.sub(r'(<(?:g|image)\b[^>]*) id="[^"]*"', r"\1", svg))

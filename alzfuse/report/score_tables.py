@@ -1,0 +1,216 @@
+"""Tables of how well the models did, and of how they compare."""
+
+from typing import Any
+
+from alzfuse.report.papers import published_scores, published_subgroups
+from alzfuse.report.results import (
+    MISSING,
+    Results,
+    capital,
+    heading,
+    interval,
+    metric_name,
+    number,
+    p_value,
+    score,
+    spread,
+)
+from alzfuse.report.table import Table
+
+FAMILIES = {
+    "primary": "planned",
+    "branch": "best branch",
+    "baseline": "best baseline",
+    "pairs": "pairs",
+}
+
+
+def _score_row(results: Results, model: str, others: list[str]) -> dict[str, str]:
+    scores, metric = results["models"][model], results.metric
+    return {
+        heading(metric): number(scores["pooled"][metric]),
+        "95% interval": interval(scores["interval"][metric]),
+        **{heading(name): score(name, scores["pooled"][name]) for name in others if name != metric},
+    }
+
+
+def leaderboard(results: Results) -> Table:
+    first, middle, last = (results["classes"][index] for index in (0, 1, -1))
+    others = ["macro_f1", "balanced_accuracy", "accuracy", "auc", f"f1_{middle}", "severe_errors"]
+    published = published_scores(results, results.metric)
+    rows = []
+    for model in results["ranking"]:
+        row = {"Model": model}
+        if results.with_role("outside") != list(results["models"]):
+            row["Kind"] = results.kind(model)
+        scores = list(_score_row(results, model, others).items())
+        paper = [(f"Paper: {heading(results.metric)}", number(published.get(model)))]
+        rows.append(row | dict(scores[:2] + paper * bool(published) + scores[2:]))
+    over_repeats = f", averaged over {results['repeats']} repeats" * (results["repeats"] > 1)
+    return Table(
+        "leaderboard",
+        "Leaderboard",
+        f"Pooled over all people{over_repeats}. The interval resamples people and holds the fitted "
+        f"models fixed. A severe error confuses {first} and {last}."
+        + " The paper's figures come from its own cohort and folds."
+        * bool(published),
+        rows,
+    )
+
+
+def comparisons(results: Results) -> Table:
+    rows = [
+        {
+            "Model": each["model"],
+            "Against": each["against"],
+            "Family": FAMILIES[family],
+            **_verdict_cells(each["corrected"], each),
+        }
+        for family, members in results["comparisons"].items()
+        for each in members
+        if each["corrected"]
+    ]
+    return Table(
+        "comparisons",
+        "Corrected tests, which give the verdicts",
+        f"The mean difference in {metric_name(results.metric)} over {results.runs} folds, by "
+        "Nadeau and Bengio's test, which allows for overlapping training sets. Holm's correction "
+        "applies within each family, and not to the intervals.",
+        rows,
+    )
+
+
+def _verdict_cells(test: dict[str, float], comparison: dict[str, Any]) -> dict[str, str]:
+    return {
+        "Difference": number(test["mean"]),
+        "95% interval": interval([test["low"], test["high"]]),
+        "p": p_value(test["p"]),
+        "Holm p": p_value(comparison["holm"]),
+        "Verdict": comparison["verdict"] or MISSING,
+    }
+
+
+def fixed_model_tests(results: Results) -> Table:
+    pairs = {
+        (each["model"], each["against"]): each
+        for members in results["comparisons"].values()
+        for each in members
+    }
+    rows = [
+        {
+            "Model": model,
+            "Against": against,
+            "Pooled difference": number(each["difference"]),
+            "Bootstrap 95% interval": interval(each["bootstrap"]),
+            "Only model right": str(each["discordant"][0]),
+            "Only other right": str(each["discordant"][1]),
+            "McNemar p": p_value(each["mcnemar"]),
+            "Permutation p": p_value(each["permutation"]),
+        }
+        for (model, against), each in pairs.items()
+    ]
+    return Table(
+        "uncorrected_tests",
+        "Bootstrap, McNemar and permutation tests",
+        f"Differences in {metric_name(results.metric)}. The bootstrap and McNemar's exact test "
+        "(of accuracy, on the first repeat) hold the fitted models fixed. The permutation test "
+        "treats overlapping folds as independent. All three overstate certainty about the "
+        "methods, none is corrected for multiplicity, and no verdict rests on them.",
+        rows,
+    )
+
+
+def variants(results: Results) -> Table:
+    middle = results["classes"][1]
+    others = ["accuracy", f"f1_{middle}", f"recall_{middle}", "auc", "ece", "severe_errors"]
+    models = sorted(results.with_role("fusion", "learned", "variant"))
+    return Table(
+        "fusion_variants",
+        "Fusion variants",
+        "Pooled. Equal weights, and those without each branch in turn; the fixed fusion; the "
+        "meta-learner, its calibrated forms and its operating point for the middle stage; the "
+        "superlearner under each anchor and under none. Those that are not on the leaderboard are "
+        "ablations, and take no part in the verdict.",
+        [{"Model": model, **_score_row(results, model, others)} for model in models]
+        if len(models) > 1
+        else [],
+    )
+
+
+def subgroups(results: Results) -> Table:
+    published, classes = published_subgroups(results), " / ".join(results["classes"])
+    models = list(dict.fromkeys(results.shortlist(5) + ["xgboost"] * bool(published)))
+    rows = []
+    for each in results["subgroups"]:
+        scores = each["scores"] or {}
+        row = {"By": capital(each["by"]), "Group": each["group"], "People": str(each["people"])}
+        row[classes] = " / ".join(map(str, each["classes"])) if each["classes"] else MISSING
+        row |= {f"Model {model}": number(scores.get(model)) for model in models}
+        if published:
+            row["Paper: xgboost"] = number(published.get(each["by"], {}).get(each["group"]))
+        rows.append(row)
+    return Table(
+        "subgroups",
+        "Each subgroup's size and scores",
+        f"Pooled {metric_name(results.metric)}. Groups of fewer than "
+        f"{results['settings']['smallest_group']} people are not scored alone. The mix of classes "
+        "moves a score too."
+        + " The paper's cohort has the sexes' counts swapped, so its scores may be too."
+        * bool(published),
+        rows,
+    )
+
+
+def conversion(results: Results) -> Table:
+    classes = results["classes"]
+    rows = [
+        {"Model": model, "Outcome": each["outcome"], "People": str(each["people"])}
+        | {
+            f"Called {name}": f"{each['called'][model][index]:.0%}" if each["called"] else MISSING
+            for index, name in enumerate(classes)
+        }
+        for model in results.shortlist(3)
+        for each in results["conversion"]
+    ]
+    return Table(
+        "conversion",
+        f"People with {classes[1]}, by their later diagnosis",
+        "What they were called at the time of the scan. No model saw any follow-up. Groups of "
+        f"fewer than {results['settings']['smallest_group']} people are not broken down.",
+        rows,
+    )
+
+
+def panel(results: Results, model: str) -> Table:
+    scores = results["models"][model]
+    rows = [
+        {
+            "Metric": heading(metric),
+            "Pooled": score(metric, value),
+            "95% interval": interval(scores["interval"][metric]),
+            "Fold mean ± SD": spread(scores["fold_mean"][metric], scores["fold_sd"][metric])
+            if results.has_folds
+            else MISSING,
+        }
+        for metric, value in scores["pooled"].items()
+    ]
+    return Table("panel", model, "", rows)
+
+
+def all_metrics(results: Results) -> Table:
+    """Every panel as plain numbers, for further work."""
+    rows = [
+        {
+            "model": model,
+            "metric": metric,
+            "pooled": number(value, 6),
+            "low": number(scores["interval"][metric][0], 6),
+            "high": number(scores["interval"][metric][1], 6),
+            **{
+                key: number(scores[key][metric], 6) for key in ("fold_mean", "fold_sd", "repeat_sd")
+            },
+        }
+        for model, scores in results["models"].items()
+        for metric, value in scores["pooled"].items()
+    ]
+    return Table("all_metrics", "", "", rows)

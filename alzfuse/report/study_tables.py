@@ -1,0 +1,155 @@
+"""Tables of who was studied, and of what the models chose."""
+
+from alzfuse.fusion.settings import SUPERLEARNER
+from alzfuse.report.results import Results, capital, heading, number, spread
+from alzfuse.report.table import Table
+
+MEASURES = {
+    "age": "Age, years",
+    "cdr": "CDR",
+    "mmse": "MMSE",
+    "meta_temporal_suvr": "Meta-temporal SUVR",
+    "education": "Education",
+    "ses": "SES",
+    "etiv": "eTIV",
+    "nwbv": "nWBV",
+    "asf": "ASF",
+}
+SOURCES = {"pet": "PET", "plasma": "plasma", "average": "their average", "meta": "meta-model"}
+
+
+def flow(results: Results) -> Table:
+    rows, left = [], results.cohort.get("subjects_found", 0)
+    for reason, step in results.cohort.get("excluded", {}).items():
+        left -= step["subjects"]
+        rows.append(
+            {"Left out": capital(reason), "Visits": str(step["visits"])}
+            | {"People": str(step["subjects"])}
+            | {f"Of them {name}": str(people) for name, people in step["classes"].items()}
+            | {"Remaining": str(left)}
+        )
+    return Table(
+        "flow",
+        "Who was left out",
+        "A person counts once, under the reason that took their last visit.",
+        rows,
+    )
+
+
+def cohort(results: Results) -> Table:
+    groups = [*results["classes"], "All people"]
+    counts, measures = results["cohort"]["counts"], results["cohort"]["measures"]
+    cells = {"People": [*map(str, counts["people"]), ""]}
+    for name, values in list(counts.items())[1:]:
+        shares = zip(values, counts["people"], strict=True)
+        cells[capital(name)] = [*(f"{n} ({n / max(of, 1):.0%})" for n, of in shares), ""]
+    for name, spreads in measures.items():
+        size = abs(spreads[-1]["mean"] or 0)
+        digits = 0 if size > 500 else 1 if size > 10 else 2 if size > 0.1 else 3
+        cells[MEASURES.get(name, name.replace("plasma.", "Plasma "))] = [
+            *(spread(each["mean"], each["sd"], digits) for each in spreads),
+            str(results["people"] - spreads[-1]["people"]),
+        ]
+    columns = [*groups, "Missing"] if measures else groups
+    described = "CDR and MMSE only describe the cohort: no model reads them."
+    return Table(
+        "cohort",
+        "The cohort",
+        "Counts"
+        + ", and mean ± SD" * bool(measures)
+        + ". "
+        + described * bool({"cdr", "mmse"} & measures.keys()),
+        [
+            {"Variable": name, **dict(zip(columns, row, strict=False))}
+            for name, row in cells.items()
+        ],
+    )
+
+
+def superlearner_weights(results: Results) -> Table:
+    rows = [
+        {
+            "Repeat": str(choice["repeat"] + 1),
+            "Fold": str(choice["fold"] + 1),
+            "Class": name,
+            "λ": f"{choice['lambda']:g}",
+            **{
+                branch: number(w)
+                for branch, w in zip(results.with_role("branch"), row, strict=True)
+            },
+        }
+        for choice in results["choices"].get(SUPERLEARNER, ())
+        for name, row in zip(
+            results["classes"] if choice["family"] == "classwise" else ["all"],
+            choice["weights"],
+            strict=True,
+        )
+    ]
+    return Table(
+        "superlearner_weights",
+        "The superlearner's weights in each fold",
+        "One row where the fold chose global weights, and a row per class where it chose classwise "
+        "ones. A large λ holds them at the anchor, so closeness to it is then no finding.",
+        rows,
+    )
+
+
+def stages(results: Results) -> Table:
+    first, last = results["classes"][0], results["classes"][-1]
+    questions = {1: f"Stage 1: {first} or not", 2: f"Stage 2: {last} or not"}
+    metrics = ("accuracy", "balanced_accuracy", "f1", "recall", "auc")
+    rows = [
+        {"Model": model, "Stage": questions[each["stage"]], "Source": SOURCES[each["source"]]}
+        | {heading(metric): number(each[metric]) for metric in metrics}
+        for model, found in results["stages"].items()
+        for each in found
+    ]
+    return Table(
+        "stages",
+        "The hierarchical model, stage by stage",
+        "Means over folds, on all held-out people. Every source is cut at 0.5, and the later stage "
+        "of disease is the positive class.",
+        rows,
+    )
+
+
+def regions(results: Results) -> Table:
+    rows = [
+        {
+            "Region": region_name(each["region"]),
+            "Model": model,
+            "Image": each["modality"].upper(),
+            f"Folds of {each['of']}": str(each["folds"]),
+        }
+        for model, found in results["regions"].items()
+        for each in found
+        if each["folds"] > 1
+    ]
+    return Table(
+        "regions",
+        "How often each region was selected",
+        "A region counts in a fold if any of its features was kept. Those kept once are left out.",
+        rows,
+    )
+
+
+def region_name(region: str) -> str:
+    words = capital(region.removeprefix("macro_").replace("_", " "))
+    return f"{words} (macro)" if region.startswith("macro_") else words
+
+
+def suvr(results: Results) -> Table:
+    rows = []
+    if found := results["suvr"]:
+        low, high = map(number, found["limits"])
+        row = {"People": str(found["people"]), "Pearson r": number(found["pearson"])}
+        row |= {"Slope": number(found["slope"]), "Intercept": number(found["intercept"])}
+        row |= {"Mean difference": number(found["bias"]), "Limits of agreement": f"[{low}, {high}]"}
+        rows.append(row)
+    return Table(
+        "suvr",
+        "Our meta-temporal SUVR against UC Berkeley's",
+        "The line gives ours from theirs, and differences are ours minus theirs. Our regions come "
+        "from an atlas and theirs from each person's own anatomy, so an offset is expected.",
+        rows,
+    )

@@ -1,0 +1,82 @@
+"""A table of the report, and its CSV and LaTeX forms. Cells are text, and stay text."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+
+from alzfuse.report.results import MISSING, SYNTHETIC
+
+LATEX = str.maketrans(
+    {
+        **{char: f"\\{char}" for char in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # after a line break, it would open an optional argument
+        "*": "{*}",
+        "<": "$<$",
+        ">": "$>$",
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "λ": r"$\lambda$",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
+        "–": "--",
+        "\n": " ",
+    }
+)
+NUMERIC = re.compile(rf"[\[<(]?-?\d.*|{MISSING}|")
+FORMULA = re.compile(r"\s*[=+@]|\s*-(?![\d.]+$)")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    caption: str
+    rows: list[dict[str, str]]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.rows[0])
+
+    def is_numeric(self, column: str) -> bool:
+        return column != self.columns[0] and all(NUMERIC.fullmatch(r[column]) for r in self.rows)
+
+    def csv(self, synthetic: bool) -> str:
+        origin = {"Cohort": "synthetic"} if synthetic else {}
+        rows = [row | origin for row in self.rows]
+        # Excel reads a file as UTF-8, and so shows ±, only if it starts with this mark.
+        text = io.StringIO()
+        text.write("\ufeff")
+        csv.writer(text, lineterminator="\n").writerows(
+            map(_spreadsheet_cell, cells) for cells in (rows[0], *(row.values() for row in rows))
+        )
+        return text.getvalue()
+
+    def latex(self, synthetic: bool) -> str:
+        """Needs the packages booktabs and adjustbox."""
+        caption = f"{self.title}. {self.caption}" + (f" {SYNTHETIC}" if synthetic else "")
+        alignment = "".join("r" if self.is_numeric(column) else "l" for column in self.columns)
+        header, *body = (
+            " & ".join(cell.translate(LATEX) for cell in cells) + r" \\"
+            for cells in (self.columns, *(row.values() for row in self.rows))
+        )
+        lines = [
+            r"% Needs \usepackage{booktabs, adjustbox}",
+            r"\begin{table}\centering",
+            rf"\caption{{{caption.translate(LATEX)}}}\label{{tab:{self.name}}}",
+            r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.85\textheight}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+            *(r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"),
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def _spreadsheet_cell(text: str) -> str:
+    if text == MISSING:
+        return ""
+    return f"'{text}" if FORMULA.match(text) else text

@@ -1,0 +1,214 @@
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import chdir
+from html import unescape
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from alzfuse.analysis.evaluation import Context, evaluate
+from alzfuse.analysis.settings import EvaluateSettings
+from alzfuse.imaging.atlas import load_atlas
+from alzfuse.report import answer, brain
+from alzfuse.report.page import write_report
+from alzfuse.report.results import Results
+from alzfuse.report.table import Table
+from alzfuse.scores.aligned import align
+from stages import evaluate as evaluate_stage
+from stages import fuse, report, stack
+from tests.analysis.made_up import made_up_people, made_up_tables, write_study
+
+
+def run(folder, stages=(fuse, stack, evaluate_stage, report)):
+    with chdir(folder):
+        for stage in stages:
+            stage.main()
+    return folder / "metrics"
+
+
+def contents(folder):
+    return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.*")}
+
+
+def rows(metrics, table):
+    with (metrics / f"tables/{table}.csv").open(encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def words(metrics):
+    return unescape((metrics / "report.html").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def metrics(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    write_study(folder, k=3)
+    return run(folder)
+
+
+def test_a_full_study_has_every_part(metrics):
+    assert {file.stem for file in metrics.glob("figures/*.svg")} == {
+        *("comparison", "confusion", "roc", "calibration", "subgroups", "regions", "suvr")
+    }
+    tables = {file.stem for file in metrics.glob("tables/*.tex")}
+    assert tables == {
+        *("flow", "cohort", "leaderboard", "comparisons", "uncorrected_tests", "fusion_paper"),
+        *("conversion", "subgroups", "fusion_variants", "superlearner_weights", "stages"),
+        *("regions", "suvr"),
+    }
+    assert set(re.findall(r'id="table-(\w+)"', words(metrics))) == tables
+    assert "by 0.55 (tab), 0.15 (mri), 0.15 (pet) and 0.15 (hier)" in words(metrics)
+
+
+def test_the_leaderboard_is_the_summary_in_order_with_the_papers_figures(metrics):
+    summary, board = (
+        json.loads((metrics / "summary.json").read_text()),
+        rows(metrics, "leaderboard"),
+    )
+    scores = [summary[row["Model"]]["macro_f1"] for row in board]
+    assert scores == sorted((each["macro_f1"] for each in summary.values()), reverse=True)
+    assert [row["Macro-F1"] for row in board] == [f"{score:.3f}" for score in scores]
+    published = {row["Model"]: row["Paper: Macro-F1"] for row in board}
+    assert (published["fusion"], published["age"]) == ("0.652", "")
+
+
+def test_every_file_says_that_it_is_synthetic_and_names_nobody(metrics):
+    for name, content in contents(metrics).items():
+        assert b"person-" not in content, name
+        assert b"synthetic" in content.lower() or name.name == "fusion.json", name
+
+
+def test_the_page_needs_nothing_else_and_its_ids_differ(metrics):
+    page = words(metrics)
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:href|src)="(.*?)"', page)
+    )
+    ids = re.findall(r' id="(.*?)"', page)
+    assert len(ids) == len(set(ids))
+
+
+def test_a_new_weight_changes_only_the_fusions_row_and_the_old_one_restores_every_byte(
+    metrics, tmp_path
+):
+    shutil.copytree(metrics.parent, tmp_path, dirs_exist_ok=True)
+    params = json.loads((tmp_path / "params.yaml").read_text())
+    (tmp_path / "params.yaml").write_text(json.dumps(params | {"fusion": {"w_tab": 0.9}}))
+    before = json.loads((metrics / "summary.json").read_text())
+    after = json.loads((run(tmp_path, [fuse, evaluate_stage]) / "summary.json").read_text())
+    assert [model for model in before if before[model] != after[model]] == ["fusion"]
+    (tmp_path / "params.yaml").write_text(json.dumps(params))
+    assert contents(run(tmp_path)) == contents(metrics)
+
+
+@pytest.mark.parametrize(
+    ("branches", "models"), [({"mri": 1}, ["mri", "fusion", "age"]), ({}, ["age"])]
+)
+def test_studies_with_one_branch_or_none(tmp_path, branches, models):
+    write_study(tmp_path, branches=branches)
+    metrics = run(tmp_path)
+    assert list(json.loads((metrics / "summary.json").read_text())) == models
+    assert "Planned in advance" not in words(metrics)
+    assert len(pd.read_csv(metrics / "plots/roc.csv")) == 51
+
+
+def test_a_benchmark_study_has_that_papers_tables(tmp_path):
+    baselines, benchmark = {"age": 0.1, "xgboost": 1}, {"trifuse": 1, "trifuse_axial": 0.9}
+    write_study(tmp_path, 90, {}, baselines, benchmark, source="oasis1", repeats=3)
+    metrics = run(tmp_path)
+    ours = json.loads((metrics / "statistics.json").read_text())["models"]["xgboost"]
+    first, second, third = (
+        {row["Model"]: row for row in rows(metrics, f"benchmark_table_{n}")} for n in (1, 2, 3)
+    )
+    assert (len(first), len(second), len(third)) == (11, 6, 3)
+    for table, mean, sd, published in (
+        (first, "fold_mean", "fold_sd", "0.474 ± 0.065"),
+        (third, "pooled", "repeat_sd", "0.480 ± 0.014"),
+    ):
+        expected = f"{ours[mean]['macro_f1']:.3f} ± {ours[sd]['macro_f1']:.3f}"
+        assert (table["xgboost"]["Macro-F1"], table["xgboost"]["Paper: Macro-F1"]) == (
+            expected,
+            published,
+        )
+    assert first["vit_b16"]["Macro-F1"] == ""
+    assert rows(metrics, "subgroups")[0]["Paper: xgboost"] == "0.735"
+
+
+def results_of(strengths, roles, **settings):
+    tables = made_up_tables(made_up_people(300), strengths)
+    context = Context(dict(zip(strengths, roles, strict=True)))
+    return Results(evaluate(align(tables), context, EvaluateSettings(replicates=100, **settings)))
+
+
+@pytest.mark.parametrize(
+    ("tab", "fusion", "answers"),
+    [(0.5, 4, ["Yes", "Yes", "Yes"]), (4, 0.5, ["No", "Yes", "No, it is worse"])],
+)
+def test_the_answers_follow_the_truth(tab, fusion, answers):
+    strengths, roles = {"tab": tab, "fusion": fusion, "age": 0.1}, ["branch", "fusion", "baseline"]
+    results = results_of(strengths, roles, primary=("fusion", "tab"))
+    assert [finding.answer for finding in answer.findings(results)] == answers
+
+
+def test_the_luckiest_of_many_equals_is_not_called_better():
+    results = results_of({f"m{n}": 1 for n in range(12)}, ["outside"] * 12)
+    (finding,) = answer.findings(results)
+    assert finding.answer == "Cannot tell"
+    assert "allowing for 66 comparisons" in finding.reason
+    assert "picked from 12 models" in answer.caveats(results)[0]
+
+
+def test_names_stay_text_in_the_page_figures_and_spreadsheets(tmp_path):
+    names = ["<img src=x>&", "=1+$\\oops$", "_模型"]
+    write_report(tmp_path, results_of(dict.fromkeys(names, 1), ["outside"] * 3))
+    assert "<img" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    drawn = {each.text for each in ElementTree.parse(tmp_path / "figures/confusion.svg").iter()}
+    assert drawn >= set(names)
+    assert "'=1+$\\oops$" in [row["Model"] for row in rows(tmp_path, "leaderboard")]
+
+
+def test_latex_is_escaped_and_a_negative_number_is_no_formula():
+    table = Table("t", "A_b", "5% & more.", [{"Model": "[a_b]\\", "Gain": "-0.1", "SD": "1 ± 2"}])
+    assert r"{[}a\_b]\textbackslash{} & -0.1 & 1 $\pm$ 2 \\" in table.latex(False)
+    assert r"\caption{A\_b. 5\% \& more.}" in table.latex(False)
+    assert ",-0.1," in table.csv(False)
+
+
+def test_the_left_amygdala_is_drawn_low_on_the_left():
+    atlas = load_atlas()
+    coronal = brain._cut(atlas.mask("left_amygdala"), atlas.template.affine, 1, -6)
+    down, across = np.argwhere(coronal).mean(0) / coronal.shape
+    assert down > 0.6
+    assert 0.25 < across < 0.4
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+@pytest.mark.parametrize("width", [1100, 520])
+def test_in_a_browser_everything_is_drawn_and_nothing_spills(metrics, tmp_path, width):
+    (tmp_path / "frame.html").write_text(
+        f"""<iframe src="{(metrics / "report.html").as_uri()}" width="{width}" height="900"
+        onload="const page = this.contentDocument;
+            page.querySelectorAll('details').forEach(each => each.open = true);
+            const box = each => each.getBoundingClientRect();
+            const outside = svg => [...svg.querySelectorAll('text')].filter(text =>
+                box(text).left < box(svg).left - 1 || box(text).right > box(svg).right + 1);
+            const svgs = [...page.querySelectorAll('svg')];
+            document.title = JSON.stringify({{
+                spill: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+                drawn: svgs.filter(svg => box(svg).height > 80).length,
+                cut_off: svgs.flatMap(outside).map(text => text.textContent),
+                answer: box(page.querySelector('.verdict')).bottom < 900}})"></iframe>"""
+    )
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking "
+    flags += "disable-component-update disable-sync allow-file-access-from-files dump-dom"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *(f"--{flag}" for flag in flags.split())]
+    command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "frame.html").as_uri()]
+    dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    seen = json.loads(unescape(re.search("<title>(.*)</title>", dom)[1]))
+    assert seen == {"spill": 0, "drawn": 7, "cut_off": [], "answer": True}
