@@ -10,7 +10,7 @@ from alzfuse.cohort.candidates import SEXES
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Refusal
 from alzfuse.cohort.tables import Table
-from alzfuse.cohort.tracers import tracer_name
+from alzfuse.cohort.tracers import known_tracer, tracer_name
 from alzfuse.cohort.values import date_readings, number_readings
 
 MISSING_CODES = (-1, -4, -5)
@@ -30,8 +30,8 @@ CHANGES = {
 }
 CODINGS = {"DIAGNOSIS": DIAGNOSES, "DXCURREN": DIAGNOSES, "DXCHANGE": CHANGES}
 _DATES = ("EXAMDATE", "VISDATE", "SCANDATE")
-# What the archive, a browser and a user add: dates, versions and the mark of a second download.
-_NAME = r"(?:All_Subjects_)?{}(?:[_ -]+\d[\d_ -]*(?:[a-z]{{3}}\d{{4}})?)*(?: ?\(\d+\))?"
+# After a table's name come dates, or whatever a browser or a user added.
+_NAME = r"(?:All_Subjects_)?{}(?:[_ (-].*)?"
 
 
 class StudyTables:
@@ -47,15 +47,15 @@ class StudyTables:
     def everyone(self) -> set[str]:
         return set(self._names.values())
 
-    def find(self, title: str, pattern: str = "") -> str | None:
-        return self.download.one_table(_NAME.format(pattern or re.escape(title)), title)
+    def find(self, title: str) -> str | None:
+        return self.download.one_table(_NAME.format(re.escape(title)), title)
 
-    def open(self, title: str, pattern: str = "") -> Table | None:
-        name = self.find(title, pattern)
+    def open(self, title: str) -> Table | None:
+        name = self.find(title)
         return self.read(name) if name else None
 
-    def require(self, title: str, pattern: str = "") -> Table:
-        if (table := self.open(title, pattern)) is None:
+    def require(self, title: str) -> Table:
+        if (table := self.open(title)) is None:
             raise Refusal(
                 f"the table {title} is missing. Download it from the archive's study files into "
                 "the raw data's folder, under its own name"
@@ -97,7 +97,8 @@ class StudyTables:
 def settled(table: Table, rows: pd.DataFrame, values: list[str], what: str) -> pd.DataFrame:
     """One row per person and day, from those with a date and a value. Repeats must agree."""
     rows = rows.dropna(subset="day").dropna(subset=values, how="all")
-    days = rows.groupby(["subject", "day"])
+    # Sorted, so that a flag set in any of a day's rows is kept, whatever their order.
+    days = rows.sort_values(list(rows), ascending=False).groupby(["subject", "day"])
     table.complain(
         days[values].transform("nunique").gt(1).any(axis=1),
         f"one person has different {what} on one day. Delete the wrong row, or exclude the person",
@@ -107,7 +108,7 @@ def settled(table: Table, rows: pd.DataFrame, values: list[str], what: str) -> p
 
 def read_diagnoses(tables: StudyTables) -> pd.DataFrame:
     """`subject, day, label, other_cause`. Old files use another column in each phase."""
-    table = tables.require("DXSUM", "DXSUM(?:_PDXCONV)?(?:_ADNIALL)?")
+    table = tables.require("DXSUM")
     table.require(*CODINGS)
     rows = tables.dated(table)
     coded = pd.DataFrame(
@@ -133,7 +134,7 @@ def read_diagnoses(tables: StudyTables) -> pd.DataFrame:
     for row in rows.index[rows["day"].isna() & rows["label"].notna()]:
         tables.download.findings.warn(
             "a diagnosis has no date, so it is not used. The REGISTRY table can supply dates",
-            f"{table.name}, row {row}",
+            table.place(row),
         )
     return settled(table, rows, ["label"], "diagnoses")
 
@@ -220,6 +221,9 @@ def read_berkeley(tables: StudyTables) -> pd.DataFrame | None:
         return None
     if table.find("TRACER"):
         tracers = table.cells("TRACER").map(tracer_name)
+        for row in tracers.index[tracers.map(known_tracer).isna()]:
+            what = "a row of UC Berkeley's table names no known tracer"
+            tables.download.findings.warn(what, table.place(row))
         table.keep(tracers == tracer_name(tables.download.settings.tracer))
     rows = tables.dated(table, "SCANDATE")
     rows["value"] = table.numbers("META_TEMPORAL_SUVR", 0, 50, MISSING_CODES)

@@ -118,10 +118,10 @@ def _read_tables(
 
 def _labels(table: Table, column: str, entity: str) -> pd.Series:
     """`sub-01`, whether the table says that or `01`."""
-    names = (
-        table.ids(column).dropna().map(lambda name: f"{entity}-{name.removeprefix(f'{entity}-')}")
-    )
-    return names.astype(object).reindex(table.rows)
+    labels = table.cells(column).str.extract(rf"^(?i:{entity}-)?({LABEL})$", expand=False)
+    what = f"{column} should be {entity}- and then letters or digits. Correct or delete the row"
+    table.complain(labels.isna(), what, column)
+    return f"{entity}-" + labels
 
 
 def _frame(images: list[Image]) -> pd.DataFrame:

@@ -124,8 +124,8 @@ def _sidecar(download: Download, name: str, sidecars: dict[PurePosixPath, list[s
     try:
         return Sidecar.model_validate({k: v for k, v in fields.items() if v not in (None, "n/a")})
     except ValidationError as error:
-        key = error.errors()[0]["loc"][0]
-        raise Refusal(f"a sidecar's {key} is not as BIDS defines it. Correct it", name) from None
+        field = error.errors()[0]["loc"][0]
+        raise Refusal(f"a sidecar's {field} is not as BIDS defines it. Correct it", name) from None
 
 
 def _tracer(name: str, sidecar: Sidecar) -> str:

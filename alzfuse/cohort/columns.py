@@ -1,5 +1,6 @@
 """The columns of a manifest or of BIDS tables, whose names and labels the user chooses."""
 
+import math
 import re
 
 import pandas as pd
@@ -42,7 +43,7 @@ def read_columns(table: Table, settings: DataSettings) -> pd.DataFrame:
     if column := table.find(*names_for("sex", settings)):
         rows["sex"] = table.choice(column, SEXES | {"O": None, "other": None})
     if column := table.find(*names_for("site", settings)):
-        rows["site"] = table.text(column)
+        rows["site"] = _one_spelling(table.text(column))
     if column := table.find(*names_for("date", settings)):
         rows["day"] = table.days(column, settings.date_order)
     for name, (columns, high) in SCORES.items():
@@ -68,8 +69,8 @@ def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
         if name in _TAKEN:
             raise Refusal(f"data.inputs: {column} has a meaning of its own. Remove or rename it")
         # A negative concentration is a missing-value code, which must not pass for a measurement.
-        limits = (0,) if name.startswith("plasma.") else ()
-        inputs[name] = table.numbers(column, *limits, censored=True)
+        low = 0 if name.startswith("plasma.") else -math.inf
+        inputs[name] = table.numbers(column, low, censored=True)
     return inputs
 
 
@@ -95,10 +96,16 @@ def account_for_columns(download: Download, *tables: Table) -> None:
                 )
 
 
+def _one_spelling(names: pd.Series) -> pd.Series:
+    """`North` and `north.` are one site, which must be held out whole."""
+    known = names.dropna()
+    return known.groupby(known.map(column_key)).transform("min").reindex(names.index)
+
+
 def _labels(column: str, settings: DataSettings) -> dict[str, str | None]:
     normal, mild, demented = classes = settings.class_names
     known: dict[str, str | None] = {name: name for name in classes}
-    if column_key(column) in SCORES["cdr"][0]:
+    if column_key(column) in map(column_key, SCORES["cdr"][0]):
         known = {"0": normal, "0.5": mild, "1": demented, "2": demented, "3": demented}
     elif classes == ("CN", "MCI", "AD"):
         known |= ADNI_GROUPS

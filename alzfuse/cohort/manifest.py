@@ -13,10 +13,11 @@ from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Refusal
 from alzfuse.cohort.matching import natural_key
 from alzfuse.cohort.settings import DataSettings, Role
+from alzfuse.cohort.sheets import tidy
 from alzfuse.cohort.tables import Table
 
 REQUIRED: tuple[Role, ...] = ("subject", "label", "age", "sex")
-IMAGE_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh")
+VOLUME_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh")
 
 
 def read_manifest(download: Download) -> Candidates:
@@ -102,8 +103,8 @@ def _order(table: Table, visits: pd.DataFrame) -> pd.Series:
 def _add_scans(found: Candidates, table: Table, download: Download) -> None:
     folders: dict[str, list[str]] = {}
     for name in download.files:
-        folders.setdefault(posixpath.dirname(name), []).append(name)
-    files = set(download.files)
+        folders.setdefault(tidy(posixpath.dirname(name)), []).append(name)
+    files = {tidy(name): name for name in download.files}  # as a cell would be read
     kinds: tuple[tuple[Role, str], ...] = (("t1", "T1"), ("pet", "PET"))
     for kind, title in kinds:
         names = names_for(kind, download.settings)
@@ -137,12 +138,12 @@ def _relative(cell: str, root: Path, table: Table) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(table.name), path))
 
 
-def _scan(path: str, files: set[str], folders: dict[str, list[str]]) -> Scan | None:
-    if path in files and path.lower().endswith(IMAGE_SUFFIXES):
-        return Scan(files=(path,))
+def _scan(path: str, files: dict[str, str], folders: dict[str, list[str]]) -> Scan | None:
+    if path in files and path.lower().endswith(VOLUME_SUFFIXES):
+        return Scan(files=(files[path],))
     pair = (f"{path[:-4]}.hdr", f"{path[:-4]}.img")
-    if path in pair and files.issuperset(pair):
-        return Scan(files=pair)
-    others = (*IMAGE_SUFFIXES, ".hdr", ".img", ".json", ".xml", ".txt", ".csv", "dicomdir")
+    if path in pair and files.keys() >= set(pair):
+        return Scan(files=tuple(files[name] for name in pair))
+    others = (*VOLUME_SUFFIXES, ".hdr", ".img", ".json", ".xml", ".txt", ".csv", "dicomdir")
     series = tuple(name for name in folders.get(path, ()) if not name.lower().endswith(others))
     return Scan(files=series, dicom=True) if series else None

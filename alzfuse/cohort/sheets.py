@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
@@ -18,18 +19,20 @@ MAX_COLUMNS = 16_384
 MAX_CELLS = 50_000_000
 HEADER_WITHIN = 50
 DELIMITERS = ",;\t|"
+TOTALS = ("total", "total:", "totals", "grandtotal", "sum", "average", "mean")
 
 Row = tuple[int, list[str]]
 
 
 def tidy(text: str) -> str:
     """Without what cannot be seen: outer, doubled, unbreakable and zero-width spaces."""
+    text = unicodedata.normalize("NFC", text)  # an accented letter can be stored in two ways
     return " ".join(text.replace("\u200b", "").replace("\ufeff", "").split())
 
 
 def column_key(name: str) -> str:
-    """A header without its case and spacing: `Subject ID`, `subject_id` and `SUBJECT.ID` agree."""
-    return re.sub(r"[ _.]+", "_", tidy(name).casefold())
+    """A header without its case and spacing: `Subject ID`, `subject_id` and `SubjectID` agree."""
+    return re.sub(r"[ _.]", "", tidy(name).casefold())
 
 
 def read_rows(path: Path, name: str, expected: Collection[str]) -> list[Row]:
@@ -145,6 +148,9 @@ def _gather(rows: Iterable[Row], name: str) -> list[Row]:
                 "Leave out what the study does not need",
                 name,
             )
+    # A spreadsheet's row of totals would pass for a person.
+    while len(kept) > 1 and column_key(next(filter(str.strip, kept[-1][1]))) in TOTALS:
+        kept.pop()
     return kept
 
 

@@ -7,7 +7,8 @@ is reported with its row and comes back missing: to `findings` if given, or else
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,19 +35,26 @@ def read_table(
 
 def stack(name: str, parts: Mapping[str, list[Row]], findings: Findings) -> "Table":
     """Many small files' rows as one table, which has every column that any of them has."""
-    headers = {column_key(cell): cell for rows in parts.values() for cell in rows[0][1] if cell}
+    headers = {key: cell for rows in parts.values() for key, cell in _numbered(rows[0][1]) if cell}
     stacked, origins = [(0, list(headers.values()))], {}
     for file, ((_, header), *body) in parts.items():
-        keys = [column_key(cell) for cell in header]
-        if len(set(filter(None, keys))) < len(list(filter(None, keys))):
-            findings.problem("several columns have one name. Keep one", file)
+        keys = [key for key, _ in _numbered(header)]
         for number, cells in body:
             values = dict(zip(keys, cells, strict=False))
             origins[len(stacked)] = file, number
             # A row of the wrong length stays so, and is reported with the rest.
             placed = [values.get(key, "") for key in headers] + cells[len(keys) :]
-            stacked.append((len(stacked), [] if any(keys[len(cells) :]) else placed))
+            stacked.append((len(stacked), [] if any(header[len(cells) :]) else placed))
     return Table(name, stacked, findings, origins)
+
+
+def _numbered(header: list[str]) -> Iterator[tuple[tuple[str, int], str]]:
+    """Tell namesakes apart, so that they stay two columns."""
+    seen: Counter[str] = Counter()
+    for cell in header:
+        key = column_key(cell)
+        seen[key] += 1
+        yield (key, seen[key]), cell
 
 
 class Table:
@@ -247,7 +255,7 @@ class Table:
             return
         findings = self.findings or Findings()
         cells = self.cells(column) if column else None
-        for row in rows.index[rows]:
+        for row in sorted(rows.index[rows]):
             person = None if self.people is None else self.people.get(row)
             quoted = "" if cells is None else f": {cells[row][:80]!r}"
             where = self.place(row) + quoted

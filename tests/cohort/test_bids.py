@@ -170,6 +170,9 @@ def test_tracers_and_reconstructions_are_not_mixed(simple):
         ("participants.tsv", "participant_id\tage\nsub-01\t70", "no column label.*sex"),
         ("participants.tsv", "participant_id\tage\tsex\tgroup", "cohort is empty"),
         ("participants.tsv", "participant_id,age,sex,dx\n01,70,F,CN\nsub-01,70,F,AD", "several"),
+        ("sub-01/sub-01_sessions.tsv", "session_id\nses-1 x", "letters or digits"),
+        ("sub-01/sub-01_sessions.tsv", "session_id,age,AGE\nses-1,70,71", "several columns"),
+        ("sub-01/sub-01_sessions.tsv", "session_id,age\nses-1", "fewer cells"),
         ("sub-01/sub-01_sessions.tsv", "session_id\nses-1\nses-1", "several rows"),
     ],
 )

@@ -122,3 +122,13 @@ def test_a_label_cannot_be_an_input_under_any_name(tmp_path):
             study.read(columns={"label": "outcome"}, inputs=[name])
     with pytest.raises(InputError, match="no column kode"):
         study.read(columns={"label": "outcome"}, inputs=["kode"])
+
+
+def test_a_site_has_one_spelling_and_a_path_may_have_accents(study):
+    study.edit(TABLE, "male,02", "male,North")
+    study.edit(TABLE, "F,02", "F,north.")
+    study.edit(TABLE, "a/t1.nii.gz", "é  1.nii")
+    study.write("e\u0301  1.nii")
+    cohort = study.read()
+    assert list(cohort.visits["site"]) == ["01", "North", "North"]
+    assert cohort.scans["007_2020-01-01"]["t1"].files == ("e\u0301  1.nii",)

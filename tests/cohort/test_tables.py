@@ -52,6 +52,8 @@ def assert_clean(table):
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", "\n\n,,,\n"),
         CLEAN.replace("\n", ",,\n"),
+        CLEAN + "Total,,1.75,\n",
+        CLEAN.replace("ü", "u\u0308"),
         "Subject list, May; final\n\n" + CLEAN,
         CLEAN.replace("NA,", "subject,site,value,date\nNA,"),
         CLEAN.replace("2020-03-04", "3/4/2020").replace("2020-12-31", "12/31/2020"),
