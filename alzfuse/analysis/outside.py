@@ -103,7 +103,7 @@ def _classes(tables: Sequence[Table], given: Sequence[str]) -> list[str]:
 
 def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
     def filled(column: str, values: pd.Series) -> pd.Series:
-        table.complain(values.isna(), f"{column} is blank. Fill it in")
+        table.complain(values.isna(), f"{column} has no value. Fill it in")
         return values
 
     def text(column: str, otherwise: str) -> pd.Series | str:
@@ -120,6 +120,8 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
     rows = pd.DataFrame(
         {"model": text("model", printable(name)), **places, "label": stage("label")}
     )
+    for column in ("repeat", "fold"):
+        rows[column] = rows[column].str.replace(r"[.,]0+$", "", regex=True)
     columns = _probability_columns(table)
     for each in classes:
         column = columns[each.casefold()]

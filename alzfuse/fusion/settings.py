@@ -57,6 +57,10 @@ class Anchor(Settings):
     pet: Positive = 0.25
     hier: Positive = 0.25
 
+    def weight(self, model: str) -> float:
+        """The audit stacks baselines too, and they weigh as the lightest branch."""
+        return dict(self).get(model, min(dict(self).values()))
+
 
 class StackSettings(Settings):
     anchors: dict[AnchorName, Anchor] = Field(

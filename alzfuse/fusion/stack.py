@@ -47,7 +47,7 @@ def candidate_grids(branches: Sequence[str], settings: StackSettings) -> dict[st
     grids = {}
     for name, anchor in settings.anchors.items():
         model = SUPERLEARNER if name == settings.primary_anchor else f"{SUPERLEARNER}_{name}"
-        grids[model] = convex([getattr(anchor, branch) for branch in branches], settings.lambdas)
+        grids[model] = convex([anchor.weight(branch) for branch in branches], settings.lambdas)
     grids[f"{SUPERLEARNER}_unanchored"] = convex([1] * len(branches), [0])
     for name, weights in ((META, settings.class_weights), (META_MCI, settings.mci_class_weights)):
         grids[name] = [MetaLearner(*each) for each in product(sorted(settings.meta_c), weights)]

@@ -61,7 +61,7 @@ def _imaging(results: Results) -> str:
         f"aligned to the 1 mm MNI152 template by a 12-parameter affine transform ({register})."
     )
     pet = " Tau PET was averaged over frames, aligned rigidly to the T1 scan and resampled once."
-    return t1 + pet * ("pet" in images)
+    return t1 + pet * ("pet" in images) + f" {results.partial}".rstrip()
 
 
 def _folds(results: Results) -> str:
@@ -92,7 +92,7 @@ def _recipe(entry: Mapping[str, Any]) -> str:
     words = RECIPES.get(entry["model"], entry["model"])
     if entry.get("frozen"):
         words += " with a frozen backbone"
-    return f"{words} on {', '.join(entry['inputs'])}" if entry.get("inputs") else words
+    return f"{words} on {', '.join(entry['features'])}" if entry.get("features") else words
 
 
 def _fusion(results: Results) -> str:

@@ -1,5 +1,6 @@
 """The papers' figures beside ours, for a study of the same kind of download."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ def published_scores(results: Results, metric: str) -> dict[str, float]:
     return {
         model: row[metric]
         for model, row in found.items()
-        if model in results["models"] and metric in row
+        if model in results["models"] and metric in row and not results.is_frozen(model)
     }
 
 
@@ -96,8 +97,7 @@ def _benchmark_rows(
     if not _is(results, "oasis1") or not published.keys() & results["models"].keys():
         return []
     rows = []
-    for model, (macro_f1, sd, balanced_accuracy, of_ad) in published.items():
-        ours = results["models"].get(model, {})
+    for model, ours, (macro_f1, sd, balanced_accuracy, of_ad) in _pairs(results, published):
         mean, deviation = (ours.get(summary, {}) for summary in summaries)
         rows.append(
             {
@@ -113,6 +113,19 @@ def _benchmark_rows(
             }
         )
     return rows
+
+
+def _pairs(
+    results: Results, published: dict[str, list[float]]
+) -> Iterator[tuple[str, dict[str, Any], Sequence[float | None]]]:
+    """Ours and theirs by model. A frozen backbone is another model, and gets a row of its own."""
+    for model, theirs in published.items():
+        ours = results["models"].get(model, {})
+        if results.is_frozen(model):
+            yield model, {}, theirs
+            yield model, ours, [None] * len(theirs)
+        else:
+            yield model, ours, theirs
 
 
 def _paper(metric: str) -> str:

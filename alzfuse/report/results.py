@@ -72,6 +72,14 @@ class Results:
     def runs(self) -> int:
         return self["runs"]
 
+    @property
+    def partial(self) -> str:
+        """A warning, if the scans hold only part of the brain."""
+        coverage = self.cohort.get("partial_brain_coverage")
+        if not coverage:
+            return ""
+        return f"The scans cover only {coverage:.0%} of the brain: no model saw the rest."
+
     def pooled(self, model: str, metric: str) -> float:
         return self["models"][model]["pooled"][metric]
 
@@ -81,13 +89,15 @@ class Results:
     def with_role(self, *roles: str) -> list[str]:
         return [model for model in self["models"] if self.role(model) in roles]
 
+    def is_frozen(self, model: str) -> bool:
+        """With a frozen backbone it is not the published model of that name."""
+        groups = (self.params.get(group) or {} for group in ("branches", "baselines", "benchmark"))
+        return any((group.get(model) or {}).get("frozen") for group in groups)
+
     def kind(self, model: str) -> str:
-        """Its role in words. A frozen backbone is not the published model, so that is said too."""
-        groups = (self.params.get(group) or {} for group in ("branches", "benchmark"))
-        settings = next((group[model] for group in groups if model in group), None) or {}
         role = self.role(model)
         words = KINDS[model] if role in ("branch", "learned") else ROLES[role]
-        return words + (", frozen backbone" if settings.get("frozen") else "")
+        return words + ", frozen backbone" * self.is_frozen(model)
 
     def shortlist(self, most: int) -> list[str]:
         """For what cannot show all: the best, the fusion and the references, then by rank."""

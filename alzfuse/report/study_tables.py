@@ -9,7 +9,7 @@ MEASURES = {
     "cdr": "CDR",
     "mmse": "MMSE",
     "meta_temporal_suvr": "Meta-temporal SUVR",
-    "education": "Education",
+    "educ": "Education",
     "ses": "SES",
     "etiv": "eTIV",
     "nwbv": "nWBV",

@@ -57,7 +57,7 @@ class Table:
         return text.getvalue()
 
     def latex(self, synthetic: bool) -> str:
-        """Needs the packages booktabs and adjustbox."""
+        """Needs the packages booktabs and graphicx."""
         caption = f"{self.title}. {self.caption}" + (f" {SYNTHETIC}" if synthetic else "")
         alignment = "".join("r" if self.is_numeric(column) else "l" for column in self.columns)
         header, *body = (
@@ -65,13 +65,13 @@ class Table:
             for cells in (self.columns, *(row.values() for row in self.rows))
         )
         lines = [
-            r"% Needs \usepackage{booktabs, adjustbox}",
+            r"% Needs \usepackage{booktabs, graphicx}",
             r"\begin{table}\centering",
             rf"\caption{{{caption.translate(LATEX)}}}\label{{tab:{self.name}}}",
-            r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.85\textheight}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-            *(r"\end{tabular}", r"\end{adjustbox}", r"\end{table}"),
+            *(r"\end{tabular}}", r"\end{table}"),
         ]
         return "\n".join(lines) + "\n"
 

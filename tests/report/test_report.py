@@ -139,6 +139,21 @@ def test_a_benchmark_study_has_that_papers_tables(tmp_path):
     assert rows(metrics, "subgroups")[0]["Paper: xgboost"] == "0.735"
 
 
+def test_a_frozen_backbone_and_partial_scans_are_named_and_not_taken_for_the_papers(tmp_path):
+    write_study(tmp_path, 90, {}, {}, {"trifuse": 1}, source="oasis1")
+    for name, change in {
+        "params.yaml": {"benchmark": {"trifuse": {"model": "trifuse", "frozen": True}}},
+        "metrics/cohort.json": {"partial_brain_coverage": 0.09},
+    }.items():
+        (tmp_path / name).write_text(json.dumps(json.loads((tmp_path / name).read_text()) | change))
+    metrics = run(tmp_path)
+    theirs, ours = (row for row in rows(metrics, "benchmark_table_1") if row["Model"] == "trifuse")
+    assert (theirs["Macro-F1"], ours["Paper: Macro-F1"]) == ("", "")
+    assert ours["Kind"] == "benchmark, frozen backbone"
+    assert "Paper: Macro-F1" not in rows(metrics, "leaderboard")[0]
+    assert "cover only 9% of the brain" in words(metrics)
+
+
 def results_of(strengths, roles, **settings):
     tables = made_up_tables(made_up_people(300), strengths)
     context = Context(dict(zip(strengths, roles, strict=True)))
