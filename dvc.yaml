@@ -47,7 +47,8 @@ stages:
          alzfuse/cli/study.py, alzfuse/cli/inputs.py, alzfuse/cli/models.py,
          alzfuse/core, alzfuse/cohort, alzfuse/imaging, alzfuse/scores, alzfuse/models]
       params: ["branches.${item}"]
-      outs: ["data/models/${item}", "data/predictions/${item}.csv", "data/diagnostics/${item}.json"]
+      outs: ["data/models/${item}", "data/predictions/${item}.csv", "data/diagnostics/${item}.json",
+             "data/predictions/no_plasma/${item}.csv"]
 
   baselines:
     cmd: exec sh docker/launch stages.train baselines
@@ -60,6 +61,19 @@ stages:
     deps: *training
     params: [benchmark]
     outs: [data/models/benchmark, data/predictions/benchmark.csv, data/diagnostics/benchmark.json]
+
+  explain:
+    cmd: exec sh docker/launch stages.explain
+    deps: [data/cohort, data/features.csv, data/folds.csv, data/preprocessed,
+           data/models/tab, data/predictions/tab.csv, data/models/mri, data/predictions/mri.csv,
+           data/models/pet, data/predictions/pet.csv, data/models/hier, data/predictions/hier.csv,
+           data/models/baselines, data/predictions/baselines.csv,
+           data/models/benchmark, data/predictions/benchmark.csv,
+           stages/explain.py, stages/runner.py, alzfuse/cli/study.py, alzfuse/cli/inputs.py,
+           alzfuse/core, alzfuse/cohort, alzfuse/imaging, alzfuse/scores, alzfuse/models,
+           alzfuse/explain]
+    params: [explain]
+    outs: [data/explained]
 
   # From here on nothing depends on volumes or checkpoints, so a fusion experiment pulls neither.
   fuse:

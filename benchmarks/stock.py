@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import tempfile
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,20 @@ from deepbet.bet import BrainExtraction
 from nilearn.maskers import NiftiLabelsMasker
 from picsl_greedy import Greedy3D
 
+from alzfuse.core.cache import Task
+from alzfuse.core.files import file_digest, write_json
+from alzfuse.core.keys import Stored
 from alzfuse.imaging.ants import read_matrix
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.volume import save_volume
+from benchmarks.heads import (
+    Head,
+    Scheme,
+    read_volume,
+    structure_dice,
+    white_matter_variation,
+    with_bias,
+)
 
 
 class Stock:
@@ -69,3 +82,29 @@ class Stock:
         with contextlib.redirect_stdout(io.StringIO()):
             Greedy3D().execute(f"{images} {options} -o {matrix}")
         return np.linalg.inv(np.loadtxt(matrix))
+
+
+def _score(
+    folder: Path,
+    head_file: Stored,
+    labels_file: Stored,
+    scheme: Scheme,
+    seed: int,
+    versions: list[str],
+) -> None:
+    """The recipe's accuracy on one head. It is seeded, so the benchmark may keep it in a cache."""
+    head = Head(head_file.path, labels_file.path, scheme)
+    with tempfile.TemporaryDirectory() as scratch:
+        stock, t1 = Stock(Path(scratch)), Path(scratch, "t1.nii.gz")
+        save_volume(t1, with_bias(head.t1(), seed))
+        stock.brain(t1)
+        variation = white_matter_variation(head, read_volume(Path(stock.file("brain"))))
+        save_volume(t1, head.t1())
+        scores = {"variation": variation, "dice": structure_dice(head, stock.affine(t1))}
+    write_json(folder / "scores.json", scores)
+
+
+def stock_task(head: Head, seed: int) -> Task:
+    files = (Stored(file, file_digest(file)) for file in (head.t1_file, head.labels_file))
+    versions = [version(name) for name in ("antspyx", "deepbet")]
+    return Task(_score, *files, head.scheme, seed, versions)

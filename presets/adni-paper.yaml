@@ -52,6 +52,7 @@ baselines:
                mri.macro_hippocampus.mean_over_global_mean]
 
 benchmark: {}
+explain: {right: 6, wrong: 3}
 
 fusion:
   w_tab: 0.55

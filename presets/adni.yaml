@@ -49,6 +49,7 @@ baselines:
     features: [age, sex, plasma.ptau217, pet.macro_meta_temporal.suvr, mri.macro_hippocampus.csf_fraction]
 
 benchmark: {}
+explain: {right: 6, wrong: 3}
 
 fusion:
   w_tab: 0.55

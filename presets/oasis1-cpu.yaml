@@ -26,6 +26,7 @@ baselines:
   xgboost: {model: xgboost, features: [age, sex, educ, ses, etiv, nwbv, asf]}
 
 benchmark: {}
+explain: {right: 6, wrong: 3}
 
 fusion:
   w_tab: 0.5

@@ -11,6 +11,7 @@ from alzfuse.cohort.folds import FoldSettings
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.settings import parse_settings
+from alzfuse.explain.settings import ExplainSettings
 from alzfuse.fusion.settings import FusionSettings, StackSettings
 from alzfuse.imaging.programs import missing_programs
 from alzfuse.imaging.qc import QcSettings
@@ -25,6 +26,7 @@ SECTIONS: dict[str, Any] = {
     "qc": QcSettings,
     "features": FeatureSettings,
     "folds": FoldSettings,
+    "explain": ExplainSettings,
     "fusion": FusionSettings,
     "stack": StackSettings,
     "evaluate": EvaluateSettings,

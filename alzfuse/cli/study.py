@@ -26,6 +26,7 @@ COHORT = Path("data/cohort")
 FEATURES = Path("data/features.csv")
 FOLDS = Path("data/folds.csv")
 MODELS = Path("data/models")
+EXPLAINED = Path("data/explained")
 METRICS = Path("metrics")
 
 

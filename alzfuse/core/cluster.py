@@ -29,8 +29,9 @@ def run_on_cluster(jobs: Sequence[Callable[[], Any]], scheduler: str) -> Iterato
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"ALZFUSE_SCHEDULER: no Dask scheduler at {scheduler}: {error}") from None
-    threads = [f"{name}={count}" for name, count in ONE_THREAD.items()]
-    command = ["env", *threads, sys.executable, "-m", __name__]
+    ours = {name: value for name, value in os.environ.items() if name.startswith("ALZFUSE_")}
+    settings = [f"{name}={value}" for name, value in (ours | ONE_THREAD).items()]
+    command = ["env", *settings, sys.executable, "-m", __name__]
     batches = [jobs[start::MOST_BATCHES] for start in range(min(MOST_BATCHES, len(jobs)))]
     with client:
         sizes = {

@@ -15,6 +15,7 @@ from alzfuse.core.process import ONE_THREAD, exit_with_parent
 Job = Callable[[], Any]
 Cap = Callable[[], int | None]
 WORKER_MEMORY = 2.5 * 2**30
+SHARER_MEMORY = 2 * 2**30
 
 
 def run_all(jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None) -> None:
@@ -48,14 +49,20 @@ def worker_count() -> int:
     return max(1, min(cpu_count(), int(psutil.virtual_memory().total / WORKER_MEMORY)))
 
 
-def gpu_workers(gib_each: float | None = None) -> int | None:
-    """How many workers the GPUs can hold: one each, or as their memory allows. None without one."""
-    torch = import_module("torch")  # by name, to keep its version out of unrelated cache keys
-    if not torch.cuda.is_available():
-        return None
-    gpus = range(torch.cuda.device_count())
-    least = min(torch.cuda.get_device_properties(gpu).total_memory for gpu in gpus) / 2**30
-    return len(gpus) * (max(int(least / gib_each), 1) if gib_each else 1)
+def gpu_count() -> int | None:
+    """For work that claims a GPU: more workers would only wait. None without one."""
+    return len(_gpu_memories()) or None
+
+
+def gpu_sharers() -> int | None:
+    """For light work that shares the GPUs: as many workers as their memory holds."""
+    memories = _gpu_memories()
+    return len(memories) * max(min(memories) // SHARER_MEMORY, 1) if memories else None
+
+
+def _gpu_memories() -> list[int]:
+    cuda = import_module("torch").cuda  # by name, to keep its version out of unrelated cache keys
+    return [cuda.get_device_properties(gpu).total_memory for gpu in range(cuda.device_count())]
 
 
 def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:

@@ -6,13 +6,11 @@ from pathlib import Path
 from alzfuse.cohort.cohort import Cohort, Scan
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.files import write_json
-from alzfuse.core.pool import gpu_workers
+from alzfuse.core.pool import gpu_sharers
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.programs import program_digests
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import ScanError
-
-GPU_GIB_PER_WORKER = 2
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def preprocess_cohort(
         )
         for scans in cohort.scans.values()
     ]
-    entries = cache.map(tasks, "visits", lambda: gpu_workers(GPU_GIB_PER_WORKER))
+    entries = cache.map(tasks, "visits", gpu_sharers)
     return dict(zip(cohort.scans, entries, strict=True))
 
 

@@ -5,9 +5,7 @@ import torch
 from torch.nn.functional import grid_sample
 
 from alzfuse.core.device import shared_device
-from alzfuse.imaging.volume import Volume
-
-SIGMA_PER_FWHM = 1 / np.sqrt(8 * np.log(2))
+from alzfuse.imaging.volume import SIGMA_PER_FWHM, Volume
 
 
 def as_tensor(array: np.ndarray) -> torch.Tensor:

@@ -10,6 +10,8 @@ from isal import igzip
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import atomic
 
+SIGMA_PER_FWHM = 1 / np.sqrt(8 * np.log(2))
+
 
 class ScanError(InputError):
     """One scan cannot be used. `reason` names nobody, so that the metrics can count it."""

@@ -1,7 +1,7 @@
 """The one cross-validation runner. Held-out labels join the table only after every prediction."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,12 @@ from alzfuse.cohort.folds import HELD_OUT
 from alzfuse.core.cache import Task
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_json
-from alzfuse.core.pool import gpu_workers
-from alzfuse.models.contract import Model, People, Training
+from alzfuse.core.pool import gpu_count, gpu_sharers
+from alzfuse.models.contract import Model, People, Prediction, Training
 from alzfuse.scores.table import class_numbers, prediction_table
+
+HELD_OUT_FILE = "held_out.json"
+NO_PLASMA_FILE = "held_out_no_plasma.json"
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,9 @@ def cross_validate(
     }
     pending = {key[0] for key, task in tasks.items() if not people.cache.holds(task)}
     unfinished = [model for name, model in models.items() if name in pending]
-    people.cache.map(_view_tasks(unfinished, people), "views")
+    people.cache.map(_view_tasks(unfinished, people), "views", gpu_sharers)
     on_gpu = any(model.uses_gpu for model in unfinished)
-    folders = people.cache.map(
-        list(tasks.values()), "fits", lambda: gpu_workers() if on_gpu else None
-    )
+    folders = people.cache.map(list(tasks.values()), "fits", gpu_count if on_gpu else lambda: None)
     return [Fit(*key, folder) for key, folder in zip(tasks, folders, strict=True)]
 
 
@@ -85,13 +86,21 @@ def _fit_and_predict(folder: Path, model: Model, training: Training, held_out: P
     (folder / "model").mkdir()
     write_json(folder / "diagnostics.json", model.fit(training, folder / "model"))
     prediction = model.predict(held_out, folder / "model")
-    result = {
-        "subject": list(held_out.table.index),
+    write_json(folder / HELD_OUT_FILE, _plain(held_out, prediction))
+    # What the same people would get without plasma, to calibrate for new people who lack it.
+    if markers := held_out.columns(["plasma.*"]):
+        masked = replace(held_out, table=held_out.table.assign(**dict.fromkeys(markers, np.nan)))
+        prediction = model.predict(masked, folder / "model")
+    write_json(folder / NO_PLASMA_FILE, _plain(held_out, prediction))
+
+
+def _plain(people: People, prediction: Prediction) -> dict[str, Any]:
+    return {
+        "subject": list(people.table.index),
         "probabilities": prediction.probabilities.tolist(),
         "decisions": prediction.decisions.tolist(),
         "scores": {name: values.tolist() for name, values in prediction.scores.items()},
     }
-    write_json(folder / "held_out.json", result)
 
 
 def _view_tasks(models: Sequence[Model], people: People) -> list[Task]:
@@ -105,11 +114,11 @@ def _view_tasks(models: Sequence[Model], people: People) -> list[Task]:
 
 
 def collect_predictions(
-    fits: Sequence[Fit], labels: pd.Series, classes: Sequence[str]
+    fits: Sequence[Fit], labels: pd.Series, classes: Sequence[str], file: str = HELD_OUT_FILE
 ) -> pd.DataFrame:
     tables = []
     for fit in fits:
-        result = read_json(fit.folder / "held_out.json")
+        result = read_json(fit.folder / file)
         places = pd.DataFrame(
             {"repeat": fit.repeat, "fold": fit.fold, "subject": result["subject"]}
         )
@@ -125,7 +134,7 @@ def collect_diagnostics(fits: Sequence[Fit]) -> dict[str, list[dict[str, Any]]]:
     for fit in fits:
         record = {"repeat": fit.repeat, "fold": fit.fold}
         record |= read_json(fit.folder / "diagnostics.json")
-        result = read_json(fit.folder / "held_out.json")
+        result = read_json(fit.folder / HELD_OUT_FILE)
         scores = {"scores": {"subject": result["subject"], **result["scores"]}}
         records.setdefault(fit.name, []).append({**record, **(scores if result["scores"] else {})})
     return records

@@ -14,6 +14,17 @@ MODELS = {
     "tabular_search": "alzfuse.models.tabular.search:TabularSearch",
     "densenet3d": "alzfuse.models.networks.densenet3d:DenseNetClassifier",
     "hierarchical": "alzfuse.models.hierarchical.model:Hierarchical",
+    "voxel": "alzfuse.models.voxel.model:VoxelModel",
+    "tabular_mlp": "alzfuse.models.benchmark.mlp:TabularMlp",
+    "resnet50": "alzfuse.models.benchmark.slice_models:ResNet50",
+    "densenet121": "alzfuse.models.benchmark.slice_models:DenseNet121",
+    "vit_b16": "alzfuse.models.benchmark.slice_models:VisionTransformer",
+    "densenet_concat": "alzfuse.models.benchmark.slice_models:DenseNetConcat",
+    "trifuse": "alzfuse.models.benchmark.slice_models:TriFuse",
+    "resnet18_3d": "alzfuse.models.benchmark.volume_models:ResNet3d",
+    "swin_3d": "alzfuse.models.benchmark.volume_models:Swin3d",
+    "hcct": "alzfuse.models.benchmark.volume_models:Hcct",
+    "cnn_vswin": "alzfuse.models.benchmark.volume_models:CnnVideoSwin",
 }
 
 

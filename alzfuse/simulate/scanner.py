@@ -5,8 +5,8 @@ from nibabel.affines import from_matvec
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
-from alzfuse.imaging.resample import SIGMA_PER_FWHM, regrid, resample
-from alzfuse.imaging.volume import Volume
+from alzfuse.imaging.resample import regrid, resample
+from alzfuse.imaging.volume import SIGMA_PER_FWHM, Volume
 
 
 def random_pose(random: np.random.Generator, degrees: float, mm: float) -> np.ndarray:

@@ -17,6 +17,7 @@ from alzfuse.scores.selection import balanced_score
 if TYPE_CHECKING:
     import torch
 
+    from alzfuse.models.networks.recipe import Explained
     from alzfuse.models.networks.samples import Samples
 
 STAGES = (1, 2)
@@ -117,7 +118,14 @@ class Hierarchical(DenseNet):
         decisions = decide(impaired, dementia, first, second, self.ad_gate)
         return Prediction(recompose(impaired, dementia), decisions, scores)
 
+    def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
+        """The first stage's network."""
+        from alzfuse.models.networks.fitting import load_network
+
+        samples = self._samples(people, device)
+        return load_network(folder / "stage1/pet.safetensors", self, 2, samples), samples
+
     def _samples(self, people: People, device: "torch.device") -> "Samples":
         from alzfuse.models.networks.samples import Samples
 
-        return Samples(people, self.view(), np.zeros((len(people), 0)), device)
+        return Samples(people, self.views(), np.zeros((len(people), 0)), device)

@@ -2,17 +2,23 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
-from alzfuse.models.contract import People, Prediction, Training
+from alzfuse.models.contract import People, Prediction, Training, View
 from alzfuse.models.networks.recipe import Recipe
 from alzfuse.models.networks.settings import LossSettings
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.scores.metrics import CLASS_COUNT, confusion, macro_f1
 from alzfuse.scores.selection import AD, CN, MCI, balanced_score, cost_sensitive_score
+
+if TYPE_CHECKING:
+    import torch
+
+    from alzfuse.models.networks.recipe import Explained
+    from alzfuse.models.networks.samples import Samples
 
 SCORES = {"cost_sensitive": cost_sensitive_score, "balanced": balanced_score, "macro_f1": macro_f1}
 THRESHOLDS = np.arange(0.2, 0.81, 0.05).round(2)
@@ -29,15 +35,13 @@ class Classifier(Recipe):
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import fresh_network, save_network
         from alzfuse.models.networks.losses import make_loss
-        from alzfuse.models.networks.samples import Samples
         from alzfuse.models.networks.trainer import Trainer
 
         people, labels, validation = training.people, training.labels, training.is_validation
-        scaler = Scaler.fit(people.values()[~validation])
-        scaler.save(folder / "scaler.safetensors")
+        Scaler.fit(people.values()[~validation]).save(folder / "scaler.safetensors")
         loss, histories, votes = make_loss(self.loss), [], []
         with claim_device() as device:
-            samples = Samples(people, self.view(), scaler(people.values()), device)
+            samples = self._samples(people, folder, self.views(), device)
             for member in range(self.members):
                 seed = training.seed + member
                 network = fresh_network(self, CLASS_COUNT, samples, seed)
@@ -49,23 +53,31 @@ class Classifier(Recipe):
         return {"histories": histories, "unused_thresholds": thresholds}
 
     def predict(self, people: People, folder: Path) -> Prediction:
-        votes = self.votes(people, folder)
-        probabilities = votes.mean(0)
-        stages = {f"stage_member{n}": vote @ np.arange(CLASS_COUNT) for n, vote in enumerate(votes)}
-        return Prediction(probabilities, probabilities.argmax(1), stages if len(votes) > 1 else {})
-
-    def votes(self, people: People, folder: Path) -> np.ndarray:
-        """(members, people, classes)."""
         from alzfuse.core.device import claim_device
-        from alzfuse.models.networks.fitting import apply_network, load_network
+        from alzfuse.models.networks.fitting import apply_network
+
+        with claim_device() as device:
+            samples = self._samples(people, folder, self.views(), device)
+            networks = (self._load(folder, member, samples) for member in range(self.members))
+            votes = [apply_network(network, samples) for network in networks]
+        return Prediction.most_probable(np.mean(votes, axis=0))
+
+    def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
+        samples = self._samples(people, folder, self.views(), device)
+        return self._load(folder, 0, samples), samples
+
+    def _samples(
+        self, people: People, folder: Path, views: list[View], device: "torch.device"
+    ) -> "Samples":
         from alzfuse.models.networks.samples import Samples
 
         table = Scaler.load(folder / "scaler.safetensors")(people.values())
-        with claim_device() as device:
-            samples = Samples(people, self.view(), table, device)
-            files = [folder / f"network{member}.safetensors" for member in range(self.members)]
-            networks = (load_network(file, self, CLASS_COUNT, samples) for file in files)
-            return np.array([apply_network(network, samples) for network in networks])
+        return Samples(people, views, table, device)
+
+    def _load(self, folder: Path, member: int, samples: "Samples") -> "torch.nn.Module":
+        from alzfuse.models.networks.fitting import load_network
+
+        return load_network(folder / f"network{member}.safetensors", self, CLASS_COUNT, samples)
 
 
 def tuned_thresholds(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from alzfuse.models.contract import View
 from alzfuse.models.networks.classifier import Classifier
 from alzfuse.models.networks.recipe import Recipe
 from alzfuse.models.networks.views import Modality, Shape, VolumeView
@@ -26,8 +27,8 @@ class DenseNet(Recipe):
             raise ValueError(f"{len(self.blocks)} blocks need a shape of at least {least} a side")
         return self
 
-    def view(self) -> VolumeView:
-        return VolumeView(source=self.modality, shape=self.shape)
+    def views(self) -> list[View]:
+        return [VolumeView(source=self.modality, shape=self.shape)]
 
     def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
         from monai.networks import nets
@@ -35,7 +36,8 @@ class DenseNet(Recipe):
         from alzfuse.models.networks.parts import ImageOnly
 
         size = self.stem, self.growth, self.blocks
-        return ImageOnly(nets.DenseNet(3, 1, classes, *size, dropout_prob=self.dropout))
+        body = nets.DenseNet(3, 1, classes, *size, dropout_prob=self.dropout)
+        return ImageOnly(body, [f"features.denseblock{n + 1}" for n in range(len(self.blocks))])
 
 
 class DenseNetClassifier(DenseNet, Classifier):

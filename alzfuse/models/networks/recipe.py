@@ -1,21 +1,26 @@
 """What every network model has: an input, a way to build it, and how to train it."""
 
 from abc import abstractmethod
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from alzfuse.models.contract import Model, View
+from alzfuse.models.contract import Model, People
 from alzfuse.models.networks.settings import TrainerSettings
 
 if TYPE_CHECKING:
+    import torch
     from torch import nn
+
+    from alzfuse.models.networks.samples import Samples
+
+    Explained = tuple[nn.Module, Samples]
 
 
 class Recipe(Model):
+    """A network's images are its `views`, joined along the channel axis."""
+
     training: TrainerSettings = TrainerSettings()
     uses_gpu: ClassVar[bool] = True
-
-    @abstractmethod
-    def view(self) -> View | None: ...
 
     @abstractmethod
     def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
@@ -24,5 +29,6 @@ class Recipe(Model):
         `pretrained` is false when a checkpoint is about to replace every weight.
         """
 
-    def views(self) -> list[View]:
-        return [view] if (view := self.view()) else []
+    @abstractmethod
+    def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
+        """The fitted network that Grad-CAM looks into, and its inputs."""

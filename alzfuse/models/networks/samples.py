@@ -1,7 +1,7 @@
 """People as a network's samples: one per scan, each with its person's row of the table."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -16,26 +16,24 @@ class Samples:
     """Images wait on the GPU in half precision where they fit, and otherwise on disk."""
 
     def __init__(
-        self, people: People, view: View | None, table: np.ndarray, device: torch.device
+        self, people: People, views: Sequence[View], table: np.ndarray, device: torch.device
     ) -> None:
-        by_person = view.files(people) if view else [[Path()]] * len(people)
-        self.files = [file for files in by_person for file in files]
-        self.counts = np.array([len(files) for files in by_person])
+        by_view = [view.files(people) for view in views]
+        self.files = list(zip(*(chain(*by_person) for by_person in by_view), strict=True))
+        self.counts = np.array([len(f) for f in by_view[0]] if views else [1] * len(people))
         self.owners = np.repeat(np.arange(len(people)), self.counts)
         self.device = device
         self.table = torch.as_tensor(table[self.owners], dtype=torch.float32, device=device)
-        self.images: Tensor | None = None if view else self.table[:, :0]
-        if view and device.type == "cuda":
-            size = sum(file.stat().st_size for file in self.files)
-            if size < GPU_SHARE * torch.cuda.mem_get_info(device)[0]:
-                self.images = self._resident()
+        self.images: Tensor | None = None if views else self.table[:, :0]
+        if views and device.type == "cuda":
+            first = self._read(0)
+            if first.nbytes * len(self.files) < GPU_SHARE * torch.cuda.mem_get_info(device)[0]:
+                self.images = first.new_empty((len(self.files), *first.shape), device=device)
+                for sample, image in enumerate(self.images):
+                    image.copy_(self._read(sample))
 
-    def _resident(self) -> Tensor:
-        shape = np.load(self.files[0], mmap_mode="r").shape
-        images = torch.empty((len(self.files), *shape), dtype=torch.float16, device=self.device)
-        for image, file in zip(images, self.files, strict=True):
-            image.copy_(torch.from_numpy(np.load(file)))
-        return images
+    def _read(self, sample: int) -> Tensor:
+        return torch.from_numpy(np.concatenate([np.load(file) for file in self.files[sample]]))
 
     def of(self, people: np.ndarray) -> np.ndarray:
         """The samples of the people for whom `people` is true."""
@@ -51,11 +49,10 @@ class Samples:
         """Images, table rows and sample numbers, in `sections` batches of nearly one size."""
         for batch in torch.as_tensor(samples, device=self.device).tensor_split(sections):
             if self.images is None:
-                stack = np.stack([np.load(self.files[sample]) for sample in batch.tolist()])
-                images = torch.from_numpy(stack).to(self.device)
+                images = torch.stack([self._read(sample) for sample in batch.tolist()])
             else:
                 images = self.images[batch]
-            yield images.float(), self.table[batch], batch
+            yield images.to(self.device).float(), self.table[batch], batch
 
     def per_person(self, samples: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         """Eq. 3: the mean over each person's scans."""

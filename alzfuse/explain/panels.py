@@ -1,0 +1,40 @@
+"""Rows of grey images, each under a coloured map."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from alzfuse.core.files import atomic
+
+Panel = tuple[np.ndarray, np.ndarray]
+ROWS_PER_COLUMN = 3
+
+
+def three_planes(image: np.ndarray, heat: np.ndarray) -> list[Panel]:
+    """Axial, coronal and sagittal cuts of volumes in RAS order, through the map's peak."""
+    peak = np.unravel_index(np.abs(heat).argmax(), heat.shape)
+    return [(np.rot90(image.take(peak[a], a)), np.rot90(heat.take(peak[a], a))) for a in (2, 1, 0)]
+
+
+def draw_rows(path: Path, title: str, rows: Mapping[str, list[Panel]], signed: bool) -> None:
+    """Maps run from 0 to 1, or with `signed` from -1 to 1."""
+    from matplotlib.figure import Figure
+
+    across, down = -(-len(rows) // ROWS_PER_COLUMN), min(len(rows), ROWS_PER_COLUMN)
+    cuts = len(next(iter(rows.values())))
+    figure = Figure(figsize=(max(1.7 * cuts * across, 7), 2.1 * down + 0.4), layout="constrained")
+    figure.suptitle(title)
+    cells = figure.subfigures(down, across, squeeze=False).T.flat
+    for cell, (caption, panels) in zip(cells, rows.items(), strict=False):
+        cell.suptitle(caption, fontsize=9, parse_math=False)
+        for axes, (image, heat) in zip(
+            cell.subplots(1, cuts, squeeze=False)[0], panels, strict=True
+        ):
+            axes.imshow(np.where(image == 0, image.min(), image), cmap="gray")
+            colours = "coolwarm" if signed else "autumn"
+            opacity = 0.8 * np.abs(heat).clip(0, 1) ** 1.5
+            axes.imshow(heat, cmap=colours, vmin=-int(signed), vmax=1, alpha=opacity)
+            axes.set_axis_off()
+    with atomic(path) as partial:
+        figure.savefig(partial, format="png", dpi=110)

@@ -1,0 +1,13 @@
+"""The `explain` section of params."""
+
+from pydantic import Field
+
+from alzfuse.core.settings import Settings
+
+
+class ExplainSettings(Settings):
+    """Every branch is explained, and the `benchmark` models named here."""
+
+    benchmark: tuple[str, ...] = ("trifuse",)
+    right: int = Field(6, ge=0, le=50)
+    wrong: int = Field(3, ge=0, le=50)

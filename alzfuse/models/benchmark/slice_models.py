@@ -1,0 +1,114 @@
+"""TriFuse-AD, its ablations and the four slice baselines: one class, with different defaults."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from alzfuse.models.benchmark.recipe import BenchmarkNetwork, BenchmarkTraining
+from alzfuse.models.benchmark.slice_views import EmbeddingView, Plane, SliceView
+from alzfuse.models.contract import People, View
+from alzfuse.models.networks.views import Modality
+
+if TYPE_CHECKING:
+    import torch
+
+    from alzfuse.models.networks.recipe import Explained
+
+Backbone = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+
+
+class TriFuse(BenchmarkNetwork):
+    """The ablations: A1 `planes: [axial]`, A2 `pooling: mean`, A3 `features: []`,
+    A4 `join: concat`, A5 `loss: {name: weighted_ce}`.
+    """
+
+    modality: Modality = "t1"
+    backbone: Backbone = "convnext_tiny.fb_in1k"
+    pretrained: bool = True
+    frozen: bool = False
+    planes: tuple[Plane, ...] = Field(("axial", "coronal", "sagittal"), min_length=1)
+    slices: int = Field(9, ge=1, le=64)
+    size: int = Field(224, ge=32, le=1024)
+    width: PositiveInt = 256
+    pooling: Literal["transformer", "mean"] = "transformer"
+    heads: PositiveInt = 4
+    layers: PositiveInt = 2
+    features: tuple[str, ...] = ("age", "sex")
+    join: Literal["gate", "concat"] = "gate"
+    dropout: float = Field(0.1, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _heads_divide_width(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width, {self.width}, should be a multiple of heads, {self.heads}")
+        return self
+
+    def columns(self, people: People) -> list[str]:
+        return people.require(self.features)
+
+    def views(self) -> list[View]:
+        if self.frozen:
+            return self._views(EmbeddingView, backbone=self.backbone, pretrained=self.pretrained)
+        return self._views(SliceView)
+
+    def _views(self, kind: type[SliceView], **more: Any) -> list[View]:
+        """One for each plane, so that models with different planes share them."""
+        sizes = {"count": self.slices, "size": self.size}
+        return [kind(source=self.modality, plane=plane, **sizes, **more) for plane in self.planes]
+
+    def build(self, classes: int, table_width: int, pretrained: bool) -> "torch.nn.Module":
+        from alzfuse.models.benchmark import slice_network as parts
+        from alzfuse.models.benchmark.backbones import frozen_backbone, make_backbone
+
+        if self.frozen:
+            backbone = frozen_backbone(self.backbone, self.size, False)  # only for its sizes
+        else:
+            backbone = make_backbone(self.backbone, self.size, pretrained and self.pretrained)
+        pool: torch.nn.Module = parts.MeanPool(self.width)
+        if self.pooling == "transformer":
+            tokens = len(self.planes), self.slices, self.width
+            pool = parts.SlicePlaneTransformer(*tokens, self.heads, self.layers, self.dropout)
+        gated = self.join == "gate"
+        return parts.SliceNetwork(
+            backbone, self.frozen, pool, self.width, table_width, gated, self.dropout, classes
+        )
+
+    def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
+        from alzfuse.models.benchmark.backbones import frozen_backbone
+
+        samples = self._samples(people, folder, self._views(SliceView), device)
+        network = self._load(folder, 0, samples)
+        if self.frozen:
+            network.backbone = frozen_backbone(self.backbone, self.size, self.pretrained)
+        return network.to(device), samples
+
+
+class DenseNet121(TriFuse):
+    backbone: Backbone = "densenet121.ra_in1k"
+    planes: tuple[Plane, ...] = Field(("axial",), min_length=1)
+    pooling: Literal["transformer", "mean"] = "mean"
+    features: tuple[str, ...] = ()
+
+
+class DenseNetConcat(DenseNet121):
+    features: tuple[str, ...] = ("age", "sex")
+    join: Literal["gate", "concat"] = "concat"
+
+
+class ResNet50(DenseNet121):
+    backbone: Backbone = "resnet50.a1_in1k"
+    slices: int = Field(1, ge=1, le=64)
+
+
+class TwoStageTraining(BenchmarkTraining):
+    """The head alone at first, then the whole network."""
+
+    frozen_epochs: int = Field(5, ge=0)
+    least_epochs: int = Field(8, ge=1)
+    backbone_learning_rate: float | None = Field(1e-5, gt=0)
+
+
+class VisionTransformer(DenseNet121):
+    backbone: Backbone = "vit_base_patch16_224.augreg2_in21k_ft_in1k"
+    training: TwoStageTraining = TwoStageTraining()

@@ -1,0 +1,53 @@
+"""Slices of one plane (benchmark paper 4.1), and their embeddings by a frozen backbone."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from alzfuse.models.contract import View
+from alzfuse.models.networks.views import Modality, normalised
+
+Plane = Literal["axial", "coronal", "sagittal"]
+AXES = {"sagittal": 0, "coronal": 1, "axial": 2}
+DEPTH = (0.3, 0.7)
+
+
+class SliceView(View):
+    """(count, size, size), upright, from the box around the brain. One slice is the centre's."""
+
+    source: Modality
+    plane: Plane
+    count: int
+    size: int
+
+    @property
+    def modality(self) -> str:
+        return self.source
+
+    def render(self, scan: Path) -> np.ndarray:
+        from alzfuse.imaging.resample import resize
+        from alzfuse.imaging.volume import bounding_box
+
+        image, inside = normalised(scan, self.source)
+        stack = np.moveaxis(image[bounding_box(inside)], AXES[self.plane], 0)
+        depths = np.linspace(*DEPTH, self.count) if self.count > 1 else np.array([0.5])
+        slices = np.rot90(stack[np.rint(depths * (len(stack) - 1)).astype(int)], axes=(1, 2))
+        return resize(slices, (self.count, self.size, self.size)).astype(np.float16)
+
+
+class EmbeddingView(SliceView):
+    """(count, features). The backbone never learns from the study, so nothing can leak through it."""
+
+    backbone: str
+    pretrained: bool
+
+    def render(self, scan: Path) -> np.ndarray:
+        import torch
+
+        from alzfuse.imaging.resample import as_tensor
+        from alzfuse.models.benchmark.backbones import frozen_backbone
+
+        with torch.no_grad():
+            backbone = frozen_backbone(self.backbone, self.size, self.pretrained)
+            return backbone(as_tensor(super().render(scan))[:, None]).cpu().numpy()

@@ -1,0 +1,1 @@
+"""A regularised ordinal model of smoothed voxels."""

@@ -1,0 +1,85 @@
+"""Smoothed maps on a 4 mm grid: grey matter and CSF for a T1, SUVR for a PET."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from alzfuse.core.files import read_json
+from alzfuse.models.contract import View
+from alzfuse.models.networks.views import MOST_SUVR, Modality
+
+if TYPE_CHECKING:
+    from alzfuse.imaging.volume import Volume
+
+STEP = 4
+MAP_NAMES = {"t1": ("grey matter", "CSF"), "pet": ("SUVR",)}
+LEAST_SUPPORT = 0.25  # of the smoothing kernel's weight, on voxels that have data
+MARGIN_MM = 6  # around a named region, to take in the CSF that replaces it
+
+
+def shrink(image: np.ndarray) -> np.ndarray:
+    """Means of 4 mm blocks of the template's grid."""
+    blocks = [side // STEP for side in image.shape]
+    image = image[tuple(slice(count * STEP) for count in blocks)]
+    for axis, count in enumerate(blocks):
+        image = image.reshape(*image.shape[:axis], count, STEP, *image.shape[axis + 1 :])
+        image = image.mean(axis + 1, dtype=np.float32)
+    return image
+
+
+@cache
+def brain() -> "Volume":
+    """The grid, holding which of its voxels the maps keep."""
+    from nibabel.affines import from_matvec
+
+    from alzfuse.imaging.atlas import load_atlas
+    from alzfuse.imaging.volume import Volume
+
+    template = load_atlas().template
+    to_fine = from_matvec(STEP * np.eye(3), [(STEP - 1) / 2] * 3)
+    return Volume(shrink(template.data > 0) > 0.5, template.affine @ to_fine)
+
+
+@cache
+def region_voxels(patterns: Sequence[str]) -> np.ndarray:
+    """Which of the kept voxels lie in or near these atlas regions. No pattern means all."""
+    from scipy.ndimage import distance_transform_edt
+
+    from alzfuse.imaging.atlas import load_atlas
+
+    inside = shrink(load_atlas().mask(*patterns)) > 0.25 if patterns else brain().data
+    return (distance_transform_edt(~inside, sampling=STEP) <= MARGIN_MM)[brain().data]
+
+
+class MapView(View):
+    """(blurs, maps, kept voxels), missing where the scan has no data nearby."""
+
+    source: Modality
+    fwhm: tuple[float, ...]
+
+    @property
+    def modality(self) -> str:
+        return self.source
+
+    def render(self, scan: Path) -> np.ndarray:
+        from scipy.ndimage import gaussian_filter
+
+        from alzfuse.imaging.tissue import CSF, GREY, tissue_fractions
+        from alzfuse.imaging.volume import SIGMA_PER_FWHM, load_volume
+
+        image = load_volume(scan / f"{self.source}_mni.nii.gz").data
+        if self.source == "t1":
+            fractions = tissue_fractions(image)
+            maps = [fractions[GREY], fractions[CSF]]
+        else:
+            maps = [np.clip(image / read_json(scan / "qc.json")["reference_uptake"], 0, MOST_SUVR)]
+        coarse = np.stack([shrink(each) for each in (image != 0, *maps)])
+        blurred = []
+        for fwhm in self.fwhm:
+            smooth = gaussian_filter(coarse, fwhm * SIGMA_PER_FWHM / STEP, axes=(1, 2, 3))
+            support, *sums = smooth[:, brain().data]
+            blurred.append(sums / np.where(support > LEAST_SUPPORT, support, np.nan))
+        return np.array(blurred, np.float16)

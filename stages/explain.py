@@ -1,0 +1,52 @@
+"""Pictures of what the image models look at. They show individuals, so they stay under data/."""
+
+from pathlib import Path
+
+from alzfuse.cli import study
+from alzfuse.cli.inputs import load_inputs
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.core.files import read_json, write_text
+from alzfuse.explain.settings import ExplainSettings
+from alzfuse.models.contract import Model
+from alzfuse.models.crossval import narrow
+from alzfuse.models.networks.recipe import Recipe
+from alzfuse.models.registry import parse_model
+from alzfuse.models.voxel.model import VoxelModel
+from alzfuse.scores.table import read_predictions
+from stages.runner import run_stage
+
+CONTENTS = "Grad-CAM for each network, and the weights of each voxel model. Left is on the left.\n"
+
+
+def main() -> None:
+    settings = study.read_settings(ExplainSettings, "explain")
+    write_text(study.EXPLAINED / "README.txt", CONTENTS)
+    for group in study.MODEL_GROUPS:
+        for name, recipe in read_json(study.MODELS / group / "recipes.json").items():
+            model = parse_model(recipe, name)
+            if model.views() and (group != "benchmark" or name in settings.benchmark):
+                _explain(group, name, model, settings)
+
+
+def _explain(group: str, name: str, model: Model, settings: ExplainSettings) -> None:
+    from alzfuse.explain.montage import choose_people, draw_montage
+    from alzfuse.explain.weights import draw_weights
+
+    def folder_of(repeat: int, fold: int) -> Path:
+        return study.fit_folder(group, name, repeat, fold) / "model"
+
+    table = read_predictions(study.predictions_file(group))
+    table = table[table["model"] == name]
+    path = study.EXPLAINED / (f"{name}.png" if name == group else f"{group}.{name}.png")
+    note = " (synthetic data)" if Cohort.load(study.COHORT).description.synthetic else ""
+    if isinstance(model, VoxelModel):
+        folders = [folder_of(*place) for place, _ in table.groupby(["repeat", "fold"])]
+        draw_weights(path, f"{name}: weights, mean of {len(folders)} fits{note}", model, folders)
+    elif isinstance(model, Recipe):
+        people, chosen = narrow(load_inputs().people, model, name), choose_people(table, settings)
+        title = f"{name}: Grad-CAM for the class called, on held-out people{note}"
+        draw_montage(path, title, model, people, chosen, folder_of)
+
+
+if __name__ == "__main__":
+    run_stage(main)
