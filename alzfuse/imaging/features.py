@@ -14,7 +14,7 @@ from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.imaging.volume import load_volume
 
 HEAD = ("head_size", "brain_ml")
-INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "reference_coverage")
+INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "pet_stripes")
 
 
 def stored_scans(visit: Path) -> dict[str, Stored]:

@@ -16,6 +16,9 @@ from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.keys import Stored
 from alzfuse.core.settings import Settings
 
+# Where a column comes from, by how its name starts.
+SOURCES = {"plasma.": "plasma", "pet.": "pet", "qc.pet_": "pet", "mri.": "t1", "qc.t1_": "t1"}
+
 
 @dataclass(frozen=True)
 class People:
@@ -47,6 +50,13 @@ class People:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def sources(self) -> list[str]:
+        """Which of `t1`, `pet`, `plasma` and `table` these data come from, age and sex aside."""
+        found = set(self.scans)
+        for name in self.table.columns.difference(["age", "sex"]):
+            found.add(next((s for start, s in SOURCES.items() if name.startswith(start)), "table"))
+        return sorted(found)
 
     def values(self) -> np.ndarray:
         return self.table.to_numpy(float)

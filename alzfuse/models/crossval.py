@@ -84,7 +84,8 @@ def _tasks(
 
 def _fit_and_predict(folder: Path, model: Model, training: Training, held_out: People) -> None:
     (folder / "model").mkdir()
-    write_json(folder / "diagnostics.json", model.fit(training, folder / "model"))
+    diagnostics = model.fit(training, folder / "model")
+    write_json(folder / "diagnostics.json", {"reads": held_out.sources(), **diagnostics})
     prediction = model.predict(held_out, folder / "model")
     write_json(folder / HELD_OUT_FILE, _plain(held_out, prediction))
     # What the same people would get without plasma, to calibrate for new people who lack it.

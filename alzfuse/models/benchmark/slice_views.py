@@ -37,7 +37,7 @@ class SliceView(View):
 
 
 class EmbeddingView(SliceView):
-    """(count, features). The backbone never learns from the study, so nothing can leak through it."""
+    """(count, features). The backbone never learns from the study, so it cannot leak."""
 
     backbone: str
     pretrained: bool
