@@ -31,9 +31,13 @@ LEAST_PERCENT = 25  # FSL's usual maximum-probability threshold
 
 @dataclass(frozen=True)
 class Atlas:
-    """Regions are flat voxel indices on the template's grid; `cores` are the same, eroded."""
+    """Regions are flat voxel indices on the template's grid; `cores` are the same, eroded.
+
+    `brain` is the template's mask, and `reference` the inferior cerebellum.
+    """
 
     template: Volume
+    brain: np.ndarray
     regions: dict[str, np.ndarray]
     cores: dict[str, np.ndarray]
     reference: np.ndarray
@@ -50,9 +54,8 @@ def load_atlas() -> Atlas:
     def group(prefix: str) -> dict[str, np.ndarray]:
         return {key.removeprefix(prefix): stored[key] for key in stored if key.startswith(prefix)}
 
-    return Atlas(
-        load_volume(_file(TEMPLATE)), group("region:"), group("core:"), stored["reference"]
-    )
+    template = load_volume(_file(TEMPLATE))
+    return Atlas(template, stored["brain"], group("region:"), group("core:"), stored["reference"])
 
 
 def _file(name: str) -> Path:
@@ -64,23 +67,24 @@ def _file(name: str) -> Path:
 
 
 def _build(folder: Path) -> None:
-    from scipy.ndimage import binary_erosion
+    from scipy.ndimage import binary_erosion, binary_fill_holes
 
     template = load_volume(_file(TEMPLATE))
     shape = template.data.shape
     definitions = read_yaml(Path(__file__).with_suffix(".yaml"))
 
+    brain = binary_fill_holes(template.data > 0)
     regions = _named(_most_probable(), template, "harvard_oxford")
     cerebrum = _union(regions, ["*"], shape)
     lobules = _union(
         _named(load_volume(_file(AAL)), template, "aal"), definitions["reference"], shape
     )
-    reference = binary_erosion(lobules & (template.data > 0) & ~cerebrum, iterations=2)
+    reference = binary_erosion(lobules & brain & ~cerebrum, iterations=2)
     regions |= {
         f"macro_{name}": np.flatnonzero(_union(regions, patterns, shape))
         for name, patterns in definitions["macro"].items()
     }
-    arrays: dict[str, Any] = {"reference": np.flatnonzero(reference)}
+    arrays: dict[str, Any] = {"brain": brain, "reference": np.flatnonzero(reference)}
     for name, voxels in regions.items():
         region = _union(regions, [name], shape)
         box = bounding_box(region, margin=1)

@@ -25,7 +25,7 @@ def shape_measures(to_mni: np.ndarray) -> dict[str, float]:
 
 
 def mask_measures(mask_mni: np.ndarray, t1_mni: np.ndarray) -> dict[str, float]:
-    template = load_atlas().template.data > 0
+    template = load_atlas().brain
     shared, own, whole = (np.count_nonzero(m) for m in (mask_mni & template, mask_mni, template))
     return {
         "mask_overlap": 2 * shared / (own + whole),
@@ -40,7 +40,7 @@ def reference_coverage(image_mni: np.ndarray) -> float:
 
 def contrast_measures(t1_mni: Volume) -> dict[str, float]:
     """Whether the inside of the brain looks like a T1's; its outline would match any modality."""
-    box = bounding_box(load_atlas().template.data > 0)
+    box = bounding_box(load_atlas().brain)
     own, template = (regrid(each.cropped(box), 2) for each in (t1_mni, load_atlas().template))
     inside = binary_erosion((own.data > 0) & (template.data > 0), iterations=5)
     if inside.sum() < 1000:

@@ -39,7 +39,7 @@ def draw_visit(path: Path, rows: dict[str, tuple[Volume, Volume]], mask: Volume)
 @cache
 def _template_outlines() -> Outlines:
     atlas = load_atlas()
-    brain, landmarks = atlas.template.data > 0, atlas.mask("*_ventricle", "macro_hippocampus")
+    brain, landmarks = atlas.brain, atlas.mask("*_ventricle", "macro_hippocampus")
     shapes = {(255, 80, 80): brain, (80, 220, 255): landmarks}
     return [(colour, atlas.template.holding(m.astype(np.float32))) for colour, m in shapes.items()]
 

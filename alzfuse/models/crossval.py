@@ -41,7 +41,7 @@ def cross_validate(
     tasks = {
         (name, *place): task
         for name, model in models.items()
-        for place, task in _tasks(model, narrow(people, model, name), labels, classes, folds)
+        for place, task in fold_tasks(model, narrow(people, model, name), labels, classes, folds)
     }
     pending = {key[0] for key, task in tasks.items() if not people.cache.holds(task)}
     unfinished = [model for name, model in models.items() if name in pending]
@@ -67,7 +67,7 @@ def narrow(people: People, model: Model, name: str) -> People:
     return People(people.table[columns], scans, people.cache)
 
 
-def _tasks(
+def fold_tasks(
     model: Model, people: People, labels: pd.Series, classes: Sequence[str], folds: pd.DataFrame
 ) -> Iterator[tuple[tuple[int, int], Task]]:
     for (repeat, fold, seed), rows in folds.groupby(["repeat", "fold", "seed"]):

@@ -46,17 +46,21 @@ def _layout() -> Layout:
         return resample(regrid(atlas.template.holding(data), MM, fwhm), grid).data
 
     brain = np.stack([shrink(part) for part in tissue_fractions(atlas.template.data)])
-    outside = 1 - brain.sum(0)
+    outside = 1 - shrink(atlas.brain)
+    brain[0] = 1 - outside - brain[1] - brain[2]
     depth = gaussian_filter(distance_transform_edt(outside > 0.5, sampling=MM), 1)
     x, y, z = grid.points(np.ones(outside.shape, bool)).T.reshape(3, *outside.shape)
-    neck = (z < -40) & (np.hypot(x, y + 30) < 52)
-    face = (x / 58) ** 2 + ((y - 35) / 48) ** 2 + ((z + 62) / 55) ** 2 < 1
-    flesh = gaussian_filter(((neck | face) & (depth > 8)).astype(np.float32), 1)
-    # CSF, bone, scalp fat and air, by distance from the brain.
-    t1 = np.maximum(
-        np.interp(depth, [2, 4, 7, 9, 13, 15], [0.2, 0.08, 0.1, 1.1, 0.9, 0]), 0.6 * flesh
+    neck = (z < -40) & (np.hypot(x, y + 30) < 56)
+    face = (x / 62) ** 2 + ((y - 35) / 52) ** 2 + ((z + 55) / 65) ** 2 < 1
+    flesh = gaussian_filter((neck | face).astype(np.float32), 1)
+    # CSF, bone, scalp fat and air, by distance from the brain; below it, muscle, fat and sinuses.
+    scalp = np.interp(depth, [2, 4, 7, 9, 13, 15], [0.2, 0.08, 0.1, 1.1, 0.9, 0])
+    texture = smooth_noise(np.random.default_rng(0), outside.shape, 40)
+    below = np.where(depth < 6, scalp, np.clip(0.45 + 0.3 * texture, 0.03, 1.2))
+    t1 = flesh * below + (1 - flesh) * scalp
+    uptake = np.maximum(
+        np.interp(depth, [2, 5, 13, 15], [0.2, 0.5, 0.6, 0]), 0.6 * flesh * (depth > 6)
     )
-    uptake = np.maximum(np.interp(depth, [2, 5, 13, 15], [0.2, 0.5, 0.6, 0]), 0.6 * flesh)
     ventricles = shrink(atlas.mask("*_ventricle")) * brain[0] > 0.5
     return Layout(
         grid,

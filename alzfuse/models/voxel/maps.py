@@ -38,9 +38,9 @@ def brain() -> "Volume":
     from alzfuse.imaging.atlas import load_atlas
     from alzfuse.imaging.volume import Volume
 
-    template = load_atlas().template
+    atlas = load_atlas()
     to_fine = from_matvec(STEP * np.eye(3), [(STEP - 1) / 2] * 3)
-    return Volume(shrink(template.data > 0) > 0.5, template.affine @ to_fine)
+    return Volume(shrink(atlas.brain) > 0.5, atlas.template.affine @ to_fine)
 
 
 @cache

@@ -1,0 +1,157 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from alzfuse.core.device import claim_device
+from alzfuse.core.errors import InputError
+from alzfuse.models.benchmark.slice_views import SliceView
+from alzfuse.models.networks.augment import augment
+from alzfuse.models.networks.classifier import tuned_thresholds
+from alzfuse.models.networks.losses import make_loss
+from alzfuse.models.networks.samples import Samples
+from alzfuse.models.networks.settings import Augmentation, LossSettings, TrainerSettings
+from alzfuse.models.networks.trainer import Trainer
+from alzfuse.models.networks.views import VolumeView
+from tests.models.people import COUNT, ball, write_visit
+
+VIEW = VolumeView(source="pet", shape=(16, 20, 16))
+LABELS = np.arange(COUNT) % 3
+
+
+class Tiny(nn.Module):
+    def __init__(self):
+        super().__init__()
+        torch.manual_seed(0)
+        self.backbone, self.head = nn.Linear(1, 4), nn.Linear(4, 3)
+
+    def forward(self, images, table):
+        return self.head(self.backbone(images.mean((2, 3, 4)) * 10))
+
+
+@pytest.fixture
+def samples(inputs):
+    with claim_device() as device:
+        yield Samples(inputs[0], [VIEW], np.zeros((COUNT, 0)), device)
+
+
+def trainer(samples, chosen=None, **settings):
+    chosen = np.ones(COUNT, bool) if chosen is None else chosen
+    loss, network = make_loss(LossSettings(name="weighted_ce")), Tiny().to(samples.device)
+    return Trainer(
+        network, samples, LABELS, chosen, loss, TrainerSettings(augment=None, **settings), 0
+    )
+
+
+def weights(network):
+    return nn.utils.parameters_to_vector(network.parameters()).detach().cpu().numpy()
+
+
+def test_a_persons_probabilities_are_the_mean_of_their_scans_eq_3(samples):
+    chosen = samples.of(np.arange(COUNT) < 2)
+    probabilities = np.array([[1, 0, 0], [0, 1, 0], [0.2, 0.3, 0.5]])
+    assert samples.per_person(chosen, probabilities).tolist() == [[0.5, 0.5, 0], [0.2, 0.3, 0.5]]
+
+
+def test_one_scan_per_person_per_epoch_reaches_every_scan(samples):
+    random, everyone = np.random.default_rng(0), np.ones(COUNT, bool)
+    epochs = [samples.one_each(everyone, random) for _ in range(20)]
+    assert all(samples.owners[epoch].tolist() == list(range(COUNT)) for epoch in epochs)
+    assert len(np.unique(epochs)) == COUNT + 2
+
+
+def test_class_weights_count_scans_or_people_as_the_sampling_does(samples):
+    assert trainer(samples, scans="one").weights.tolist() == [1, 1, 1]
+    assert trainer(samples, scans="all").weights.tolist() == pytest.approx(
+        [38 / 39, 38 / 39, 38 / 36]
+    )
+
+
+def test_accumulated_batches_equal_one_large_batch(samples):
+    pair = [
+        trainer(samples, scans="one", batch=b, accumulate=a, learning_rate=0.01)
+        for b, a in ((12, 1), (4, 3))
+    ]
+    for each in pair:
+        each.run(4)
+    half_precision = samples.device.type == "cuda"
+    assert weights(pair[0].network) == pytest.approx(
+        weights(pair[1].network), abs=2e-3 if half_precision else 1e-5
+    )
+    assert weights(pair[0].network) != pytest.approx(weights(Tiny()), abs=0.05)
+
+
+def test_early_stopping_restores_the_best_epoch(samples):
+    validation = np.arange(COUNT) < 9
+    scores = iter([0.9, 0.2, 0.5, 0.4, 0.3, 0.8])
+    options = {"least_epochs": 2, "patience": 2, "learning_rate": 0.01}
+    selecting, fixed = (trainer(samples, ~validation, **options) for _ in range(2))
+    history = selecting.run_selecting(validation, lambda matrix: next(scores))
+    fixed.run(3)
+    assert (history.best_epoch, len(history.scores)) == (3, 5)
+    assert weights(selecting.network).tolist() == weights(fixed.network).tolist()
+
+
+def test_the_backbone_waits_and_then_learns_at_its_own_cosine_rate(samples):
+    options = {
+        "frozen_epochs": 1,
+        "backbone_learning_rate": 1e-5,
+        "schedule": "cosine",
+        "epochs": 2,
+    }
+    staged = trainer(samples, **options)
+    staged.epoch()
+    assert weights(staged.network.backbone).tolist() == weights(Tiny().backbone).tolist()
+    staged.epoch()
+    assert weights(staged.network.backbone).tolist() != weights(Tiny().backbone).tolist()
+    assert [group["lr"] for group in staged.optimiser.param_groups] == pytest.approx([1e-4, 5e-6])
+
+
+def test_divergence_is_an_error(samples):
+    with pytest.raises(InputError, match="diverged"):
+        trainer(samples, learning_rate=1e30).run(3)
+
+
+@pytest.mark.parametrize("shape", [(6, 1, 8, 10, 12), (6, 3, 8, 10)])
+def test_augmentation_without_motion_only_mirrors_the_first_axis(shape):
+    torch.manual_seed(0)
+    images = torch.rand(shape)
+    moved = augment(images, Augmentation(degrees=0, scale=0, shift=0, flip=True))
+    kept = [torch.allclose(a, b, atol=1e-5) for a, b in zip(images, moved, strict=True)]
+    mirrored = [torch.allclose(a.flip(1), b, atol=1e-5) for a, b in zip(images, moved, strict=True)]
+    assert kept == [not each for each in mirrored]
+    assert 0 < sum(kept) < 6
+
+
+def test_a_turn_keeps_a_ball_round_on_a_long_grid():
+    x, y, z = np.ogrid[-10:11, -30:31, -15:16]
+    images = torch.tensor(np.exp(-(x**2 + y**2 + z**2) / 30), dtype=torch.float32).expand(
+        8, 1, -1, -1, -1
+    )
+    moved = augment(images, Augmentation(degrees=20, scale=0, shift=0))
+    assert (moved - images).abs().max() < 0.04
+
+
+def test_the_recorded_thresholds_separate_the_validation_people():
+    probabilities = np.array([[0.26, 0.7, 0.04], [0.21, 0.48, 0.31], [0.0, 0.64, 0.36]])
+    assert tuned_thresholds(np.arange(3), probabilities) == {
+        "first_class": 0.25,
+        "last_class": 0.35,
+        "score": 1,
+    }
+
+
+@pytest.mark.parametrize("source", ["t1", "pet"])
+def test_scanner_gain_changes_no_view_and_left_stays_left(source, tmp_path):
+    lesion = ball((-35, -20, 5), 15)
+    for name, strength, gain in (("plain", 2, 1), ("gained", 2, 1e-6), ("healthy", 0, 1)):
+        write_visit(tmp_path / name, lesion, strength, gain)
+    volume = VolumeView(source=source, shape=(20, 24, 20))
+    axial = SliceView(source=source, plane="axial", count=1, size=32)
+    for view, across in ((volume, 1), (axial, 2)):
+        plain, gained, healthy = (
+            view.render(tmp_path / name) for name in ("plain", "gained", "healthy")
+        )
+        assert gained == pytest.approx(plain, abs=2e-3)
+        peak = np.unravel_index(np.abs(plain - healthy).argmax(), plain.shape)
+        assert peak[across] < 0.4 * plain.shape[across]
