@@ -23,7 +23,9 @@ SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
 def read_adni(download: Download) -> Candidates:
     settings, findings = download.settings, download.findings
     tables = StudyTables(download)
-    images = _read_images(download, tables)
+    series = sorted(find_series(download), key=lambda each: (each.day, each.preference))
+    owners = [tables.subject(each.rid, each.ptid) for each in series]
+    images = _read_images(download, tables, series)
     diagnoses = people = plasma = None
     with findings.attempt():
         diagnoses = adni_tables.read_diagnoses(tables)
@@ -38,6 +40,10 @@ def read_adni(download: Download) -> Candidates:
     anchors["diagnosis"] = diagnoses if images else _visits_with_plasma(diagnoses, plasma, download)
     anchor, rows = next((name, rows) for name, rows in anchors.items() if rows is not None)
     found = _visits(rows, anchor, diagnoses, tables.everyone())
+    if "pet" in images:
+        scanned = {owner for owner, each in zip(owners, series, strict=True) if each.is_pet}
+        other_pet = found.visits["visit"].isna() & found.visits["subject"].isin(scanned)
+        found.unfit = {"PET only with another tracer or level": other_pet} | found.unfit
     if images:
         found.add_scans(images, download, f"no T1 within {settings.windows.t1} days")
     _add_labels(found, diagnoses, download)
@@ -48,11 +54,17 @@ def read_adni(download: Download) -> Candidates:
         found.visits[list(found.inputs)] = matched[list(found.inputs)]
         found.visits["plasma_censored"] = matched["plasma_censored"].eq(True).astype(int)
         found.notes["plasma_assay"] = plasma[0]
+    _add_optional_tables(found, tables, "pet" in images)
+    return found
+
+
+def _add_optional_tables(found: Candidates, tables: StudyTables, has_pet: bool) -> None:
+    settings, findings = tables.download.settings, tables.download.findings
     for column, source in SCORES.items():
         with findings.attempt():
             scores = adni_tables.read_score(tables, *source)
             _describe(found, column, scores, settings.windows.diagnosis)
-    if "pet" in images:
+    if has_pet:
         found.notes |= {"tracer": tracer_name(settings.tracer), "pet_level": settings.pet_level}
         with findings.attempt():
             _describe(found, "berkeley_suvr", adni_tables.read_berkeley(tables), 0)
@@ -60,7 +72,6 @@ def read_adni(download: Download) -> Candidates:
             failed = adni_tables.read_failed_scans(tables)
             days = pd.MultiIndex.from_frame(found.visits[["subject", "day"]])
             found.unfit["failed ADNI's PET quality control"] = pd.Series(days.isin(failed))
-    return found
 
 
 def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
@@ -72,11 +83,10 @@ def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
         )
 
 
-def _read_images(download: Download, tables: StudyTables) -> dict[str, pd.DataFrame]:
+def _read_images(
+    download: Download, tables: StudyTables, series: list[Series]
+) -> dict[str, pd.DataFrame]:
     """For `t1` and `pet`, if the study has them: `subject, day, scan`, one per person and day."""
-    series = sorted(find_series(download), key=lambda each: (each.day, each.preference))
-    for each in series:
-        tables.subject(int(each.ptid[6:]), each.ptid)
     chosen = {"t1": [each for each in series if each.is_t1]}
     pets = [each for each in series if each.is_pet]
     if download.wants("pet", bool(pets)):
@@ -131,7 +141,7 @@ def _choose_pet(download: Download, pets: list[Series], listed: dict[int, str]) 
 def _acquisitions(download: Download, tables: StudyTables, series: list[Series]) -> pd.DataFrame:
     scans = {}
     for each in sorted(series, key=lambda each: each.scan() is None):
-        key = tables.subject(int(each.ptid[6:])), each.day
+        key = tables.subject(each.rid), each.day
         if key in scans:
             download.pass_over(each.files, "a repeat or another copy of a scan of the same day")
         elif scan := each.scan():

@@ -26,6 +26,11 @@ _LEVELS: tuple[tuple[PetLevel, str], ...] = (
 )
 
 
+def rid_of(ptid: str) -> int:
+    """All digits after the site: ADNI4's have five."""
+    return int(ptid.rpartition("_")[2])
+
+
 @dataclass(frozen=True)
 class Series:
     """The files of one image id. `image` is 0 where neither folder nor file names one."""
@@ -35,6 +40,10 @@ class Series:
     description: str
     image: int
     files: tuple[str, ...]
+
+    @property
+    def rid(self) -> int:
+        return rid_of(self.ptid)
 
     @property
     def words(self) -> str:

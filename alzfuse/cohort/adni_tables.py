@@ -5,7 +5,7 @@ from datetime import date
 
 import pandas as pd
 
-from alzfuse.cohort.adni_images import PTID
+from alzfuse.cohort.adni_images import PTID, rid_of
 from alzfuse.cohort.candidates import SEXES
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Refusal
@@ -74,7 +74,7 @@ class StudyTables:
             texts = table.text("PTID", MISSING_CODES).fillna("").map(str.upper)
             ptids = texts.map(lambda text: text if re.fullmatch(PTID, text) else "")
             table.complain(ptids != texts, "PTID should look like 000_S_0000. Correct it", "PTID")
-            rids = ptids.map(lambda ptid: int(ptid[6:]) if ptid else None).astype(float)
+            rids = ptids.map(lambda ptid: rid_of(ptid) if ptid else None).astype(float)
         if table.find("RID"):
             stated = table.numbers("RID", 0, 999_999, MISSING_CODES, whole=True)
             differs = (stated - rids).abs() > 0

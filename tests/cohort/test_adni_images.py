@@ -125,7 +125,7 @@ def test_a_level_that_was_not_downloaded_is_refused_with_what_was(adni):
 def test_a_person_whose_tau_scan_is_at_another_level_is_told_apart(newcomer):
     newcomer.image(NEW, T1, DAY)
     newcomer.image(NEW, "AV1451_Co-registered,_Averaged", DAY)
-    assert newcomer.reasons() == {NEW: "no tau PET"}
+    assert newcomer.reasons() == {NEW: "PET only with another tracer or level"}
     assert [each.where for each in newcomer.findings().warnings] == [f"{NEW}, {DAY}"]
 
 
