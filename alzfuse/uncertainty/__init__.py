@@ -1,0 +1,1 @@
+"""What the fusion's probabilities are worth: calibration, severity, sets, an operating point."""

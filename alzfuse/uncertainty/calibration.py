@@ -1,0 +1,107 @@
+"""What is learned from held-out predictions, and what it then says of other people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from alzfuse.core.settings import Settings
+from alzfuse.fusion.settings import FUSION
+from alzfuse.scores.aligned import Aligned
+from alzfuse.scores.selection import MCI
+from alzfuse.uncertainty.conformal import FoldScores, coarsen, p_values, prediction_sets, set_name
+from alzfuse.uncertainty.operating import decide, middle_margin
+from alzfuse.uncertainty.scaling import fit_scaling, scale
+from alzfuse.uncertainty.settings import UncertaintySettings
+
+CURVE_RECALLS = tuple(step / 20 for step in range(1, 21))
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """People along the first axis. `curve` holds their decision at each of `CURVE_RECALLS`."""
+
+    fused: np.ndarray
+    calibrated: np.ndarray
+    p_values: np.ndarray
+    sets: np.ndarray
+    decisions: np.ndarray
+    severity: np.ndarray
+    spread: np.ndarray
+    curve: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence[tuple[np.ndarray, "Assessment"]]) -> "Assessment":
+        """Each part comes with its people's numbers, and the whole is in their order."""
+        order = np.argsort(np.concatenate([rows for rows, _ in parts]))
+        fields = zip(*(vars(part).values() for _, part in parts), strict=True)
+        return cls(*map(np.concatenate, fields)).take(order)
+
+    def take(self, rows: np.ndarray) -> "Assessment":
+        return Assessment(*(values[rows] for values in vars(self).values()))
+
+    @staticmethod
+    def columns(classes: Sequence[str]) -> list[str]:
+        by_class = (
+            f"{kind}_{name}" for kind in ("p", "calibrated", "conformal") for name in classes
+        )
+        return ["decision", "set", "severity", "severity_sd", *by_class]
+
+    def table(self, classes: Sequence[str]) -> pd.DataFrame:
+        values = (
+            np.array(classes)[self.decisions],
+            [set_name(members, classes) for members in self.sets],
+            *np.c_[self.severity, self.spread, self.fused, self.calibrated, self.p_values].T,
+        )
+        return pd.DataFrame(dict(zip(self.columns(classes), values, strict=True)))
+
+
+class Calibration(Settings):
+    scaling: tuple[float, float, float, float]
+    folds: tuple[FoldScores, ...] = Field(min_length=1)
+    margins: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, fusion: Aligned, people: np.ndarray) -> "Calibration":
+        """From the people for whom the mask is true. A fold without any keeps its place."""
+        fused, labels = fusion.probabilities[FUSION][:, people], fusion.labels[people]
+        folds = []
+        for index, repeat in enumerate(fusion.places["repeat"].unique()):
+            for fold in np.unique(fusion.folds[index]):
+                held = fusion.folds[index, people] == fold
+                folds.append(
+                    FoldScores.of(int(repeat), int(fold), fused[index, held], labels[held])
+                )
+        return cls(
+            scaling=tuple(fit_scaling(fused, labels).round(9)),
+            folds=tuple(folds),
+            margins=coarsen(middle_margin(fused[:, labels == MCI]).ravel()),
+        )
+
+    def assess(self, by_model: np.ndarray, settings: UncertaintySettings) -> Assessment:
+        """From (models, n, classes) fused probabilities: a model per fold, or one for them all."""
+        fused, scaled = by_model.mean(0), scale(by_model, np.array(self.scaling))
+        p = p_values(self.folds, list(np.broadcast_to(by_model, (len(self.folds), *fused.shape))))
+        stages = expected_stage(scaled)
+        return Assessment(
+            fused,
+            scaled.mean(0),
+            p,
+            prediction_sets(p, settings.coverage),
+            decide(fused, self.margins, settings.mci_recall),
+            stages.mean(0),
+            spread(stages),
+            np.column_stack([decide(fused, self.margins, recall) for recall in CURVE_RECALLS]),
+        )
+
+
+def expected_stage(probabilities: np.ndarray) -> np.ndarray:
+    """The severity: from 0 for the mildest class to 2 for the most severe."""
+    return probabilities @ np.arange(probabilities.shape[-1])
+
+
+def spread(by_model: np.ndarray) -> np.ndarray:
+    """The SD between models, which one model leaves undefined."""
+    return by_model.std(0, ddof=1) if len(by_model) > 1 else np.full(by_model.shape[1:], np.nan)

@@ -1,0 +1,53 @@
+"""Class-wise cross-conformal sets. A person's score for a class is their probability of it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alzfuse.core.settings import Settings
+
+DECIMALS = 3
+
+
+class FoldScores(Settings):
+    """By class, in ascending order: what a fold's model gave its held-out people of that class."""
+
+    repeat: int
+    fold: int
+    scores: tuple[tuple[float, ...], tuple[float, ...], tuple[float, ...]]
+
+    @classmethod
+    def of(
+        cls, repeat: int, fold: int, probabilities: np.ndarray, labels: np.ndarray
+    ) -> "FoldScores":
+        first, middle, last = (coarsen(probabilities[labels == c, c]) for c in range(3))
+        return cls(repeat=repeat, fold=fold, scores=(first, middle, last))
+
+
+def coarsen(scores: np.ndarray) -> tuple[float, ...]:
+    """Sorted and cut short, so as not to be fingerprints. Cutting down only adds coverage."""
+    return tuple((np.floor(np.sort(scores) * 10**DECIMALS) / 10**DECIMALS).tolist())
+
+
+def p_values(folds: Sequence[FoldScores], probabilities: Sequence[np.ndarray]) -> np.ndarray:
+    """(n, classes), from each fold's model's (n, classes) probabilities for new people.
+
+    The share of a class's held-out people who look no more like it than the new person does, under
+    the model that held them out. The new person counts among them, once per repeat.
+    """
+    repeats = len({fold.repeat for fold in folds})
+    below = [
+        [np.searchsorted(scores, own, "right") for scores, own in zip(f.scores, p.T, strict=True)]
+        for f, p in zip(folds, probabilities, strict=True)
+    ]
+    counts = [[len(scores) for scores in fold.scores] for fold in folds]
+    return (repeats + np.sum(below, 0).T) / (repeats + np.sum(counts, 0))
+
+
+def prediction_sets(p: np.ndarray, coverage: float) -> np.ndarray:
+    """(n, classes) membership. Where every class is rejected, the least rejected stays."""
+    return (p > round(1 - coverage, 12)) | (p == p.max(-1, keepdims=True))
+
+
+def set_name(members: np.ndarray, classes: Sequence[str]) -> str:
+    return " or ".join(np.compress(members, classes))

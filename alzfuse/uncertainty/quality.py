@@ -1,0 +1,77 @@
+"""How well assessments hold for labelled people: in a study's folds, or in a new cohort."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.scores import metrics
+from alzfuse.scores.panel import calibration_error, everyone, log_loss, mean_of_defined, one_vs_rest
+from alzfuse.scores.selection import MCI
+from alzfuse.uncertainty.calibration import CURVE_RECALLS, Assessment
+
+# A class's mean severity is withheld where it would say too much of one person.
+LEAST_FOR_A_MEAN = 3
+
+
+def quality(
+    assessed: Assessment,
+    labels: np.ndarray,
+    classes: Sequence[str],
+    mmse: np.ndarray,
+    repeats: int = 1,
+) -> dict[str, Any]:
+    """Rows are the same people, repeat after repeat. Figures are means over the repeats."""
+    by_repeat = [
+        _figures(assessed.take(rows), labels[rows], mmse[rows])
+        for rows in np.arange(len(labels)).reshape(repeats, -1)
+    ]
+    means = {
+        name: mean_of_defined(np.array([figures[name] for figures in by_repeat]), axis=0)
+        for name in by_repeat[0]
+    }
+    people = np.bincount(labels, minlength=len(classes)) // repeats
+    means["severity"][people < LEAST_FOR_A_MEAN] = np.nan
+    plain = {name: np.ma.masked_invalid(v.round(6)).tolist() for name, v in means.items()}
+    curve = zip(CURVE_RECALLS, plain.pop("curve_recall"), plain.pop("curve_accuracy"), strict=True)
+    return {
+        "people": dict(zip(classes, people.tolist(), strict=True)),
+        **plain,
+        **{
+            name: dict(zip(classes, plain[name], strict=True))
+            for name in ("recall", "coverage", "severity")
+        },
+        "curve": [dict(zip(("wanted", "recall", "accuracy"), row, strict=True)) for row in curve],
+    }
+
+
+def _figures(assessed: Assessment, labels: np.ndarray, mmse: np.ndarray) -> dict[str, Any]:
+    once, sizes = everyone(len(labels)), assessed.sets.sum(1)
+    member = np.where(np.eye(metrics.CLASS_COUNT)[labels], 1, np.nan)
+    matrix = metrics.confusion(labels, assessed.decisions)
+    return {
+        "accuracy": metrics.accuracy(matrix),
+        "macro_f1": metrics.macro_f1(matrix),
+        "auc": mean_of_defined(one_vs_rest(labels, assessed.fused, once)[0][0]),
+        "recall": mean_of_defined(member.T * (assessed.decisions == labels)),
+        "log_loss": log_loss(labels, assessed.fused, once)[0],
+        "calibrated_log_loss": log_loss(labels, assessed.calibrated, once)[0],
+        "ece": calibration_error(labels, assessed.fused, once)[0],
+        "calibrated_ece": calibration_error(labels, assessed.calibrated, once)[0],
+        "coverage": mean_of_defined((member * assessed.sets).T),
+        "set_size": sizes.mean(),
+        "single_class_sets": (sizes == 1).mean(),
+        "severity": mean_of_defined(member.T * assessed.severity),
+        "severity_rmse": np.sqrt(np.square(assessed.severity - labels).mean()),
+        "stage_sd": labels.std(),
+        "severity_against_stage": rank_correlation(assessed.severity, labels),
+        "severity_against_mmse": rank_correlation(assessed.severity, mmse),
+        "curve_recall": mean_of_defined(member[:, MCI] * (assessed.curve.T == MCI)),
+        "curve_accuracy": (labels == assessed.curve.T).mean(1),
+    }
+
+
+def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Spearman's, over the people who have both values."""
+    return pd.DataFrame(np.c_[first, second]).corr("spearman", min_periods=3).iloc[0, 1]

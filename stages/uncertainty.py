@@ -1,0 +1,28 @@
+"""The fusion's severity, calibration, conformal sets and operating point, fold by fold."""
+
+from alzfuse.cli import study
+from alzfuse.cli.held_out import load_held_out
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.core.files import write_csv, write_json
+from alzfuse.scores.table import empty_table
+from alzfuse.uncertainty.crossfit import assess_study
+from alzfuse.uncertainty.settings import UncertaintySettings
+from stages.runner import run_stage
+
+
+def main() -> None:
+    settings = study.read_settings(UncertaintySettings, "uncertainty")
+    cohort = Cohort.load(study.COHORT)
+    if held_out := load_held_out(cohort):
+        people = cohort.subjects().set_index("subject")
+        mmse = people.reindex(held_out.branches.people["subject"], columns=["mmse"])["mmse"]
+        table, figures = assess_study(held_out, settings, mmse.to_numpy(float))
+        figures = {"synthetic": cohort.description.synthetic, **figures}
+    else:
+        table, figures = empty_table(cohort.description.classes), {}
+    write_csv(study.predictions_file("uncertainty"), table)
+    write_json(study.METRICS / "uncertainty.json", figures)
+
+
+if __name__ == "__main__":
+    run_stage(main)
