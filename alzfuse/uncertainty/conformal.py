@@ -46,7 +46,17 @@ def p_values(folds: Sequence[FoldScores], probabilities: Sequence[np.ndarray]) -
 
 def prediction_sets(p: np.ndarray, coverage: float) -> np.ndarray:
     """(n, classes) membership. Where every class is rejected, the least rejected stays."""
-    return (p > round(1 - coverage, 12)) | (p == p.max(-1, keepdims=True))
+    return _plausible(p, coverage) | (p == p.max(-1, keepdims=True))
+
+
+def never_rejected(folds: Sequence[FoldScores], coverage: float) -> np.ndarray:
+    """By class: whether it has so few people that every set holds it."""
+    lowest = p_values(folds, [np.full((1, 3), -1.0)] * len(folds))[0]
+    return _plausible(lowest, coverage)
+
+
+def _plausible(p: np.ndarray, coverage: float) -> np.ndarray:
+    return p > round(1 - coverage, 12)
 
 
 def set_name(members: np.ndarray, classes: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ The biases undo class-balanced training. So few parameters can be fitted on sixt
 import numpy as np
 
 LEAST_PROBABILITY = 1e-4
-PRIOR_PRECISION = 0.5  # a weak pull toward changing nothing, which keeps every fit finite
+PRIOR_PRECISION = 2.0  # a pull toward changing nothing, lest a small cohort give certainties
 
 
 def scale(probabilities: np.ndarray, parameters: np.ndarray) -> np.ndarray:

@@ -1,0 +1,124 @@
+"""`alzfuse export`: a study's fused model as one folder."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from alzfuse.cli import study
+from alzfuse.core.errors import InputError
+
+if TYPE_CHECKING:
+    from alzfuse.cohort.cohort import Cohort
+    from alzfuse.deploy.contents import Contents, Origin
+    from alzfuse.models.contract import People
+    from alzfuse.uncertainty.crossfit import HeldOut
+
+ACQUISITION = ("tracer", "pet_level", "plasma_assay", "image_kind")
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+def command(folder: Path) -> None:
+    """Write this study's fused model to FOLDER, for `alzfuse predict`.
+
+    It holds the fold models, the fusion, its calibration, the preprocessing settings and a model
+    card, and no id, image or row of any person.
+    """
+    from alzfuse.cli.held_out import load_held_out
+    from alzfuse.cohort.cohort import Cohort
+    from alzfuse.core.cache import Cache
+    from alzfuse.core.files import read_csv, read_json
+    from alzfuse.deploy.card import model_card
+    from alzfuse.deploy.folder import CARD, check_vacant, write_folder
+    from alzfuse.deploy.reference import Reference
+    from alzfuse.models.contract import People
+
+    study.all_params()
+    check_vacant(folder)
+    _refuse_stale_outputs()
+    cohort = Cohort.load(study.COHORT)
+    held_out = load_held_out(cohort)
+    if held_out is None:
+        raise InputError("every branch is switched off, so this study has no fused model")
+    table = read_csv(study.FEATURES).set_index("subject").astype(float)
+    contents = _contents(cohort, held_out, People(table, {}, Cache(study.cache_folder())))
+    labels = cohort.subjects().set_index("subject")["label"][table.index]
+    reference = Reference.of(table, (labels == contents.classes[0]).to_numpy(), contents.inputs)
+    card = model_card(contents, reference, read_json(study.METRICS / "uncertainty.json"))
+    fits: dict[tuple[str, tuple[int, int]], Path] = {
+        (name, place): study.fit_folder(name, name, *place) / "model"
+        for name in contents.branches
+        for place in contents.fits
+    }
+    write_folder(folder, contents, reference, card, fits)
+    click.echo(
+        f"Exported {', '.join(contents.branches)}, with {len(contents.fits)} fold models each. "
+        f"The model card is {folder / CARD}"
+    )
+
+
+def _refuse_stale_outputs() -> None:
+    """Settings are exported from params, so the models must be those that params describe."""
+    words = [sys.executable, "-m", "dvc", "status", "--json", "--with-deps", "uncertainty"]
+    quiet = os.environ | {"DVC_NO_ANALYTICS": "1"}
+    run = subprocess.run(words, env=quiet, capture_output=True, text=True)
+    if run.returncode:
+        raise InputError(f"DVC cannot tell whether this study is up to date: {run.stderr.strip()}")
+    # `source` always runs, and what it finds shows as a change to the next stage.
+    if stale := [stage for stage in json.loads(run.stdout) if stage != "source"]:
+        raise InputError(
+            f"these stages are out of date: {', '.join(stale)}. Run `dvc repro` or `dvc pull` first"
+        )
+
+
+def _contents(cohort: "Cohort", held_out: "HeldOut", people: "People") -> "Contents":
+    from alzfuse.cli.models import models_of
+    from alzfuse.deploy.contents import Contents, Software
+
+    patterns = held_out.patterns()
+    branches: dict[str, dict[str, Any]] = {}
+    for name, weight in patterns[0].weights.items():
+        model = models_of(name)[name]
+        branches[name] = {
+            "recipe": model.model_dump(mode="json", by_alias=True),
+            "reads": held_out.reads[name],
+            "columns": model.columns(people),
+            "weight": weight,
+        }
+    read = {column for branch in branches.values() for column in branch["columns"]}
+    inputs = [name for name in cohort.description.inputs if name in read]
+    calibrations = {pattern.name: held_out.calibration(pattern) for pattern in patterns}
+    return Contents(
+        software=Software.here(),
+        origin=_origin(cohort),
+        classes=cohort.description.classes,
+        inputs=inputs,
+        sometimes_missing=[name for name in inputs if people.table[name].isna().any()],
+        soft_decision=held_out.fusion.soft_decision,
+        fits=[(each.repeat, each.fold) for each in calibrations[patterns[0].name].folds],
+        branches=branches,
+        calibrations=calibrations,
+        **{key: study.param(key) for key in ("preprocess", "qc", "features", "uncertainty")},
+    )
+
+
+def _origin(cohort: "Cohort") -> "Origin":
+    from alzfuse.cohort.settings import DataSettings
+    from alzfuse.core.files import read_csv
+    from alzfuse.deploy.contents import Origin
+
+    facts, counts = cohort.description, cohort.subjects()["label"].value_counts()
+    coverages = read_csv(study.QC / "qc.csv").get("aligned_coverage")
+    return Origin(
+        format=facts.format,
+        synthetic=facts.synthetic,
+        people={name: int(counts[name]) for name in facts.classes},
+        acquisition={key: str(facts.notes[key]) for key in ACQUISITION if key in facts.notes},
+        labels=study.read_settings(DataSettings, "data").labels,
+        aligned_coverage=None if coverages is None else round(coverages.median(), 3),
+    )

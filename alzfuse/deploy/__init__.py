@@ -1,0 +1,1 @@
+"""A study's model as one folder, and its predictions for new people."""

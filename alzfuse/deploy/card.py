@@ -1,0 +1,36 @@
+"""The model card."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from alzfuse.deploy.contents import Contents
+from alzfuse.deploy.reference import Reference
+from alzfuse.report.results import listed, number
+from alzfuse.uncertainty.patterns import SOURCES
+
+RESEARCH_ONLY = "For research only. This is no diagnosis, and must not guide anyone's care."
+SYNTHETIC = "The model was trained on a synthetic cohort, so it says nothing of any real person."
+
+
+def cautions(model: Contents) -> list[str]:
+    return [RESEARCH_ONLY, *[SYNTHETIC] * model.origin.synthetic]
+
+
+def model_card(contents: Contents, reference: Reference, figures: Mapping[str, Any]) -> str:
+    """`figures` are the study's `uncertainty.json`."""
+    source = Path(__file__).with_suffix(".j2").read_text(encoding="utf-8")
+    template = jinja2.Template(
+        source, trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
+    )
+    return template.render(
+        model=contents,
+        reference=reference,
+        figures=figures,
+        warnings=cautions(contents),
+        sources=SOURCES,
+        listed=listed,
+        number=number,
+    )

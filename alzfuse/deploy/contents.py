@@ -1,0 +1,107 @@
+"""What `model.json` holds: everything about an exported model but its fitted weights."""
+
+from importlib.metadata import version
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from alzfuse.cohort.settings import ClassName
+from alzfuse.core.code import code_digest
+from alzfuse.core.keys import content_key
+from alzfuse.core.settings import Settings
+from alzfuse.fusion.settings import Branch, SoftDecision
+from alzfuse.imaging.qc import QcSettings
+from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
+from alzfuse.uncertainty.calibration import Calibration
+from alzfuse.uncertainty.patterns import Pattern, Reads, all_patterns, pattern_for
+from alzfuse.uncertainty.settings import UncertaintySettings
+
+Place = tuple[int, int]  # a repeat and a fold
+
+
+class Software(Settings):
+    """`code` changes with the code, and the libraries, that take a scan to a probability."""
+
+    alzfuse: str
+    code: str
+
+    @classmethod
+    def here(cls) -> "Software":
+        path = ("alzfuse.imaging.batch", "alzfuse.imaging.features", "alzfuse.models.registry")
+        return cls(alzfuse=version("alzfuse"), code=content_key(list(map(code_digest, path))))
+
+
+class ExportedBranch(Settings):
+    """`recipe` has every default filled in; `columns` are those it was fitted on, in order."""
+
+    recipe: dict[str, Any]
+    reads: tuple[str, ...]
+    columns: tuple[str, ...]
+    weight: float = Field(gt=0)
+
+
+class Origin(Settings):
+    """The study. `aligned_coverage` is the share of the brain in its T88 volumes, if it had any."""
+
+    format: str
+    synthetic: bool
+    people: dict[str, int]
+    acquisition: dict[str, str]
+    labels: dict[str, str | None]
+    aligned_coverage: float | None = Field(gt=0)
+
+
+class Contents(Settings):
+    """`inputs` are the plasma and table measures that a branch reads. Those in `sometimes_missing`
+    were missing for someone in the study too, so the branches have learned to do without them.
+    """
+
+    software: Software
+    origin: Origin
+    classes: tuple[ClassName, ClassName, ClassName]
+    inputs: tuple[str, ...]
+    sometimes_missing: tuple[str, ...]
+    preprocess: PreprocessSettings
+    qc: QcSettings
+    features: FeatureSettings
+    soft_decision: SoftDecision
+    uncertainty: UncertaintySettings
+    fits: tuple[Place, ...] = Field(min_length=1)
+    branches: dict[Branch, ExportedBranch] = Field(min_length=1)
+    calibrations: dict[str, Calibration]
+
+    @model_validator(mode="after")
+    def _every_pattern_is_calibrated(self) -> Self:
+        for name in (pattern.name for pattern in self.patterns):
+            folds = self.calibrations[name].folds if name in self.calibrations else ()
+            if tuple((each.repeat, each.fold) for each in folds) != self.fits:
+                raise ValueError(f"calibrations: {name!r} should have scores for each of the fits")
+        return self
+
+    @property
+    def reads(self) -> Reads:
+        return {name: branch.reads for name, branch in self.branches.items()}
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {name: branch.weight for name, branch in self.branches.items()}
+
+    @property
+    def patterns(self) -> list[Pattern]:
+        return all_patterns(self.reads, self.weights)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """All that the model can use."""
+        return self.patterns[0].uses
+
+    @property
+    def markers(self) -> list[str]:
+        return [name for name in self.inputs if name.startswith("plasma.")]
+
+    @property
+    def measures(self) -> list[str]:
+        return [name for name in self.inputs if name not in self.markers]
+
+    def pattern_for(self, has: set[str]) -> Pattern | None:
+        return pattern_for(has, self.reads, self.weights)

@@ -1,0 +1,126 @@
+"""The model folder, format version 1. It holds JSON and safetensors, so loading runs no code."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from alzfuse.cohort.findings import printable
+from alzfuse.core.errors import InputError
+from alzfuse.core.files import file_digest, read_json, write_json, write_text
+from alzfuse.core.keys import Stored, content_key
+from alzfuse.core.settings import parse_settings
+from alzfuse.deploy.contents import Contents, Place
+from alzfuse.deploy.reference import Reference
+
+FORMAT, VERSION = "alzfuse model", 1
+MANIFEST, CONTENTS, REFERENCE, CARD = "manifest.json", "model.json", "reference.json", "README.md"
+FITS = "fits"
+PLAIN_DATA = (".json", ".safetensors")
+AGAIN = "Copy the folder again, or export it again"
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    contents: Contents
+    reference: Reference
+    digests: Mapping[str, str]
+
+    @classmethod
+    def load(cls, path: Path) -> "ModelFolder":
+        listed, found = _read_manifest(path), _digests(path)
+        for names, fault in (
+            (listed.keys() - found.keys(), "is missing"),
+            (found.keys() - listed.keys(), "is no part of the model"),
+            ({name for name in listed if found.get(name) != listed[name]}, "is damaged or edited"),
+        ):
+            if names:
+                raise InputError(f"{path}: {printable(min(names))} {fault}. {AGAIN}")
+        return cls(
+            path.resolve(),
+            parse_settings(Contents, _read(path / CONTENTS), CONTENTS),
+            parse_settings(Reference, _read(path / REFERENCE), REFERENCE),
+            found,
+        )
+
+    def fit(self, branch: str, place: Place) -> Stored:
+        name = _fit_name(branch, place)
+        files = {key: value for key, value in self.digests.items() if key.startswith(f"{name}/")}
+        return Stored(self.path / name, content_key(files))
+
+
+def check_vacant(path: Path) -> None:
+    if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
+        raise InputError(f"{path} is not empty. Remove it, or export to another folder")
+
+
+def write_folder(
+    path: Path,
+    contents: Contents,
+    reference: Reference,
+    card: str,
+    fits: Mapping[tuple[str, Place], Path],
+) -> None:
+    """The folder appears whole or not at all. Fits are copied, since links lead into a cache."""
+    check_vacant(path)
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(".partial", path.name, path.parent) as scratch:
+        made = Path(scratch) / "model"
+        for key, source in fits.items():
+            shutil.copytree(source, made / _fit_name(*key), copy_function=shutil.copyfile)
+        write_json(made / CONTENTS, contents.model_dump(mode="json", by_alias=True))
+        write_json(made / REFERENCE, reference.model_dump(mode="json"))
+        write_text(made / CARD, card)
+        write_json(made / MANIFEST, {"format": FORMAT, "version": VERSION, "files": _digests(made)})
+        made.replace(path)
+
+
+def _fit_name(branch: str, place: Place) -> str:
+    return f"{FITS}/{branch}/repeat{place[0]}-fold{place[1]}"
+
+
+def _read(file: Path) -> Any:
+    try:
+        return read_json(file)
+    except (ValueError, RecursionError):
+        raise InputError(f"{file} is damaged. {AGAIN}") from None
+
+
+def _read_manifest(path: Path) -> dict[str, str]:
+    _refuse_link(path / MANIFEST)
+    manifest = _read(path / MANIFEST) if (path / MANIFEST).is_file() else None
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise InputError(f"{path} is no model folder. `alzfuse export` makes one from a study")
+    if manifest.get("version") != VERSION:
+        raise InputError(
+            f"{path} has format version {manifest.get('version')!r}, and this alzfuse reads "
+            f"version {VERSION}. Install the alzfuse that its {CARD} names"
+        )
+    return parse_settings(dict[str, str], manifest.get("files"), f"{MANIFEST}: files")
+
+
+def _digests(path: Path) -> dict[str, str]:
+    """Of what is there, so that no name in a manifest is ever opened. The card may be edited."""
+    _refuse_link(path / FITS)
+    entries = [path / CONTENTS, path / REFERENCE, *sorted((path / FITS).rglob("*"))]
+    for entry in entries:
+        _refuse_link(entry)
+    # File managers leave their own files behind, and no model reads those.
+    files = [e for e in entries if e.suffix in PLAIN_DATA and e.name[0] != "." and e.is_file()]
+    with ThreadPoolExecutor(4) as threads:
+        digests = threads.map(file_digest, files)
+        return {f.relative_to(path).as_posix(): d for f, d in zip(files, digests, strict=True)}
+
+
+def _refuse_link(entry: Path) -> None:
+    if entry.is_symlink():
+        raise InputError(
+            f"{printable(str(entry))} is a link, and a model may not reach outside its folder. "
+            "If you trust where it leads, copy the folder with `cp -RL`"
+        )

@@ -1,0 +1,83 @@
+"""One visit's page. It is one offline file, and shows an individual."""
+
+import base64
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from alzfuse.deploy.card import cautions
+from alzfuse.deploy.predictions import Predictions
+from alzfuse.imaging.qc import LIMITS
+from alzfuse.report.results import KINDS, capital, listed, number
+from alzfuse.uncertainty.conformal import set_name
+from alzfuse.uncertainty.patterns import SOURCES, needs
+
+MACRO = "macro_"
+Z_RANGE = (-6, 8)
+MEASURES = {
+    "suvr": ("Tau", "SUVR against inferior cerebellar grey matter"),
+    "median_over_global_median": ("Tau", "Median uptake over the whole brain's"),
+    "csf_fraction": ("Atrophy", "The share of the region that is CSF"),
+}
+
+
+def person_page(predictions: Predictions, visit: str) -> str:
+    model, quality = predictions.model, predictions.quality[visit]
+    regions = predictions.regions
+    regions = regions[(regions["visit"] == visit) & regions["region"].str.startswith(MACRO)]
+    limits = {name: (each.least, each.most) for name, each in LIMITS.items()} | model.qc.limits
+    outcome = predictions.outcomes.get(visit)
+    return _template().render(
+        visit=visit,
+        person=predictions.visits.loc[visit].dropna().to_dict(),
+        model=model,
+        settings=predictions.settings,
+        reference=predictions.reference,
+        notes=predictions.notes,
+        quality=quality,
+        limits=limits,
+        picture=base64.b64encode(quality.picture).decode(),
+        outcome=outcome,
+        result=outcome and {name: values[0] for name, values in vars(outcome.assessed).items()},
+        without=predictions.without(visit) if outcome else [],
+        needs={
+            name: listed([title for source, title in SOURCES.items() if source in needs(reads)])
+            for name, reads in model.reads.items()
+        },
+        panels=[_panel(str(name), rows) for name, rows in regions.groupby("measure", sort=False)],
+    )
+
+
+def _panel(measure: str, rows: pd.DataFrame) -> dict[str, Any]:
+    title, caption = MEASURES[measure]
+    names = rows["region"].map(_region_name)
+    return {"title": title, "caption": caption, "rows": rows.assign(name=names).to_dict("records")}
+
+
+def _region_name(region: str) -> str:
+    return capital(region.removeprefix(MACRO).replace("_ad_", " AD ").replace("_", " "))
+
+
+def _along(z: float) -> str:
+    """Where a z-score lies on its track."""
+    low, high = Z_RANGE
+    return f"{(min(max(z, low), high) - low) / (high - low):.1%}"
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = (capital, cautions, listed, number, set_name)
+    shared = {"along": _along, "kinds": KINDS}
+    return environment.get_template(
+        "deploy/page.html", globals={f.__name__: f for f in helpers} | shared
+    )

@@ -1,0 +1,135 @@
+"""New people, from a manifest or from one person's values, read as a study reads its own."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.columns import USUAL_NAMES, read_columns
+from alzfuse.cohort.findings import Findings, printable
+from alzfuse.cohort.oasis import IMAGE_KINDS
+from alzfuse.cohort.settings import DataSettings, Role
+from alzfuse.cohort.sheets import column_key
+from alzfuse.cohort.tables import Table, read_table
+from alzfuse.core.errors import InputError, did_you_mean
+from alzfuse.deploy.contents import Contents
+from alzfuse.imaging.reader import scan_at
+from alzfuse.uncertainty.patterns import SOURCES
+
+REQUIRED: tuple[Role, ...] = ("subject", "age", "sex")
+MODALITIES: tuple[Role, ...] = ("t1", "pet")
+
+
+@dataclass(frozen=True)
+class NewPeople:
+    """`visits` is indexed by each visit's name. `scans` name their files by absolute path."""
+
+    visits: pd.DataFrame
+    scans: Mapping[str, Mapping[str, Scan]]
+    unread: list[str]
+
+    def has(self, visit: str, model: Contents) -> set[str]:
+        """The sources that were given. Table measures count if they are as whole as the study's."""
+        known = set(self.visits.loc[visit].dropna().index)
+        needed = set(model.measures) - set(model.sometimes_missing)
+        values = {
+            "plasma": known.intersection(model.markers),
+            "table": known.intersection(model.measures) and needed <= known,
+        }
+        return {*self.scans[visit], *(source for source, given in values.items() if given)}
+
+
+def read_person(
+    facts: Mapping[str, object],
+    values: Sequence[tuple[str, object]],
+    paths: Mapping[str, Path],
+    model: Contents,
+) -> NewPeople:
+    """`facts` are the subject, age and sex; `values` are any of the model's inputs."""
+    known = {column_key(each): name for name in model.inputs for each in _spellings(name)}
+    cells = dict(facts)
+    for name, value in values:
+        if column_key(name) not in known:
+            choices = [_spellings(each)[-1] for each in model.inputs]
+            hint = did_you_mean(name, choices) if choices else "it reads only age, sex and scans"
+            raise InputError(f"this model has no input {name!r}: {hint}")
+        if known[column_key(name)] in cells:
+            raise InputError(f"{name} is given twice. Keep one value")
+        cells[known[column_key(name)]] = value
+    row = ["" if value is None else str(value) for value in cells.values()]
+    visits = _read_visits(Table("as given", [(0, list(cells)), (0, row)], Findings()), model)
+    for kind, path in paths.items():
+        if not path.exists():
+            raise InputError(f"there is no {SOURCES[kind]} at {printable(str(path))}")
+    scans = {kind: _scan(path) for kind, path in paths.items() if kind in model.sources}
+    unread = [SOURCES[kind] for kind in paths if kind not in scans]
+    return NewPeople(visits.set_index("visit"), {visits["visit"][0]: scans}, unread)
+
+
+def read_manifest(path: Path, model: Contents) -> NewPeople:
+    """A row per visit. Relative paths start at the manifest's folder."""
+    table = read_table(path, [name for role in REQUIRED for name in USUAL_NAMES[role]], Findings())
+    scans = {kind: _scans(table, kind, path.parent) for kind in MODALITIES if kind in model.sources}
+    visits = _read_visits(table, model)
+    by_visit = {
+        visit: {str(kind): found[row] for kind, found in scans.items() if row in found}
+        for row, visit in visits["visit"].items()
+    }
+    return NewPeople(visits.set_index("visit"), by_visit, table.unread())
+
+
+def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
+    """Raises every problem that the table has gathered."""
+    assert table.findings is not None
+    table.require_each(USUAL_NAMES[role] for role in REQUIRED)
+    settings = DataSettings(format="manifest", classes=model.classes, labels=model.origin.labels)
+    subject = table.require(*USUAL_NAMES["subject"])
+    visits = read_columns(table, settings).assign(subject=table.ids(subject))
+    for name in model.inputs:
+        low = 0 if name in model.markers else -math.inf
+        column = table.find(*_spellings(name))
+        visits[name] = table.numbers(column, low, censored=True) if column else math.nan
+    column = table.find(*USUAL_NAMES["visit"])
+    tails = table.ids(column, optional=True).fillna("") if column else [""] * len(table)
+    table.findings.raise_problems()
+    if visits.empty:
+        raise InputError(f"{table.name} lists nobody. Add a row per person")
+
+    names = ["_".join(filter(None, parts)) for parts in zip(visits["subject"], tails, strict=True)]
+    visits["visit"] = names
+    twice = visits["visit"].map(str.casefold).duplicated(keep=False)
+    table.complain(twice, "a person has several rows. Tell them apart in a column visit", subject)
+    for role, remedy in (("age", "in years"), ("sex", "as F or M")):
+        table.complain(visits[role].isna(), f"{role} is needed. Give it {remedy}")
+    table.findings.raise_problems()
+    return visits
+
+
+def _spellings(name: str) -> tuple[str, str]:
+    return name, name.removeprefix("plasma.")
+
+
+def _scans(table: Table, kind: Role, folder: Path) -> dict[int, Scan]:
+    if not (column := table.find(*USUAL_NAMES[kind])):
+        return {}
+    paths = table.text(column).dropna().map(lambda cell: folder / cell.replace("\\", "/"))
+    exists = paths.map(Path.exists).astype(bool)
+    table.complain(~exists, f"there is no such {SOURCES[kind]} file or folder. Correct it", column)
+    return {row: _scan(path) for row, path in paths[exists].items()}
+
+
+def _scan(path: Path) -> Scan:
+    """An Analyze pair has no orientation of its own, so OASIS's are known by their names."""
+    path = path.absolute()
+    root, scan = scan_at(path)
+    files, geometry = [root / name for name in scan.files], "header"
+    if path.suffix in (".hdr", ".img") and not scan.dicom:
+        files = [file for kind in (".hdr", ".img") if (file := path.with_suffix(kind)).exists()]
+        stem = path.with_suffix("").as_posix()
+        kinds = (kind for _, kind, ending in IMAGE_KINDS if re.search(f"{ending}$", stem))
+        geometry = next(kinds, geometry)
+    return Scan(files=tuple(map(str, files)), dicom=scan.dicom, geometry=geometry)

@@ -1,0 +1,178 @@
+"""The Python API: an exported model, applied to new people. For research, not diagnosis.
+
+predictor = Predictor.load("model")
+predictions = predictor.predict_person(age=74, sex="F", t1="t1.nii.gz")
+predictions.table
+"""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.cohort.findings import printable
+from alzfuse.core.cache import Cache
+from alzfuse.core.errors import InputError
+from alzfuse.core.settings import parse_settings
+from alzfuse.deploy.contents import Contents, Place, Software
+from alzfuse.deploy.folder import ModelFolder
+from alzfuse.deploy.people import NewPeople, read_manifest, read_person
+from alzfuse.deploy.predictions import Outcome, Predictions, Vote
+from alzfuse.deploy.scans import Quality, model_inputs, preprocess
+from alzfuse.deploy.votes import branch_votes
+from alzfuse.report.results import listed
+from alzfuse.uncertainty.conformal import never_rejected
+from alzfuse.uncertainty.patterns import SOURCES, Pattern, needs
+from alzfuse.uncertainty.settings import UncertaintySettings
+
+Location = str | Path
+Values = Mapping[str, float | str | None]
+
+
+@dataclass(frozen=True)
+class Predictor:
+    folder: ModelFolder
+    settings: UncertaintySettings
+    fits: tuple[Place, ...]
+    cache: Path | None
+
+    @classmethod
+    def load(
+        cls,
+        folder: Location,
+        *,
+        coverage: float | None = None,
+        mci_recall: float | None = None,
+        fits: Sequence[Place] = (),
+        cache: Location | None = None,
+    ) -> "Predictor":
+        """Check and read a folder from `alzfuse export`.
+
+        `coverage` and `mci_recall` replace the study's. `fits` chooses fold models, each by its
+        repeat and fold, in place of all. `cache` is a folder that keeps preprocessed scans, so
+        that a second run is quick; without it, nothing of a person stays behind.
+        """
+        model = ModelFolder.load(Path(folder))
+        asked = {"coverage": coverage, "mci_recall": mci_recall}
+        given = {name: value for name, value in asked.items() if value is not None}
+        settings = parse_settings(UncertaintySettings, dict(model.contents.uncertainty) | given)
+        chosen, known = {(repeat, fold) for repeat, fold in fits}, model.contents.fits
+        for place in chosen.difference(known):
+            raise InputError(
+                f"this model has no repeat and fold {place}: they go from {known[0]} to {known[-1]}"
+            )
+        kept = tuple(place for place in known if place in chosen or not chosen)
+        return cls(model, settings, kept, None if cache is None else Path(cache))
+
+    @property
+    def model(self) -> Contents:
+        return self.folder.contents
+
+    def predict_person(
+        self,
+        *,
+        age: float | str,
+        sex: str,
+        t1: Location | None = None,
+        pet: Location | None = None,
+        plasma: Values | None = None,
+        measures: Values | None = None,
+        subject: str = "person",
+    ) -> Predictions:
+        """A scan is a NIfTI, MGZ or OASIS file, or a DICOM folder. Use the study's units."""
+        facts = {"subject": subject, "age": age, "sex": sex}
+        values = [*(plasma or {}).items(), *(measures or {}).items()]
+        paths = {kind: Path(path) for kind, path in (("t1", t1), ("pet", pet)) if path is not None}
+        return self._predict(read_person(facts, values, paths, self.model))
+
+    def predict_manifest(self, path: Location) -> Predictions:
+        """A table with the columns subject, age and sex, and any of t1, pet, label and inputs."""
+        return self._predict(read_manifest(Path(path), self.model))
+
+    def _predict(self, people: NewPeople) -> Predictions:
+        visits, model = people.visits, self.model
+        has = {visit: people.has(visit, model) for visit in visits.index}
+        patterns = {visit: model.pattern_for(sources) for visit, sources in has.items()}
+        runnable = {visit: pattern for visit, pattern in patterns.items() if pattern}
+        if not runnable:
+            raise InputError(self._why_none_runs(people, visits.index[0]))
+        with self._cache() as cache:
+            folders, quality = preprocess(people, list(runnable), model, cache)
+            for visit in visits.index:
+                problems = [] if visit in runnable else [self._why_none_runs(people, visit)]
+                quality.setdefault(visit, Quality(problems))
+            passed = {
+                visit: each for visit, each in runnable.items() if not quality[visit].problems
+            }
+            folders = {visit: folder for visit, folder in folders.items() if visit in passed}
+            table = model_inputs(visits.loc[list(passed)], folders, model, cache)
+            outcomes: dict[str, Outcome] = {}
+            for pattern in model.patterns:
+                if group := [visit for visit, own in passed.items() if own == pattern]:
+                    outcomes |= self._assess(pattern, table.loc[group], folders, cache)
+        for visit, how in self.folder.reference.unlike(table):
+            quality[visit].flags.append(how)
+        return Predictions(
+            model,
+            self.folder.reference,
+            self.settings,
+            visits,
+            quality,
+            outcomes,
+            self.folder.reference.regions(table),
+            list(self._notes(people)),
+        )
+
+    def _assess(
+        self, pattern: Pattern, table: pd.DataFrame, scans: Mapping[str, Path], cache: Cache
+    ) -> dict[str, Outcome]:
+        votes = branch_votes(self.folder, list(pattern.weights), self.fits, table, scans, cache)
+        calibration = self.model.calibrations[pattern.name]
+        folds = tuple(each for each in calibration.folds if (each.repeat, each.fold) in self.fits)
+        assessed = calibration.model_copy(update={"folds": folds}).assess(
+            pattern.fuse(votes, self.model.soft_decision), self.settings
+        )
+        too_few = never_rejected(folds, self.settings.coverage)
+        return {
+            visit: Outcome(
+                pattern,
+                assessed.take(np.array([row])),
+                too_few,
+                {
+                    name: Vote(
+                        votes.probabilities[name][:, row].mean(0),
+                        np.bincount(votes.decisions[name][:, row], minlength=len(votes.classes)),
+                    )
+                    for name in votes.models
+                },
+            )
+            for row, visit in enumerate(table.index)
+        }
+
+    def _why_none_runs(self, people: NewPeople, visit: str) -> str:
+        has, model = people.has(visit, self.model), self.model
+        absent = [name for name in model.measures if pd.isna(people.visits.at[visit, name])]
+        words = SOURCES | {"table": listed(absent)}
+        wants = [
+            f"{name} needs {listed([words[s] for s in SOURCES if s in needs(reads) - has])}"
+            for name, reads in model.reads.items()
+        ]
+        return f"no branch can run on what was given: {'; '.join(wants)}"
+
+    def _notes(self, people: NewPeople) -> Iterator[str]:
+        if people.unread:
+            yield f"this model does not read {printable(listed(people.unread))}"
+        if self.model.software != Software.here():
+            yield (
+                f"the model was made by alzfuse {self.model.software.alzfuse} with other code or "
+                "libraries than these, so results can differ from its study's"
+            )
+
+    @contextmanager
+    def _cache(self) -> Iterator[Cache]:
+        with tempfile.TemporaryDirectory(prefix="alzfuse-") as scratch:
+            yield Cache((self.cache or Path(scratch)).absolute())

@@ -1,0 +1,86 @@
+"""New people's scans, through the study's own preprocessing, QC and features."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from alzfuse.cohort.cohort import Cohort, Description
+from alzfuse.cohort.read import with_digests
+from alzfuse.core.cache import Cache
+from alzfuse.core.files import read_json
+from alzfuse.deploy.contents import Contents
+from alzfuse.deploy.people import NewPeople
+from alzfuse.imaging.batch import preprocess_cohort
+from alzfuse.imaging.features import feature_table, input_table
+from alzfuse.imaging.qc import judge
+
+MOST_RELATIVE_COVERAGE = 1.3
+
+
+@dataclass(frozen=True)
+class Quality:
+    """A visit with `problems` is refused; `flags` ask for a look. `picture` is a PNG."""
+
+    problems: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    numbers: Mapping[str, Any] = field(default_factory=dict)
+    strains: Mapping[str, float] = field(default_factory=dict)
+    picture: bytes = field(default=b"", repr=False)
+
+
+def preprocess(
+    people: NewPeople, visits: list[str], model: Contents, cache: Cache
+) -> tuple[dict[str, Path], dict[str, Quality]]:
+    """The folder of each of these visits that has a T1, and the verdict on it."""
+    scans = {visit: dict(people.scans[visit]) for visit in visits if "t1" in people.scans[visit]}
+    # As one person's, since nothing is trained here: a shared scan is flagged, and not refused.
+    cohort = Cohort(_description(model), pd.DataFrame({"subject": "", "visit": visits}), scans)
+    cohort = with_digests(cohort, Path(), cache.root / "raw-digests.json")
+    folders = preprocess_cohort(cohort, Path(), model.preprocess, cache)
+    verdicts = {visit: _quality(folder, model) for visit, folder in folders.items()}
+
+    digests = {v: {scan.digest for scan in scans.values()} for v, scans in cohort.scans.items()}
+    owned = {(d, people.visits.at[visit, "subject"]) for visit in digests for d in digests[visit]}
+    owners = Counter(digest for digest, _ in owned)
+    for visit, verdict in verdicts.items():
+        if len(digests[visit]) < len(scans[visit]):
+            verdict.problems.insert(0, "the T1 and the PET are the very same image")
+        if any(owners[digest] > 1 for digest in digests[visit]):
+            verdict.flags.append("another person in the manifest has the very same scan")
+    return folders, verdicts
+
+
+def model_inputs(
+    visits: pd.DataFrame, folders: Mapping[str, Path], model: Contents, cache: Cache
+) -> pd.DataFrame:
+    """A row per visit, rounded as a study's `features.csv` is, so that a fold model agrees."""
+    rows = visits.assign(subject=visits.index).reset_index()
+    by_visit = feature_table(folders, model.features, cache)
+    table = input_table(Cohort(_description(model), rows), by_visit).loc[visits.index]
+    return table.map(lambda value: float(f"{value:.7g}"))
+
+
+def _description(model: Contents) -> Description:
+    return Description(format="manifest", classes=model.classes, inputs=model.inputs)
+
+
+def _quality(folder: Path, model: Contents) -> Quality:
+    numbers = read_json(folder / "qc.json")
+    if "error" in numbers:
+        detail = f" ({numbers['detail']})" if numbers["detail"] else ""
+        return Quality([numbers["error"] + detail])
+    own, typical = numbers.get("aligned_coverage"), model.origin.aligned_coverage
+    if own is not None:
+        numbers["relative_coverage"] = own / (typical or 1)
+    verdict, unlike = judge(numbers, model.qc), []
+    if (own is None) != (typical is None):
+        whose = "the study's T1 scans were OASIS T88 volumes, and this is not"
+        unlike = [whose if typical else "this T1 is an OASIS T88 volume, and the study's were not"]
+    elif numbers.get("relative_coverage", 1) > MOST_RELATIVE_COVERAGE:
+        unlike = ["the T1 covers far more of the brain than the study's did"]
+    picture = (folder / "qc.png").read_bytes()
+    return Quality(verdict.problems, verdict.flags + unlike, numbers, verdict.strains, picture)

@@ -1,0 +1,68 @@
+"""Labelled new people as an external validation, scored and reported as a study is."""
+
+from pathlib import Path
+
+import numpy as np
+
+from alzfuse.analysis.comparisons import Role
+from alzfuse.analysis.evaluation import Context, evaluate, write_statistics
+from alzfuse.analysis.settings import EvaluateSettings
+from alzfuse.core.files import write_json
+from alzfuse.deploy.predictions import Predictions
+from alzfuse.fusion.settings import FUSION
+from alzfuse.scores.aligned import Aligned
+from alzfuse.scores.table import PLACE
+from alzfuse.uncertainty.calibration import Assessment
+from alzfuse.uncertainty.quality import quality
+
+
+def validated(predictions: Predictions) -> list[str]:
+    """Each person's earliest labelled visit with a prediction, if two classes occur among those."""
+    visits = predictions.visits.reindex(columns=["subject", "label", "day", "age"])
+    visits = visits[visits.index.isin(predictions.outcomes) & visits["label"].notna()]
+    earliest = visits.sort_values(["subject", "age", "day"]).drop_duplicates("subject")
+    return list(earliest.index) if earliest["label"].nunique() > 1 else []
+
+
+def write_validation(folder: Path, predictions: Predictions, visits: list[str]) -> None:
+    from alzfuse.report.page import write_report
+    from alzfuse.report.results import Results
+
+    model, people = predictions.model, predictions.visits.loc[visits]
+    outcomes = [predictions.outcomes[visit] for visit in visits]
+    assessed = Assessment.join([(np.array([n]), each.assessed) for n, each in enumerate(outcomes)])
+    # Models are compared on the same people, so a branch that someone lacks is left out.
+    votes = {
+        str(name): [each.votes[name] for each in outcomes]
+        for name in model.branches
+        if all(name in each.votes for each in outcomes)
+    }
+    probabilities = {name: [vote.probabilities for vote in each] for name, each in votes.items()}
+    decisions = {name: [vote.decision for vote in each] for name, each in votes.items()}
+    aligned = Aligned(
+        model.classes,
+        people.assign(repeat=0, fold=0).reset_index()[PLACE],
+        {name: np.array([p]) for name, p in probabilities.items()} | {FUSION: assessed.fused[None]},
+        {name: np.array([d]) for name, d in decisions.items()} | {FUSION: assessed.decisions[None]},
+    )
+    roles: dict[str, Role] = {**dict.fromkeys(votes, "branch"), FUSION: "fusion"}
+    context = Context(roles, people.set_index("subject"), model.inputs, {}, model.origin.synthetic)
+    statistics = evaluate(aligned, context, EvaluateSettings())
+
+    mmse = people.reindex(columns=["mmse"])["mmse"].to_numpy(float)
+    own = np.array([each.pattern.name for each in outcomes])
+    groups = {pattern.name: own == pattern.name for pattern in model.patterns}
+    figures = {
+        "synthetic": model.origin.synthetic,
+        "settings": predictions.settings.model_dump(),
+        "refused_visits": len(predictions.visits) - len(predictions.outcomes),
+        "overall": quality(assessed, aligned.labels, model.classes, mmse),
+        "patterns": {
+            name: quality(assessed.take(rows), aligned.labels[rows], model.classes, mmse[rows])
+            for name, rows in groups.items()
+            if rows.any()
+        },
+    }
+    write_statistics(folder, statistics)
+    write_json(folder / "uncertainty.json", figures)
+    write_report(folder, Results(statistics))

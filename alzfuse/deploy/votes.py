@@ -1,0 +1,68 @@
+"""Each branch's fold models, applied to new people."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.core.cache import Cache, Task
+from alzfuse.core.keys import Stored
+from alzfuse.core.pool import gpu_count, gpu_sharers
+from alzfuse.deploy.contents import Place
+from alzfuse.deploy.folder import CONTENTS, ModelFolder
+from alzfuse.imaging.features import stored_scans
+from alzfuse.models.arrays import load_arrays, save_arrays
+from alzfuse.models.contract import Model, People
+from alzfuse.models.registry import parse_model
+from alzfuse.scores.aligned import Aligned
+
+
+def branch_votes(
+    folder: ModelFolder,
+    branches: Sequence[str],
+    fits: Sequence[Place],
+    table: pd.DataFrame,
+    scans: Mapping[str, Path],
+    cache: Cache,
+) -> Aligned:
+    """The votes for the visits of `table`. Each fit stands where a study has a repeat."""
+    exported = {str(name): branch for name, branch in folder.contents.branches.items()}
+    stored = {visit: stored_scans(scans[visit]) for visit in table.index if visit in scans}
+    models = {name: parse_model(exported[name].recipe, f"{CONTENTS}: {name}") for name in branches}
+    views = [view for model in models.values() for view in model.views()]
+    rendering = [view.task(each[view.modality]) for view in views for each in stored.values()]
+    cache.map(rendering, "views", gpu_sharers)
+
+    tasks = []
+    for name, model in models.items():
+        seen = {
+            view.modality: {visit: (each[view.modality],) for visit, each in stored.items()}
+            for view in model.views()
+        }
+        people = People(table.reindex(columns=exported[name].columns), seen, cache)
+        tasks += [Task(_vote, model, people, folder.fit(name, place)) for place in fits]
+    on_gpu = any(model.uses_gpu for model in models.values())
+    entries = cache.map(tasks, "fold models", gpu_count if on_gpu else lambda: None)
+    votes = [load_arrays(entry / "vote.safetensors") for entry in entries]
+
+    def by_branch(field: str) -> dict[str, np.ndarray]:
+        return dict(
+            zip(models, np.split(np.array([v[field] for v in votes]), len(models)), strict=True)
+        )
+
+    places = pd.MultiIndex.from_product(
+        [range(len(fits)), table.index], names=["repeat", "subject"]
+    )
+    return Aligned(
+        folder.contents.classes,
+        places.to_frame(index=False).assign(fold=0, label=None),
+        by_branch("probabilities"),
+        by_branch("decisions"),
+    )
+
+
+def _vote(folder: Path, model: Model, people: People, fit: Stored) -> None:
+    prediction = model.predict(people, fit.path)
+    arrays = {"probabilities": prediction.probabilities, "decisions": prediction.decisions}
+    save_arrays(folder / "vote.safetensors", arrays)
