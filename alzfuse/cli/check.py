@@ -42,6 +42,7 @@ def command(counts_only: bool, everything: bool) -> None:
 
 
 def _survey() -> "tuple[Cohort | None, Findings]":
+    from alzfuse.cli.foresee import missing_inputs
     from alzfuse.cohort.folds import FoldSettings, make_folds
     from alzfuse.cohort.read import survey
     from alzfuse.cohort.settings import DataSettings
@@ -58,6 +59,7 @@ def _survey() -> "tuple[Cohort | None, Findings]":
     if cohort is None or cohort.visits.empty:
         return cohort, findings
     _check_headers(root, cohort, findings)
+    findings.problems += map(Finding, missing_inputs(cohort))
     with suppress(InputError):  # bad fold params, too, are reported already
         folds = study.read_settings(FoldSettings, "folds")
         try:

@@ -8,7 +8,7 @@ import pandas as pd
 from alzfuse.cohort.candidates import AGES, SEXES
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Finding, Refusal
-from alzfuse.cohort.settings import DataSettings, Role, is_label_like
+from alzfuse.cohort.settings import NOT_AN_INPUT, DataSettings, Role, is_label_like
 from alzfuse.cohort.sheets import column_key
 from alzfuse.cohort.tables import Table
 
@@ -62,10 +62,7 @@ def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
     for column in (*markers, *filter(table.find, settings.inputs)):
         name = input_name(column)
         if is_label_like(column) or column_key(column) in label:
-            what = (
-                f"{column} cannot be an input: diagnoses, CDR and MMSE define the label. Remove it"
-            )
-            raise Refusal(what, table.name)
+            raise Refusal(f"{column} {NOT_AN_INPUT}", table.name)
         if name in _TAKEN:
             raise Refusal(f"data.inputs: {column} has a meaning of its own. Remove or rename it")
         # A negative concentration is a missing-value code, which must not pass for a measurement.

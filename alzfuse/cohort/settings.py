@@ -44,6 +44,7 @@ _LABEL_LIKE = re.compile(
     r"mmse|mmscore|minimental|diagnos|dementia|cdglobal|cdsob|sumbox|researchgroup"
     r"|(?:^|_)(?:cdr|dx)|(?:^|_)(?:label|group|class|stage|diag)(?:_|\d|$)|(?:cdr|dx)(?:_|$)"
 )
+NOT_AN_INPUT = "cannot be an input: diagnoses, CDR and MMSE define the label. Remove it"
 _ONLY_FOR = {
     "classes": ("bids", "manifest"),
     "labels": ("bids", "manifest"),
@@ -62,9 +63,7 @@ def is_label_like(name: str) -> bool:
 
 def _not_a_label(name: str) -> str:
     if is_label_like(name):
-        raise ValueError(
-            f"{name!r} cannot be an input: diagnoses, CDR and MMSE define the label. Remove it"
-        )
+        raise ValueError(f"{name!r} {NOT_AN_INPUT}")
     return name
 
 

@@ -111,6 +111,18 @@ def test_params_that_leave_no_cohort_give_a_message(adni, sections, status, mess
     assert message in result[1]
 
 
+def test_a_model_whose_inputs_the_study_lacks_is_reported(adni):
+    features = {"score": ["age", "MMSE"], "typo": ["plasma.ptau271"], "fine": ["mri.*.mean"]}
+    baselines = {name: {"model": "logistic", "features": each} for name, each in features.items()}
+    set_params(data={"format": "adni", "images": ["t1"]}, baselines=baselines)
+    status, output = check()
+    assert status == 1
+    assert "- pet: needs PET scans" in output
+    assert "- score: 'MMSE' cannot be an input" in output
+    assert "- typo: this study has no input 'plasma.ptau271'" in output
+    assert "- fine:" not in output
+
+
 def test_outside_a_study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     status, output = check()

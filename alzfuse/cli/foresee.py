@@ -1,0 +1,45 @@
+"""Whether each model will find its inputs, told before any image is processed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+import pandas as pd
+
+from alzfuse.cli import study
+from alzfuse.cli.models import models_of
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.settings import NOT_AN_INPUT, is_label_like
+from alzfuse.core.cache import Cache
+from alzfuse.core.errors import InputError
+from alzfuse.models.contract import SOURCES, People
+from alzfuse.models.crossval import narrow
+
+
+class Unmeasured(People):
+    """Regional features have no names yet, so any pattern for an image of the study passes."""
+
+    def columns(self, patterns: Sequence[str]) -> list[str]:
+        groups = [start.partition(".")[0] for start, kind in SOURCES.items() if kind in self.scans]
+        heads = [pattern.lower().partition(".")[0] for pattern in patterns]
+        regional = any(fnmatchcase(group, head) for group in groups for head in heads)
+        return super().columns([*patterns, "age"] if regional else patterns)
+
+    def require(self, patterns: Sequence[str]) -> list[str]:
+        for pattern in patterns:
+            if is_label_like(pattern) and not self.columns([pattern]):
+                raise InputError(f"{pattern!r} {NOT_AN_INPUT}")
+        return super().require(patterns)
+
+
+def missing_inputs(cohort: Cohort) -> Iterator[str]:
+    table = pd.DataFrame(columns=["age", "sex", *cohort.description.inputs], dtype=float)
+    kinds = {kind for scans in cohort.scans.values() for kind in scans}
+    people = Unmeasured(table, {kind: {} for kind in kinds}, Cache(study.cache_folder()))
+    for group in study.MODEL_GROUPS:
+        with suppress(InputError):  # a model's bad params are reported with the other params
+            for name, model in models_of(group).items():
+                try:
+                    narrow(people, model, name)
+                except InputError as error:
+                    yield str(error)
