@@ -13,8 +13,8 @@ from alzfuse.scores.metrics import macro_auc
 from alzfuse.scores.table import class_numbers, classes_of, probabilities_of
 
 # No biomarker tells neighbouring clinical stages apart this well.
-SEPARATES_ALL = 0.95
-SEPARATES_ONE = 0.99
+TOO_GOOD = 0.95
+TOO_GOOD_FOR_ONE_CLASS = 0.99
 FEWEST_SEPARATED = 30
 SHUFFLED_ALPHA = 0.001
 
@@ -75,24 +75,27 @@ def _gives_away(values: np.ndarray, labels: np.ndarray, classes: Sequence[str]) 
     sizes = np.bincount(labels, minlength=len(classes))
     if sizes.min() < 3 or len(labels) < 15:  # so few can fall in order by chance
         return ""
-    pairs = (np.isin(labels, pair) for pair in combinations(range(len(classes)), 2))
+    # A measure can look that good by luck in a small cohort; a flag or a grade cannot.
+    is_grade = len(np.unique(values)) <= 5
+    errors = 0 if is_grade else 2
+    pairs = ((np.isin(labels, pair), pair[1]) for pair in combinations(range(len(classes)), 2))
     if all(
-        _auc(labels[both] == labels[both].max(), values[both]) >= SEPARATES_ALL for both in pairs
+        _least_auc(labels[both] == last, values[both], errors) >= TOO_GOOD for both, last in pairs
     ):
         return "separates every class from every other"
-    # A real measure can set a small class apart by luck; a flag or a grade cannot.
-    is_grade = len(np.unique(values)) <= 5
     for index, name in enumerate(classes):
-        convincing = is_grade or sizes[index] >= FEWEST_SEPARATED
-        if convincing and _auc(labels == index, values) >= SEPARATES_ONE:
-            return f"separates {name} from everyone else"
+        if is_grade or sizes[index] >= FEWEST_SEPARATED:
+            limit = TOO_GOOD if is_grade else TOO_GOOD_FOR_ONE_CLASS
+            if _least_auc(labels == index, values, errors) >= limit:
+                return f"separates {name} from everyone else"
     return ""
 
 
-def _auc(positive: np.ndarray, values: np.ndarray) -> float:
-    """In whichever direction is better."""
+def _least_auc(positive: np.ndarray, values: np.ndarray, errors: int) -> float:
+    """The AUC in the better direction, less so many of its largest possible standard error."""
     auc = float(macro_auc(positive.astype(int), np.column_stack([-values, values])))
-    return max(auc, 1 - auc)
+    fewer = min(positive.sum(), (~positive).sum())
+    return max(auc, 1 - auc) - errors * np.sqrt(auc * (1 - auc) / fewer)
 
 
 def shuffled_labels(

@@ -59,7 +59,7 @@ def uneven_missingness(table: pd.DataFrame, labels: np.ndarray, classes: Sequenc
         if p < ALPHA
     ]
     if not lines:
-        return Check(title, "pass", [f"None of {len(counts)} patterns differs between classes."])
+        return Check(title, "pass", ["Whatever is missing is missing alike in every class."])
     advice = "A model that is told what is missing can read the label from that."
     return Check(title, "look", [*lines[:EXAMPLES], advice])
 

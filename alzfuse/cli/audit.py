@@ -1,7 +1,9 @@
 """`alzfuse audit`: the leakage and shortcut checks, on a study that has run."""
 
 import os
+import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,8 +39,8 @@ def command(networks: bool, shuffles: int) -> None:
         if not needed.exists():
             raise InputError(f"{needed} is missing. Run `dvc repro` or `dvc pull` first")
     os.environ.update(ONE_THREAD)
-    outcomes = []
-    for check in _checks(networks, shuffles):
+    outcomes, checks = [], _checks(networks, shuffles)
+    while check := _next_with_progress_aside(checks):
         outcomes.append(check.outcome)
         mark = click.style(check.outcome, fg=COLOURS.get(check.outcome), bold=True)
         click.echo(
@@ -52,6 +54,11 @@ def command(networks: bool, shuffles: int) -> None:
         "No leak was found."
         + " The lines marked `look` belong beside your results." * ("look" in outcomes)
     )
+
+
+def _next_with_progress_aside(checks: Iterator["Check"]) -> "Check | None":
+    with redirect_stdout(sys.stderr):
+        return next(checks, None)
 
 
 def _checks(networks: bool, shuffles: int) -> Iterator["Check"]:

@@ -60,8 +60,8 @@ def findings(results: Results) -> list[Finding]:
         if role not in families:
             continue
         if results.role(best) == role:
-            reason = f"{best} is itself the {words}, and no other kind of model scores higher."
-            found.append(Finding(f"Does anything beat the {words}?", "No", reason, "unclear"))
+            reason = f"The highest score is that of the {words} itself, {best}."
+            found.append(Finding(f"Does anything beat the {words}?", "Not here", reason, "unclear"))
         else:
             first = families[role][0]
             question = f"Does it beat the {words}, {first['against']}?"

@@ -134,7 +134,7 @@ def regions(results: Results) -> Table:
 
 
 def region_name(region: str) -> str:
-    words = capital(region.removeprefix("macro_").replace("_", " "))
+    words = capital(region.removeprefix("macro_").replace("_ad_", "_AD_").replace("_", " "))
     return f"{words} (macro)" if region.startswith("macro_") else words
 
 

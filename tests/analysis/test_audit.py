@@ -12,6 +12,8 @@ from alzfuse.analysis.nesting import fusion_optimism
 from alzfuse.cohort.folds import FoldSettings, make_folds
 from alzfuse.fusion.settings import SoftDecision, StackSettings
 from alzfuse.scores.table import class_numbers, prediction_table
+from alzfuse.simulate.people import make_people
+from alzfuse.simulate.settings import SyntheticSettings
 from benchmarks.statistics import DEMO, simulate
 from tests.analysis.made_up import CLASSES, made_up_people
 
@@ -77,7 +79,8 @@ def test_predictions_for_training_people_and_sites_on_both_sides():
 
 PLANTED = {
     "the label": LABELS,
-    "a noisy, reversed grade": -LABELS + 0.3 * NOISE["x0"],
+    "a noisy, reversed grade": -LABELS + 0.2 * NOISE["x0"],
+    "a grade that merges two classes, with slips": (LABELS > 0) ^ (np.arange(120) < 3),
     "in another order": np.array([1, 2, 0])[LABELS],
     "a flag for the middle class": LABELS == 1,
     "known for only half": np.where(np.arange(120) % 2, LABELS, np.nan),
@@ -90,6 +93,16 @@ def test_a_feature_that_is_the_label(values):
     check = leaks.label_features(NOISE.iloc[:, :3].assign(planted=values), LABELS, CLASSES)
     assert check.outcome == "LEAK"
     assert "planted separates" in check.lines[0]
+
+
+def test_the_demos_strong_plasma_marker_is_no_leak_whatever_the_seed():
+    for seed in range(200):
+        people = [each for each in make_people(SyntheticSettings(seed=seed)) if each.plasma]
+        table, stages = (
+            pd.DataFrame([each.plasma for each in people]),
+            [each.stage for each in people],
+        )
+        assert leaks.label_features(table, np.array(stages), CLASSES).outcome == "pass"
 
 
 def test_strong_biomarkers_and_constant_or_empty_columns_are_no_leak():

@@ -162,7 +162,7 @@ def results_of(strengths, roles, **settings):
 
 @pytest.mark.parametrize(
     ("tab", "fusion", "answers"),
-    [(0.5, 4, ["Yes", "Yes", "Yes"]), (4, 0.5, ["No", "Yes", "No, it is worse"])],
+    [(0.5, 4, ["Yes", "Yes", "Yes"]), (4, 0.5, ["Not here", "Yes", "No, it is worse"])],
 )
 def test_the_answers_follow_the_truth(tab, fusion, answers):
     strengths, roles = {"tab": tab, "fusion": fusion, "age": 0.1}, ["branch", "fusion", "baseline"]
