@@ -9,7 +9,7 @@ from alzfuse.cohort.settings import ClassName
 from alzfuse.core.code import code_digest
 from alzfuse.core.keys import content_key
 from alzfuse.core.settings import Settings
-from alzfuse.fusion.settings import Branch, SoftDecision
+from alzfuse.fusion.settings import SoftDecision
 from alzfuse.imaging.qc import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.uncertainty.calibration import Calibration
@@ -67,11 +67,12 @@ class Contents(Settings):
     soft_decision: SoftDecision
     uncertainty: UncertaintySettings
     fits: tuple[Place, ...] = Field(min_length=1)
-    branches: dict[Branch, ExportedBranch] = Field(min_length=1)
+    branches: dict[str, ExportedBranch] = Field(min_length=1)
     calibrations: dict[str, Calibration]
 
     @model_validator(mode="after")
     def _every_pattern_is_calibrated(self) -> Self:
+        """Building the patterns also checks the branches' names, which become folders."""
         for name in (pattern.name for pattern in self.patterns):
             folds = self.calibrations[name].folds if name in self.calibrations else ()
             if tuple((each.repeat, each.fold) for each in folds) != self.fits:

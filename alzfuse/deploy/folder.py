@@ -16,6 +16,8 @@ from alzfuse.core.keys import Stored, content_key
 from alzfuse.core.settings import parse_settings
 from alzfuse.deploy.contents import Contents, Place
 from alzfuse.deploy.reference import Reference
+from alzfuse.models.contract import Model
+from alzfuse.models.registry import parse_model
 
 FORMAT, VERSION = "alzfuse model", 1
 MANIFEST, CONTENTS, REFERENCE, CARD = "manifest.json", "model.json", "reference.json", "README.md"
@@ -29,6 +31,7 @@ class ModelFolder:
     path: Path
     contents: Contents
     reference: Reference
+    models: Mapping[str, Model]
     digests: Mapping[str, str]
 
     @classmethod
@@ -41,12 +44,13 @@ class ModelFolder:
         ):
             if names:
                 raise InputError(f"{path}: {printable(min(names))} {fault}. {AGAIN}")
-        return cls(
-            path.resolve(),
-            parse_settings(Contents, _read(path / CONTENTS), CONTENTS),
-            parse_settings(Reference, _read(path / REFERENCE), REFERENCE),
-            found,
-        )
+        contents = parse_settings(Contents, _read(path / CONTENTS), CONTENTS)
+        reference = parse_settings(Reference, _read(path / REFERENCE), REFERENCE)
+        models = {
+            name: parse_model(branch.recipe, f"{CONTENTS}: {name}")
+            for name, branch in contents.branches.items()
+        }
+        return cls(path.resolve(), contents, reference, models, found)
 
     def fit(self, branch: str, place: Place) -> Stored:
         name = _fit_name(branch, place)

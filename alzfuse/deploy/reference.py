@@ -54,6 +54,9 @@ class Profile(Settings):
         limit = DISTANCE_ALLOWANCE * distances.quantile(0.99) if norms.columns else 0
         return cls(norms=norms, limit=_short(limit))
 
+    def distances(self, table: pd.DataFrame) -> pd.Series:
+        return _distance(self.norms.z_scores(table))
+
 
 class Reference(Settings):
     normal_people: int
@@ -100,7 +103,7 @@ class Reference(Settings):
                 words = f"{name} is {value:g}, outside the cohort's {low:g} to {high:g}{unit}"
                 yield visit, "nobody in the cohort has this sex" if name == "sex" else words
         for kind, profile in self.profiles.items():
-            distances = _distance(profile.norms.z_scores(table))
+            distances = profile.distances(table)
             for visit, distance in distances[distances > profile.limit].items():
                 how_far = f"{distance:.1f} SD from its mean, against at most {profile.limit:.1f}"
                 yield visit, f"the {SOURCES[kind]} is unlike the cohort's: regions lie {how_far}"

@@ -33,7 +33,7 @@ def write_validation(folder: Path, predictions: Predictions, visits: list[str]) 
     assessed = Assessment.join([(np.array([n]), each.assessed) for n, each in enumerate(outcomes)])
     # Models are compared on the same people, so a branch that someone lacks is left out.
     votes = {
-        str(name): [each.votes[name] for each in outcomes]
+        name: [each.votes[name] for each in outcomes]
         for name in model.branches
         if all(name in each.votes for each in outcomes)
     }

@@ -10,11 +10,10 @@ from alzfuse.core.cache import Cache, Task
 from alzfuse.core.keys import Stored
 from alzfuse.core.pool import gpu_count, gpu_sharers
 from alzfuse.deploy.contents import Place
-from alzfuse.deploy.folder import CONTENTS, ModelFolder
+from alzfuse.deploy.folder import ModelFolder
 from alzfuse.imaging.features import stored_scans
 from alzfuse.models.arrays import load_arrays, save_arrays
 from alzfuse.models.contract import Model, People
-from alzfuse.models.registry import parse_model
 from alzfuse.scores.aligned import Aligned
 
 
@@ -27,9 +26,9 @@ def branch_votes(
     cache: Cache,
 ) -> Aligned:
     """The votes for the visits of `table`. Each fit stands where a study has a repeat."""
-    exported = {str(name): branch for name, branch in folder.contents.branches.items()}
+    exported = folder.contents.branches
     stored = {visit: stored_scans(scans[visit]) for visit in table.index if visit in scans}
-    models = {name: parse_model(exported[name].recipe, f"{CONTENTS}: {name}") for name in branches}
+    models = {name: folder.models[name] for name in branches}
     views = [view for model in models.values() for view in model.views()]
     rendering = [view.task(each[view.modality]) for view in views for each in stored.values()]
     cache.map(rendering, "views", gpu_sharers)

@@ -1,0 +1,62 @@
+"""A study without scans, whose stages run in this process within seconds, and its export."""
+
+from contextlib import chdir
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from alzfuse.cli import export, study
+from alzfuse.cli.main import commands
+from alzfuse.core.files import write_csv, write_json
+from stages import features, folds, ingest, preprocess, train, uncertainty
+from tests.analysis.made_up import made_up_people
+
+PARAMS = {
+    "synthetic": None,
+    "data": {"format": "manifest", "inputs": ["volume", "ses"]},
+    **{key: {} for key in ("preprocess", "qc", "features", "uncertainty")},
+    "folds": {"k": 3, "seeds": [1, 2], "inner": 2},
+    "branches": {
+        "tab": {"model": "logistic", "features": ["volume", "ses", "sex", "plasma.ptau217"]},
+        "mri": {"model": "xgboost", "features": ["plasma.ptau217", "age"], "trees": 10},
+        "pet": None,
+        "hier": None,
+    },
+    "fusion": {"w_tab": 0.7},
+}
+
+
+def alzfuse(*words):
+    return CliRunner().invoke(commands, list(map(str, words)), catch_exceptions=False)
+
+
+def table_people(count, seed):
+    people, random = made_up_people(count, seed), np.random.default_rng(seed)
+    people["volume"] = random.normal(0.75 - 0.08 * people["cdr"], 0.03)
+    people["mmse"] = people["mmse"].clip(upper=30)
+    people["ses"] = random.choice([1, 2, 3, 4, np.nan], count)
+    return people[["subject", "label", "age", "sex", "mmse", "plasma.ptau217", "volume", "ses"]]
+
+
+@pytest.fixture(scope="session")
+def table_study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("table_study")
+    write_json(folder / study.PARAMS, PARAMS)
+    write_csv(folder / "data/raw/manifest.csv", table_people(150, seed=0))
+    with chdir(folder):
+        for stage in (ingest, preprocess, features, folds):
+            stage.main()
+        for branch in study.BRANCHES:
+            train.main(branch)
+        uncertainty.main()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def table_model(table_study):
+    """That study has no DVC to ask whether it is up to date; the study with scans does."""
+    with chdir(table_study), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(export, "_refuse_stale_outputs", lambda: None)
+        assert alzfuse("export", "model").exit_code == 0
+    return table_study / "model"
