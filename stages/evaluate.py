@@ -42,7 +42,10 @@ def main() -> None:
         settings = settings.model_copy(update={"primary": None})
     cohort = Cohort.load(study.COHORT)
     people, facts = cohort.subjects().set_index("subject"), cohort.description
-    context = Context(roles, people, facts.inputs, records, facts.synthetic)
+    geometries = {scans["t1"].geometry for scans in cohort.scans.values() if "t1" in scans}
+    context = Context(
+        roles, people, facts.inputs, records, facts.synthetic, geometries == {"oasis-t88"}
+    )
     statistics = evaluate(align(tables), context, settings)
     write_statistics(study.METRICS, statistics)
     write_plot_tables(study.METRICS / "plots", statistics)

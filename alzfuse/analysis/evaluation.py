@@ -31,6 +31,7 @@ class Context:
     inputs: Sequence[str] = ()
     records: Mapping[str, Records] = field(default_factory=dict)
     synthetic: bool = False
+    prealigned: bool = False  # the scans came aligned, so no engine ran
 
 
 def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> Statistics:
@@ -42,6 +43,7 @@ def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> 
     labels, records = pd.Series(aligned.labels, subjects), context.records
     statistics = {
         "synthetic": context.synthetic,
+        "prealigned": context.prealigned,
         "classes": aligned.classes,
         "people": len(people),
         "repeats": aligned.repeats,

@@ -101,12 +101,16 @@ def _least_auc(positive: np.ndarray, values: np.ndarray, errors: int) -> float:
 def shuffled_labels(
     refit: Refit, people: pd.DataFrame, settings: FoldSettings, shuffles: int
 ) -> Check:
-    """`people` are as `make_folds` takes them. Each shuffle gets folds stratified for it."""
+    """`people` are as `make_folds` takes them. Each shuffle gets folds stratified for it.
+
+    They are stratified by class alone: balancing age and sex within each class copies a chance
+    association into every test fold, which lifts honest models above 0.5.
+    """
     tables = []
     for seed in range(shuffles):
         shuffled = people.assign(label=np.random.default_rng(seed).permutation(people["label"]))
         folds = make_folds(
-            shuffled, settings.model_copy(update={"seeds": (seed,), "hold_out": "people"})
+            shuffled, FoldSettings(k=settings.k, inner=settings.inner, seeds=(seed,))
         )
         tables.append(refit(shuffled.set_index("subject")["label"], folds).assign(repeat=seed))
     results = {
@@ -127,6 +131,5 @@ def shuffled_labels(
             if p < SHUFFLED_ALPHA
         ],
         "Held-out labels reach that model: look at what it reads or keeps between fits.",
-        f"Mean AUC over {shuffles} shuffles: "
-        + ", ".join(f"{model} {auc:.3f}" for model, (auc, _) in results.items()),
+        "Mean AUC: " + ", ".join(f"{model} {auc:.3f}" for model, (auc, _) in results.items()),
     )

@@ -53,6 +53,8 @@ def region_map(results: Results) -> Chart | None:
         "On the MNI152 template, with the left hemisphere on the left. Where regions overlap, the "
         "one selected more often shows. Selection is univariate, and shows no cause."
     )
+    if results.partial:
+        caption += " Regions are drawn whole, though the scans cover only part of them."
     return Chart("The regions that were selected", caption, figure)
 
 

@@ -52,6 +52,11 @@ def _imaging(results: Results) -> str:
     images = results.cohort["images"]
     if "t1" not in images:
         return ""
+    if results["prealigned"]:
+        return (
+            "OASIS's own bias-corrected T88 volumes were moved to the 1 mm MNI152 template by "
+            f"one fixed affine transform. {results.partial}"
+        ).rstrip()
     settings = PreprocessSettings(**results.params["preprocess"])
     extract, bias, register = (
         ENGINES.get(name, name) for name in (settings.extract, settings.bias, settings.registration)

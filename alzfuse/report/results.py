@@ -78,7 +78,7 @@ class Results:
         coverage = self.cohort.get("partial_brain_coverage")
         if not coverage:
             return ""
-        return f"The scans cover only {coverage:.0%} of the brain: no model saw the rest."
+        return f"The scans cover only {coverage:.0%} of the brain: image models saw no more."
 
     def pooled(self, model: str, metric: str) -> float:
         return self["models"][model]["pooled"][metric]

@@ -116,6 +116,14 @@ def test_shuffled_labels_catch_features_selected_before_the_split(leaky, outcome
     assert leaks.shuffled_labels(refit, PEOPLE, SETTINGS, shuffles=5).outcome == outcome
 
 
+def test_shuffles_are_not_balanced_by_age_and_sex_even_if_the_study_is():
+    logs = [], []
+    for log, balance in zip(logs, [(), ("age_band", "sex")], strict=True):
+        settings = FoldSettings(k=3, inner=3, balance=balance)
+        leaks.shuffled_labels(refitter({"lda": NOISE}, log=log), PEOPLE, settings, shuffles=1)
+    pd.testing.assert_frame_equal(logs[0][0], logs[1][0])
+
+
 def test_useless_models_rarely_beat_chance():
     def p_of(seed):
         cohort = simulate(DEMO, 3, 1, {"noise": 0}, seed)

@@ -1,5 +1,7 @@
 import json
+import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -129,3 +131,36 @@ def test_bad_tables_get_a_message_and_nothing_is_written(tmp_path, message, spoi
     assert result.exit_code == 1
     assert message in result.output
     assert not (tmp_path / "out").exists()
+
+
+def awkward_tables(seed):
+    """Very few people, absent classes, one-class folds, and perfect, constant or equal models."""
+    random = np.random.default_rng(seed)
+    classes = ["CN", "MCI", "AD", "FTD"][: random.integers(2, 5)]
+    count = random.choice([2, 3, 7, 25])
+    labels = np.r_[
+        0, len(classes) - 1, random.choice([0, *random.integers(len(classes), size=2)], count - 2)
+    ]
+    people = pd.DataFrame({"subject": range(count), "label": np.array(classes)[labels]})
+    people = people.assign(fold=random.integers(random.integers(1, 5), size=count), site=labels)
+    kinds = [np.eye(len(classes))[labels], np.full((count, len(classes)), 1 / len(classes))]
+    kinds.append(random.dirichlet(np.ones(len(classes)), count))
+    tables = [
+        people.assign(model=f"m{number}").join(
+            pd.DataFrame(kinds[kind], columns=classes).add_prefix("p_")
+        )
+        for number, kind in enumerate(random.integers(3, size=random.integers(1, 4)))
+    ]
+    return pd.concat(tables), random.choice(["macro_f1", "auc"])
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 60))]
+)
+def test_awkward_tables_still_give_a_report_without_undefined_numbers(tmp_path, seed):
+    table, metric = awkward_tables(seed)
+    table.to_csv("awkward.csv", index=False)
+    result = run("awkward.csv", "--metric", metric, "--covariates", "awkward.csv")
+    assert result.exit_code == 0, result.output
+    assert not re.search(r"\b(nan|None|inf)\b", (tmp_path / "out/report.html").read_text())

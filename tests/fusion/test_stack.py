@@ -100,3 +100,14 @@ def test_calibration_mends_overconfidence(method):
         calibration_error(labels[3000:], each, everyone(3000)) for each in (sharp[3000:], mended)
     )
     assert after < 0.04 < 0.15 < before
+
+
+# With no signal the solver starts at its optimum, and says that it found no better step.
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:Line search of Newton solver")
+@pytest.mark.parametrize("row", [[1 / 3] * 3, [1.0, 0.0, 0.0]], ids=["uniform", "certain"])
+def test_branches_that_say_the_same_of_everyone_still_stack(row):
+    tables = branches(45)
+    for table in tables.values():
+        table[["p_CN", "p_MCI", "p_AD"]], table["decision"] = row, "CN"
+    stacked, _ = stack(align(tables), SoftDecision(), SMALL)
+    assert all(np.allclose(values.sum(-1), 1) for values in stacked.probabilities.values())

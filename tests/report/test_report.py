@@ -135,6 +135,8 @@ def test_a_benchmark_study_has_that_papers_tables(tmp_path):
             expected,
             published,
         )
+    assert "T88 volumes" in words(metrics)
+    assert "skull-stripped" not in words(metrics)
     assert first["vit_b16"]["Macro-F1"] == ""
     assert rows(metrics, "subgroups")[0]["Paper: xgboost"] == "0.735"
 
