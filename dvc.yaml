@@ -119,3 +119,29 @@ stages:
            title: ROC of the fusion (mean over classes)}
       - metrics/plots/confusion.csv:
           {cache: false, template: bar_horizontal, x: people, y: cell, title: Confusions of the fusion}
+
+  uncertainty:
+    cmd: exec sh docker/launch stages.uncertainty
+    deps: [data/cohort,
+           data/predictions/tab.csv, data/predictions/no_plasma/tab.csv, data/diagnostics/tab.json,
+           data/predictions/mri.csv, data/predictions/no_plasma/mri.csv, data/diagnostics/mri.json,
+           data/predictions/pet.csv, data/predictions/no_plasma/pet.csv, data/diagnostics/pet.json,
+           data/predictions/hier.csv, data/predictions/no_plasma/hier.csv, data/diagnostics/hier.json,
+           stages/uncertainty.py, stages/runner.py, alzfuse/cli/study.py, alzfuse/cli/held_out.py,
+           alzfuse/core, alzfuse/cohort/cohort.py, alzfuse/scores, alzfuse/fusion, alzfuse/uncertainty]
+    params: [fusion, uncertainty]
+    outs:
+      - data/predictions/uncertainty.csv
+      - metrics/uncertainty.json: {cache: false}
+
+  report:
+    cmd: exec sh docker/launch stages.report
+    deps: [metrics/statistics.json, metrics/cohort.json, metrics/fusion.json,
+           metrics/uncertainty.json,
+           stages/report.py, stages/runner.py, alzfuse/cli/study.py, alzfuse/core, alzfuse/cohort,
+           alzfuse/imaging, alzfuse/scores, alzfuse/fusion, alzfuse/analysis, alzfuse/report]
+    params: [preprocess, folds, branches, baselines, benchmark, fusion, stack]
+    outs:
+      - metrics/report.html: {cache: false}
+      - metrics/tables: {cache: false}
+      - metrics/figures: {cache: false}

@@ -54,6 +54,7 @@ baselines:
   biomarkers:
     model: logistic
     features: [age, sex, plasma.ptau217, pet.macro_meta_temporal.suvr, mri.macro_hippocampus.csf_fraction]
+  voxels: {model: voxel, modality: t1}
 
 benchmark: {}
 explain: {right: 6, wrong: 3}
@@ -66,4 +67,5 @@ fusion:
   soft_decision: {branches: [hier], confidence: 0.8}
 
 stack: {primary_anchor: tabular}
+uncertainty: {coverage: 0.9, mci_recall: null}
 evaluate: {metric: macro_f1, primary: [fusion, tab], replicates: 2000}

@@ -62,4 +62,5 @@ fusion:
   soft_decision: {branches: [hier], confidence: 0.8}
 
 stack: {primary_anchor: tabular, lambdas: [0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]}
+uncertainty: {coverage: 0.9, mci_recall: null}
 evaluate: {metric: macro_f1, primary: [fusion, tab], replicates: 2000}

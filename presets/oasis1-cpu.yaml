@@ -11,12 +11,9 @@ folds: {k: 5, seeds: [7, 13, 21], inner: 5, balance: [age_band, sex]}
 branches:
   tab: {model: logistic, features: [age, sex, educ, ses, etiv, nwbv, asf]}
   mri:
-    model: tabular_search
-    ablations: [[regions]]
-    top_k: [10, 30]
-    c: [0.03, 0.1, 0.3]
-    l1_ratio: [0.1, 0.5]
-    forest_ablations: []
+    model: voxel
+    regions: {medial_temporal: [macro_medial_temporal], whole_brain: []}
+    fwhm: [4, 8]
   pet: null
   hier: null
 
@@ -24,6 +21,13 @@ baselines:
   age: {model: logistic, features: [age]}
   demographics: {model: xgboost, features: [age, sex, educ, ses]}
   xgboost: {model: xgboost, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+  regions:
+    model: tabular_search
+    ablations: [[regions]]
+    top_k: [10, 30]
+    c: [0.03, 0.1, 0.3]
+    l1_ratio: [0.1, 0.5]
+    forest_ablations: []
 
 benchmark: {}
 explain: {right: 6, wrong: 3}
@@ -36,4 +40,5 @@ fusion:
   soft_decision: {branches: [hier], confidence: 0.8}
 
 stack: {primary_anchor: uniform}
-evaluate: {metric: macro_f1, primary: [fusion, xgboost], replicates: 2000}
+uncertainty: {coverage: 0.9, mci_recall: null}
+evaluate: {metric: macro_f1, primary: [fusion, tab], replicates: 2000}

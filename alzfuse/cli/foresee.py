@@ -9,7 +9,6 @@ import pandas as pd
 from alzfuse.cli import study
 from alzfuse.cli.models import models_of
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.cohort.settings import NOT_AN_INPUT, is_label_like
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.models.contract import SOURCES, People
@@ -24,12 +23,6 @@ class Unmeasured(People):
         heads = [pattern.lower().partition(".")[0] for pattern in patterns]
         regional = any(fnmatchcase(group, head) for group in groups for head in heads)
         return super().columns([*patterns, "age"] if regional else patterns)
-
-    def require(self, patterns: Sequence[str]) -> list[str]:
-        for pattern in patterns:
-            if is_label_like(pattern) and not self.columns([pattern]):
-                raise InputError(f"{pattern!r} {NOT_AN_INPUT}")
-        return super().require(patterns)
 
 
 def missing_inputs(cohort: Cohort) -> Iterator[str]:

@@ -18,6 +18,7 @@ from alzfuse.imaging.qc import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.models.registry import parse_model
 from alzfuse.simulate.settings import SyntheticSettings
+from alzfuse.uncertainty.settings import UncertaintySettings
 
 SECTIONS: dict[str, Any] = {
     "synthetic": SyntheticSettings | None,
@@ -29,6 +30,7 @@ SECTIONS: dict[str, Any] = {
     "explain": ExplainSettings,
     "fusion": FusionSettings,
     "stack": StackSettings,
+    "uncertainty": UncertaintySettings,
     "evaluate": EvaluateSettings,
 }
 MODEL_SECTIONS = ("branches", "baselines", "benchmark")

@@ -14,7 +14,7 @@ import cloudpickle
 
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
-from alzfuse.core.process import ONE_THREAD, exit_with_parent
+from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
 
 # Larger batches pay less for start-up; finished items are cached, so a lost batch costs little.
 MOST_BATCHES = 128
@@ -30,7 +30,7 @@ def run_on_cluster(jobs: Sequence[Callable[[], Any]], scheduler: str) -> Iterato
     except (OSError, ValueError) as error:
         raise InputError(f"ALZFUSE_SCHEDULER: no Dask scheduler at {scheduler}: {error}") from None
     ours = {name: value for name, value in os.environ.items() if name.startswith("ALZFUSE_")}
-    settings = [f"{name}={value}" for name, value in (ours | ONE_THREAD).items()]
+    settings = [f"{name}={value}" for name, value in (ours | WORKER_ENVIRONMENT).items()]
     command = ["env", *settings, sys.executable, "-m", __name__]
     batches = [jobs[start::MOST_BATCHES] for start in range(min(MOST_BATCHES, len(jobs)))]
     with client:

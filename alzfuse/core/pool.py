@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from alzfuse.core.errors import InputError
-from alzfuse.core.process import ONE_THREAD, exit_with_parent
+from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
 
 Job = Callable[[], Any]
 Cap = Callable[[], int | None]
@@ -73,7 +73,11 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
 
     # A pool even for one worker: thread counts can only be fixed before the libraries load.
     pool = get_reusable_executor(
-        workers, env=ONE_THREAD, initializer=exit_with_parent, initargs=(os.getpid(),), timeout=60
+        workers,
+        env=WORKER_ENVIRONMENT,
+        initializer=exit_with_parent,
+        initargs=(os.getpid(),),
+        timeout=60,
     )
     try:
         for future in as_completed([pool.submit(job) for job in jobs]):

@@ -6,16 +6,17 @@ import time
 
 import psutil
 
-ONE_THREAD = dict.fromkeys(
-    (
-        "OMP_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-        "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
-    ),
-    "1",
+THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
 )
+ONE_THREAD = dict.fromkeys(THREAD_COUNTS, "1")
+# glibc hands every large array back to the system, and pays a page fault per 4 kB to get it again.
+KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**29))
+WORKER_ENVIRONMENT = ONE_THREAD | KEEP_MEMORY
 
 
 def exit_with_parent(parent: int) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import regrid, sample
-from alzfuse.imaging.solver import Problem, Target, about, other_starts, spread_out
+from alzfuse.imaging.solver import Problem, Target, about, other_starts
 from alzfuse.imaging.volume import Volume
 
 # Voxel size, blur and number of points at each level.
@@ -20,8 +20,7 @@ def _target(mm: float, fwhm: float, points: int) -> Target:
     template = load_atlas().template
     level = regrid(template, mm, fwhm)
     near_brain = regrid(template.holding(template.data > 0), mm, 10).data > 0.05
-    chosen = spread_out(near_brain, points)
-    return Target(level.points(chosen), level.data[chosen][:, None])
+    return Target.scattered(level, near_brain, points)
 
 
 def affine_fits(brain: Volume) -> Iterator[np.ndarray]:
@@ -53,8 +52,8 @@ def template_correlation(brain: Volume, to_mni: np.ndarray) -> float:
     """How well a brain lies on the template, whichever engine put it there; 1 is perfect."""
     target = _target(*LEVELS[1])
     level = regrid(brain, *LEVELS[1][:2]).moved(to_mni)
-    seen = sample(level.holding(np.ones_like(level.data)), target.points) > 0
-    values = sample(level, target.points)[seen]
+    seen = sample(level.holding(np.ones_like(level.data)), target.points[0]) > 0
+    values = sample(level, target.points[0])[seen]
     if seen.mean() < 0.2 or not values.std() > 0:
         return 0.0
-    return float(np.corrcoef(values, target.maps[seen, 0])[0, 1])
+    return float(np.corrcoef(values, target.maps[0, seen, 0])[0, 1])

@@ -7,13 +7,14 @@ import numpy as np
 
 from alzfuse.imaging import ants, fsl
 from alzfuse.imaging.affine import affine_fits, template_correlation
+from alzfuse.imaging.agreement import Agreement
 from alzfuse.imaging.atlas import load_atlas
-from alzfuse.imaging.rigid import Agreement, Anatomy, rigid_fits
+from alzfuse.imaging.rigid import Anatomy, rigid_fits
 from alzfuse.imaging.settings import Registration
 from alzfuse.imaging.volume import Volume
 
 GOOD_CORRELATION = 0.85
-GOOD_PEAK = 0.02
+GOOD_PEAK = 0.05
 OUTSIDE_ENGINES = {"ants": ants.register, "flirt": fsl.register}
 
 

@@ -38,17 +38,30 @@ def reference_coverage(image_mni: np.ndarray) -> float:
     return float((image_mni.ravel()[load_atlas().reference] != 0).mean())
 
 
-def contrast_measures(t1_mni: Volume) -> dict[str, float]:
+def contrast(t1_mni: Volume) -> float:
     """Whether the inside of the brain looks like a T1's; its outline would match any modality."""
     box = bounding_box(load_atlas().brain)
     own, template = (regrid(each.cropped(box), 2) for each in (t1_mni, load_atlas().template))
     inside = binary_erosion((own.data > 0) & (template.data > 0), iterations=5)
     if inside.sum() < 1000:
-        return {"t1_contrast": 0.0, "t1_sharpness": 0.0}
-    fine, medium, coarse = (regrid(own, 2, fwhm).data[inside] for fwhm in (3, 6, 12))
+        return 0.0
+    values = regrid(own, 2, 6).data[inside]
+    return float(np.nan_to_num(np.corrcoef(values, template.data[inside])[0, 1]))
+
+
+def edge_measures(t1: Volume) -> dict[str, float]:
+    """What tells a T1 from a PET, which is blurred, or else grainy all over."""
+    image = regrid(t1, 2)
+    fine, medium, coarse = (regrid(image, 2, fwhm).data / image.data.max() for fwhm in (2, 6, 10))
+    head = coarse > 0.2 * np.quantile(coarse[::2, ::2, ::2], 0.99)
+    steep, flattened = (
+        np.quantile(sum(slope[head] ** 2 for slope in np.gradient(data)), 0.99)
+        for data in (fine, coarse)
+    )
+    grain, edges = np.quantile(np.abs(fine - medium)[head] / coarse[head], [0.25, 0.95])
     return {
-        "t1_contrast": float(np.nan_to_num(np.corrcoef(medium, template.data[inside])[0, 1])),
-        "t1_sharpness": float(np.nan_to_num((fine - medium).std() / (medium - coarse).std())),
+        "t1_sharpness": float(np.sqrt(steep / max(flattened, 1e-12))),
+        "t1_edges_over_grain": float(edges / max(grain, 1e-4)),
     }
 
 

@@ -1,9 +1,11 @@
-"""Gauss-Newton registration: move an image until a linear model of fixed maps explains it best.
+"""Gauss-Newton registration: move an image until linear models of fixed maps explain it best.
 
-The cost is the share of the sampled image's variance that the maps leave unexplained, with Cauchy
-weights. It ignores intensity scale, and serves T1 to template, PET to T1 and frame to frame alike.
+The points come in blocks, each with its own coefficients. The cost is the share of the variance
+within blocks that the maps leave unexplained, with Cauchy weights. It ignores intensity scale, and
+serves T1 to template, PET to T1 and frame to frame alike.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,15 +17,35 @@ from alzfuse.imaging.volume import Volume, move_points
 
 MOST_STEPS = 40
 MOST_STEP_MM = 12.0
+RIDGE = 1e-4
 RADIUS_MM = 70.0  # scales rotations, so that every parameter is about a shift in mm
 
 
 @dataclass(frozen=True)
 class Target:
-    """(n, 3) fixed points in mm, and (n, k) maps at those points."""
+    """(blocks, n, 3) fixed points in mm, and (blocks, n, k) maps of about one at those points."""
 
     points: np.ndarray
     maps: np.ndarray
+
+    @classmethod
+    def scattered(cls, image: Volume, where: np.ndarray, most: int) -> "Target":
+        """One block, with the image as its one map."""
+        chosen = spread_out(where, most)
+        values = image.data[chosen]
+        return cls(image.points(chosen)[None], values[None, :, None] / values.max())
+
+    @classmethod
+    def in_cubes(cls, maps: Sequence[Volume], where: np.ndarray, side: int, most: int) -> "Target":
+        """Cubes of `side` voxels that lie largely in `where`, and at most `most` points of each."""
+        counts = np.array(where.shape) // side
+        first = (where.shape - counts * side) // 2
+        corners = first + side * np.indices(counts).reshape(3, -1).T
+        offsets = np.indices((side,) * 3).reshape(3, -1).T
+        voxels = corners[:, None] + offsets[spread_out(np.ones(len(offsets), bool), most)]
+        voxels = voxels[where[*voxels.T].mean(0) > 0.25]
+        values = np.stack([each.data[*voxels.T].T for each in maps], axis=-1)
+        return cls(move_points(maps[0].affine, voxels), values)
 
 
 @dataclass(frozen=True)
@@ -42,33 +64,29 @@ class Problem:
         image = image / image.abs().max()
         self.channels = torch.stack([image, *torch.gradient(image)])
         self.to_unit, self.to_voxel = to_unit_cube(moving), np.linalg.inv(moving.affine)
-        self.centre = target.points.mean(0)
-        self.points = as_tensor(target.points)
-        self.arms = as_tensor((target.points - self.centre) / RADIUS_MM)
-        maps = np.c_[np.ones(len(target.points), np.float32), target.maps]
-        self.maps = as_tensor(maps / np.maximum(np.linalg.norm(maps, axis=0), 1e-12))
+        points = target.points.reshape(-1, 3)
+        self.centre = points.mean(0)
+        self.points, self.arms = as_tensor(points), as_tensor((points - self.centre) / RADIUS_MM)
+        self.maps = as_tensor(target.maps)
 
     def solve(self, start: np.ndarray, tolerance_mm: float = 0.02) -> Alignment:
         pull = np.linalg.inv(start)
         trust = torch.ones_like(self.points[:, 0])
-        explained = 0.0
         for _ in range(MOST_STEPS):
-            values, jacobian, seen = self._sample(pull)
-            if seen.mean() < 0.2 or not values[seen > 0].std() > 0:
+            columns, seen = self._sample(pull)
+            if seen.mean() < 0.2:
                 return Alignment(np.linalg.inv(pull), 0.0)
-            step, residual = self._step(values, jacobian, trust * seen)
-            inside = seen > 0
-            explained = float(1 - residual[inside].square().mean() / values[inside].var())
-            typical = residual[inside].abs().median().clamp_min(1e-6)
-            trust = 1 / (1 + (residual / (self.cauchy * typical)) ** 2)
+            step, residual, explained = self._step(columns, trust * seen)
+            errors = residual[::7][seen[::7] > 0].abs()
+            trust = 1 / (1 + (residual / (self.cauchy * errors.median().clamp_min(1e-6))) ** 2)
             size = np.linalg.norm(step)
             pull = pull @ self._motion(step * min(1, MOST_STEP_MM / max(size, 1e-12)))
             if size < tolerance_mm:
                 break
         return Alignment(np.linalg.inv(pull), explained)
 
-    def _sample(self, pull: np.ndarray) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """The image at the points, its derivative by each parameter, and which are in view."""
+    def _sample(self, pull: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """The image's derivative by each parameter and then its value; which points are in view."""
         matrix = as_tensor(self.to_unit @ pull)
         unit = torch.addmm(matrix[:, 3], self.points, matrix[:, :3].T)
         samples = sample_tensor(self.channels, unit)
@@ -77,25 +95,28 @@ class Problem:
             turning = torch.linalg.cross(self.arms, slope)
         else:
             turning = (slope[:, :, None] * self.arms[:, None]).flatten(1)
-        return samples[0], torch.cat([slope, turning], 1), in_view(unit).float()
+        return torch.cat([slope, turning, samples[0, :, None]], 1), in_view(unit).float()
 
     def _step(
-        self, values: torch.Tensor, jacobian: torch.Tensor, weights: torch.Tensor
-    ) -> tuple[np.ndarray, torch.Tensor]:
-        centred = values - (weights @ values) / weights.sum()
-        # Take out what only changes contrast, or flat regions would attract the fit.
-        jacobian = jacobian - torch.outer(centred, (weights * centred) @ jacobian) / (
-            weights @ centred**2
-        )
-        columns = torch.cat([self.maps, jacobian, centred[:, None]], 1)
-        gram = (columns.T @ (columns * weights[:, None])).double().cpu().numpy()
-        k = self.maps.shape[1]
-        fitted = np.linalg.solve(gram[:k, :k] + 1e-5 * np.eye(k), gram[:k, k:])
-        rest = gram[k:, k:] - gram[k:, :k] @ fitted
-        curvature, slope = rest[:-1, :-1], rest[:-1, -1]
+        self, columns: torch.Tensor, weights: torch.Tensor
+    ) -> tuple[np.ndarray, torch.Tensor, float]:
+        """The next step; and where we are, each point's residual and the share explained."""
+        blocks, count, k = self.maps.shape
+        weights = weights.view(blocks, count, 1)
+        columns = torch.cat([self.maps, columns.view(blocks, count, -1)], 2)
+        columns = columns - weights.mT @ columns / weights.sum(1, keepdim=True).clamp_min(1e-6)
+        gram = (columns.mT @ (columns * weights)).double().cpu().numpy()
+        fitted = np.linalg.solve(gram[:, :k, :k] + RIDGE * count * np.eye(k), gram[:, :k, k:])
+        total = gram[:, k:, k:].sum(0)
+        left = total - (gram[:, k:, :k] @ fitted).sum(0)
+        variance = max(total[-1, -1], 1e-20)
+        # Take out what only changes the contrast, or flat regions would attract the fit.
+        steady = np.r_[np.eye(len(total) - 1), -total[-1:, :-1] / variance]
+        curvature, slope = steady.T @ left @ steady, steady.T @ left[:, -1]
         damping = 1e-4 * np.trace(curvature) / len(slope) + 1e-12
         step = -np.linalg.solve(curvature + damping * np.eye(len(slope)), slope)
-        return step, centred - self.maps @ as_tensor(fitted[:, -1])
+        residual = columns[..., -1:] - columns[..., :k] @ as_tensor(fitted[..., -1:])
+        return step, residual.flatten(), (total - left)[-1, -1] / variance
 
     def _motion(self, step: np.ndarray) -> np.ndarray:
         if self.rigid:

@@ -12,13 +12,15 @@ import numpy as np
 from alzfuse.cohort.cohort import Scan
 from alzfuse.core.files import atomic, write_json
 from alzfuse.imaging import ants, deepbet, fsl, measures, synthstrip
+from alzfuse.imaging.agreement import Agreement
 from alzfuse.imaging.align import align_to_t1, align_to_template
 from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.frames import average_frames
 from alzfuse.imaging.picture import draw_visit
 from alzfuse.imaging.reader import read_frames
 from alzfuse.imaging.regions import reference_uptake
 from alzfuse.imaging.resample import regrid, resample
-from alzfuse.imaging.rigid import Agreement, Anatomy, average_frames
+from alzfuse.imaging.rigid import Anatomy
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.tissue import GREY, tissue_fractions
 from alzfuse.imaging.volume import ScanError, Volume, bounding_box, save_volume
@@ -73,7 +75,8 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
         "t1_registered_by": fit.by,
         "t1_fit": fit.score,
         **measures.mask_measures(mask_mni, mni.data),
-        **measures.contrast_measures(mni),
+        "t1_contrast": measures.contrast(mni),
+        **measures.edge_measures(t1),
         **measures.shape_measures(fit.matrix),
         "cerebellum_coverage": measures.reference_coverage(mni.data),
         "brain_ml": np.count_nonzero(mask) * abs(np.linalg.det(head.affine)) / 1000,
@@ -82,7 +85,7 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
 
 
 def place_t88(t1: Volume) -> Structural:
-    """OASIS-1's T88 volumes are already masked, corrected and aligned: only the grid changes."""
+    """OASIS-1's masked T88 volumes are already corrected and aligned: only the grid changes."""
     mask = t1.data > 0
     as_stored = np.diag([-1.0, 1, 1, 1])  # the reader has turned L, A, S into R, A, S
     as_stored[0, 3] = mask.shape[0] - 1
@@ -131,7 +134,8 @@ def preprocess_visit(
 ) -> None:
     """Write volumes, matrices, `qc.json` and `qc.png`. `scans` holds `t1`, and maybe `pet`."""
     frames = {modality: read_frames(*scan, modality) for modality, scan in scans.items()}
-    aligned = scans["t1"][1].geometry == "oasis-t88"
+    source = scans["t1"][1]
+    aligned = source.geometry == "oasis-t88" and "_masked_" in Path(source.files[0]).name
     t1 = place_t88(frames["t1"][0]) if aligned else process_t1(frames["t1"][0], settings)
     pet = process_pet(frames["pet"], scans["pet"][1], t1, settings) if "pet" in scans else None
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.folds import VALIDATION
+from alzfuse.cohort.settings import NOT_AN_INPUT, is_label_like
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.keys import Stored
@@ -81,6 +82,8 @@ class People:
         """As `columns`, but every pattern must match something."""
         for pattern in patterns:
             if not self.columns([pattern]):
+                if is_label_like(pattern):
+                    raise InputError(f"{pattern!r} {NOT_AN_INPUT}")
                 hint = did_you_mean(pattern, self.table.columns)
                 raise InputError(f"this study has no input {pattern!r}: {hint}")
         return self.columns(patterns)

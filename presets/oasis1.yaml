@@ -1,0 +1,48 @@
+# The TriFuse-AD benchmark: eleven models, five ablations and the no-voxel baselines, on 3 x 5
+# folds. The networks need a GPU; on a CPU, see `frozen` in docs/params.md, or the preset oasis1-cpu.
+
+synthetic: null
+data: {format: oasis1, min_age: 60}
+preprocess: {extract: deepbet, bias: n4, register: torch}
+qc: {most_failed: 0.2}
+features: {additions: true}
+folds: {k: 5, seeds: [7, 13, 21], inner: 5, balance: [age_band, sex]}
+
+branches: {tab: null, mri: null, pet: null, hier: null}
+
+baselines:
+  age: {model: logistic, features: [age]}
+  demographics: {model: xgboost, features: [age, sex, educ, ses]}
+  xgboost: {model: xgboost, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+  voxels: {model: voxel}
+
+benchmark:
+  tabular_mlp: {model: tabular_mlp, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+  resnet50: {model: resnet50}
+  densenet121: {model: densenet121}
+  resnet18_3d: {model: resnet18_3d}
+  vit_b16: {model: vit_b16}
+  swin_3d: {model: swin_3d}
+  hcct: {model: hcct}
+  cnn_vswin: {model: cnn_vswin}
+  densenet_concat: {model: densenet_concat, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+  trifuse: {model: trifuse, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+  trifuse_axial: {model: trifuse, features: [age, sex, educ, ses, etiv, nwbv, asf], planes: [axial]}
+  trifuse_mean_pool: {model: trifuse, features: [age, sex, educ, ses, etiv, nwbv, asf], pooling: mean}
+  trifuse_no_table: {model: trifuse, features: []}
+  trifuse_concat: {model: trifuse, features: [age, sex, educ, ses, etiv, nwbv, asf], join: concat}
+  trifuse_weighted_ce:
+    {model: trifuse, features: [age, sex, educ, ses, etiv, nwbv, asf], loss: {name: weighted_ce}}
+
+explain: {benchmark: [trifuse], right: 6, wrong: 3}
+
+fusion:
+  w_tab: 0.55
+  w_mri: 0.15
+  w_pet: 0.15
+  w_hier: 0.15
+  soft_decision: {branches: [hier], confidence: 0.8}
+
+stack: {primary_anchor: uniform}
+uncertainty: {coverage: 0.9, mci_recall: null}
+evaluate: {metric: macro_f1, primary: [trifuse, densenet_concat], replicates: 2000}
