@@ -105,7 +105,7 @@ def places_of(labels: np.ndarray, folds: np.ndarray) -> pd.DataFrame:
 
 
 def one_cohort(people: int, repeats: int, seed: int) -> list[dict[str, object]]:
-    random = np.random.default_rng([people, seed])
+    random = np.random.default_rng([people, repeats, seed])
     labels = np.repeat(np.arange(3), (SHARES * people).round().astype(int))
     values, has_plasma = draw(labels, random), random.random(len(labels)) > WITHOUT_PLASMA
     masked = only(values, ("t1", "pet"))
@@ -156,7 +156,7 @@ def measure(people: int, repeats: int, cohorts: int) -> pd.DataFrame:
 
 
 def main() -> None:
-    for people, repeats, cohorts in ((60, 1, 100), (200, 3, 100), (880, 1, 100)):
+    for people, repeats, cohorts in ((60, 1, 200), (200, 3, 200), (880, 1, 200)):
         started = time.process_time()
         table = measure(people, repeats, cohorts).round(3).to_string(index=False)
         seconds = time.process_time() - started

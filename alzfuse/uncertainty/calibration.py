@@ -67,15 +67,16 @@ class Calibration(Settings):
     def fit(cls, fusion: Aligned, people: np.ndarray) -> "Calibration":
         """From the people for whom the mask is true. A fold without any keeps its place."""
         fused, labels = fusion.probabilities[FUSION][:, people], fusion.labels[people]
-        folds = []
+        scaling = fit_scaling(fused, labels).round(9)
+        scaled, folds = scale(fused, scaling), []
         for index, repeat in enumerate(fusion.places["repeat"].unique()):
             for fold in np.unique(fusion.folds[index]):
                 held = fusion.folds[index, people] == fold
                 folds.append(
-                    FoldScores.of(int(repeat), int(fold), fused[index, held], labels[held])
+                    FoldScores.of(int(repeat), int(fold), scaled[index, held], labels[held])
                 )
         return cls(
-            scaling=tuple(fit_scaling(fused, labels).round(9)),
+            scaling=tuple(scaling),
             folds=tuple(folds),
             margins=coarsen(middle_margin(fused[:, labels == MCI]).ravel()),
         )
@@ -83,7 +84,7 @@ class Calibration(Settings):
     def assess(self, by_model: np.ndarray, settings: UncertaintySettings) -> Assessment:
         """From (models, n, classes) fused probabilities: a model per fold, or one for them all."""
         fused, scaled = by_model.mean(0), scale(by_model, np.array(self.scaling))
-        p = p_values(self.folds, list(np.broadcast_to(by_model, (len(self.folds), *fused.shape))))
+        p = p_values(self.folds, list(np.broadcast_to(scaled, (len(self.folds), *fused.shape))))
         stages = expected_stage(scaled)
         return Assessment(
             fused,

@@ -1,4 +1,8 @@
-"""Class-wise cross-conformal sets. A person's score for a class is their probability of it."""
+"""Class-wise cross-conformal sets.
+
+A person's score for a class is their calibrated probability of it, which gives smaller sets than
+the fused one.
+"""
 
 from collections.abc import Sequence
 
