@@ -16,6 +16,7 @@ def main() -> None:
         read_json(study.METRICS / "cohort.json"),
         read_json(study.METRICS / "fusion.json")["weights"],
         {key: params[key] for key in DESCRIBED},
+        read_json(study.METRICS / "uncertainty.json"),
     )
     write_report(study.METRICS, results)
 

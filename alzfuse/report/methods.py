@@ -6,6 +6,7 @@ from typing import Any
 from alzfuse.cohort.folds import FoldSettings
 from alzfuse.fusion.settings import FusionSettings, StackSettings
 from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.report import uncertainty
 from alzfuse.report.results import Results, listed, metric_name
 
 SOURCES = {
@@ -34,7 +35,9 @@ RECIPES = {
 
 def methods(results: Results) -> str:
     parts = (_imaging, _folds, _models, _fusion) if results.params else ()
-    return " ".join(filter(None, (part(results) for part in (_people, *parts, _statistics))))
+    return " ".join(
+        filter(None, (part(results) for part in (_people, *parts, uncertainty.method, _statistics)))
+    )
 
 
 def _people(results: Results) -> str:

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from alzfuse.core.files import write_text
-from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables
+from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables, uncertainty
 from alzfuse.report.drawing import house_style
 from alzfuse.report.methods import methods
 from alzfuse.report.results import SYNTHETIC, Results
@@ -25,6 +25,8 @@ TABLES = (
     score_tables.variants,
     score_tables.subgroups,
     score_tables.conversion,
+    uncertainty.sets,
+    uncertainty.calibration,
     papers.fusion_paper,
     papers.benchmark_models,
     papers.benchmark_ablations,
@@ -35,6 +37,7 @@ CHARTS = {
     "confusion": charts.confusion_grid,
     "roc": charts.roc_curves,
     "calibration": charts.calibration_curves,
+    "operating_point": uncertainty.operating_chart,
     "subgroups": charts.subgroup_chart,
     "suvr": charts.suvr_chart,
     "regions": brain.region_map,

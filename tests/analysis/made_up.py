@@ -11,6 +11,7 @@ from alzfuse.scores.table import empty_table, prediction_table, write_prediction
 
 CLASSES = ("CN", "MCI", "AD")
 BRANCHES = {"tab": 1.1, "mri": 0.7, "pet": 0.9, "hier": 0.9}
+READS = {"tab": ["t1", "plasma"], "mri": ["t1"], "pet": ["pet"], "hier": ["pet", "plasma"]}
 
 
 def made_up_people(count, seed=0):
@@ -71,6 +72,8 @@ def write_study(
     for group, models in groups.items():
         rows = [tables[name] for name in models] or [empty_table(CLASSES)]
         write_predictions(folder / f"data/predictions/{group}.csv", pd.concat(rows))
+        if group in BRANCHES:
+            write_predictions(folder / f"data/predictions/no_plasma/{group}.csv", pd.concat(rows))
         records = {name: _records(name, tables[name]) for name in models}
         write_json(folder / f"data/diagnostics/{group}.json", records)
     description = Description(
@@ -92,6 +95,7 @@ def write_study(
         "benchmark": entries["benchmark"],
         "fusion": {"soft_decision": {}},
         "stack": {"lambdas": [0, 1], "meta_c": [0.1]} if count < 200 else {},
+        "uncertainty": {},
         "evaluate": {"primary": ["fusion", "tab"], "replicates": 100 if count < 200 else 2000},
     }
     write_json(folder / "params.yaml", params)
@@ -100,7 +104,7 @@ def write_study(
 def _records(name, table):
     records = []
     for (repeat, fold), rows in table.groupby(["repeat", "fold"]):
-        record = {"repeat": int(repeat), "fold": int(fold)}
+        record = {"repeat": int(repeat), "fold": int(fold), "reads": READS.get(name, [])}
         if name == "tab":
             record["selected_features"] = ["pet.left_amygdala.p90", "pet.left_amygdala.mean"]
             record["selected_features"] += ["mri.left_hippocampus.mean"] * int(fold % 2 == 0)

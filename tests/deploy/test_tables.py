@@ -175,7 +175,8 @@ def test_labels_make_an_external_validation(table_model, tmp_path):
     assert summary["fusion"]["macro_f1"] == pytest.approx(macro_f1) and macro_f1 > 0.6
     assert figures["overall"]["macro_f1"] == pytest.approx(macro_f1, abs=1e-6)
     assert min(figures["overall"]["coverage"].values()) > 0.75
-    assert "person-" not in (tmp_path / "out/validation/report.html").read_text()
+    report = (tmp_path / "out/validation/report.html").read_text()
+    assert "Conformal sets" in report and "person-" not in report
 
     people.head(2).drop(columns="label").to_csv("people.csv", index=False)
     assert alzfuse(*words).exit_code == 0

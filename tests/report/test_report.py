@@ -21,11 +21,11 @@ from alzfuse.report.results import Results
 from alzfuse.report.table import Table
 from alzfuse.scores.aligned import align
 from stages import evaluate as evaluate_stage
-from stages import fuse, report, stack
+from stages import fuse, report, stack, uncertainty
 from tests.analysis.made_up import made_up_people, made_up_tables, write_study
 
 
-def run(folder, stages=(fuse, stack, evaluate_stage, report)):
+def run(folder, stages=(fuse, stack, evaluate_stage, uncertainty, report)):
     with chdir(folder):
         for stage in stages:
             stage.main()
@@ -54,13 +54,14 @@ def metrics(tmp_path_factory):
 
 def test_a_full_study_has_every_part(metrics):
     assert {file.stem for file in metrics.glob("figures/*.svg")} == {
-        *("comparison", "confusion", "roc", "calibration", "subgroups", "regions", "suvr")
+        *("comparison", "confusion", "roc", "calibration", "subgroups", "regions", "suvr"),
+        "operating_point",
     }
     tables = {file.stem for file in metrics.glob("tables/*.tex")}
     assert tables == {
         *("flow", "cohort", "leaderboard", "comparisons", "uncorrected_tests", "fusion_paper"),
         *("conversion", "subgroups", "fusion_variants", "superlearner_weights", "stages"),
-        *("regions", "suvr"),
+        *("regions", "suvr", "conformal_sets", "calibration_and_severity"),
     }
     assert set(re.findall(r'id="table-(\w+)"', words(metrics))) == tables
     assert "by 0.55 (tab), 0.15 (mri), 0.15 (pet) and 0.15 (hier)" in words(metrics)
@@ -76,6 +77,16 @@ def test_the_leaderboard_is_the_summary_in_order_with_the_papers_figures(metrics
     assert [row["Macro-F1"] for row in board] == [f"{score:.3f}" for score in scores]
     published = {row["Model"]: row["Paper: Macro-F1"] for row in board}
     assert (published["fusion"], published["age"]) == ("0.652", "")
+
+
+def test_the_sets_are_reported_for_each_pattern_of_data(metrics):
+    figures, table = (
+        json.loads((metrics / "uncertainty.json").read_text()),
+        rows(metrics, "conformal_sets"),
+    )
+    assert [row["Data used"] for row in table] == ["Each person's own", *figures["patterns"]]
+    assert table[-1]["Coverage MCI"] == f"{figures['patterns']['T1']['coverage']['MCI']:.3f}"
+    assert "true one for 90% of each class. It is calibrated on the other folds" in words(metrics)
 
 
 def test_every_file_says_that_it_is_synthetic_and_names_nobody(metrics):
@@ -228,4 +239,4 @@ def test_in_a_browser_everything_is_drawn_and_nothing_spills(metrics, tmp_path, 
     command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "frame.html").as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(unescape(re.search("<title>(.*)</title>", dom)[1]))
-    assert seen == {"spill": 0, "drawn": 7, "cut_off": [], "answer": True}
+    assert seen == {"spill": 0, "drawn": 8, "cut_off": [], "answer": True}

@@ -13,9 +13,9 @@ from alzfuse.uncertainty.conformal import FoldScores, never_rejected, p_values, 
 from alzfuse.uncertainty.operating import decide, middle_margin
 from alzfuse.uncertainty.patterns import all_patterns, pattern_for
 from alzfuse.uncertainty.settings import UncertaintySettings
+from tests.analysis.made_up import READS
 
 SEEDS = st.integers(0, 10**6)
-READS = {"tab": ["t1", "plasma"], "mri": ["t1"], "pet": ["pet"], "hier": ["pet", "plasma"]}
 WEIGHTS = {"tab": 0.55, "mri": 0.15, "pet": 0.15, "hier": 0.15}
 
 

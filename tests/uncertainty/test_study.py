@@ -24,8 +24,6 @@ from tests.analysis.made_up import (
     write_study,
 )
 
-READS = {"tab": ["t1", "plasma"], "mri": ["t1"], "pet": ["pet"], "hier": ["pet", "plasma"]}
-
 
 def run_study(folder, monkeypatch, settings=None, **options):
     """Without plasma, the tabular branch knows nothing."""
@@ -39,7 +37,6 @@ def run_study(folder, monkeypatch, settings=None, **options):
         table.loc[lacking] = masked.loc[lacking]
         write_predictions(study.predictions_file(name), table)
         write_predictions(study.predictions_file(f"no_plasma/{name}"), masked)
-        write_json(study.diagnostics_file(name), {name: [{"reads": READS[name]}]})
     write_json(study.PARAMS, study.all_params() | {"uncertainty": settings or {}})
     fuse.main()
     uncertainty.main()

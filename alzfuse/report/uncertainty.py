@@ -1,0 +1,137 @@
+"""The report's part on the fusion's sets, calibration, severity and operating point."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from alzfuse.report.drawing import INK, MUTED, PALETTE, Chart, panels
+from alzfuse.report.results import Results, capital, number
+from alzfuse.report.table import Table
+
+Figures = Mapping[str, Any]
+
+
+def _groups(results: Results) -> dict[str, Figures]:
+    """Everyone with the data that they have, then each pattern of data if there are several."""
+    if not results.uncertainty:
+        return {}
+    patterns = results.uncertainty["patterns"]
+    named = {capital(name): each for name, each in patterns.items()} if len(patterns) > 1 else {}
+    return {"Each person's own": results.uncertainty["overall"], **named}
+
+
+def _percent(results: Results, setting: str) -> str:
+    share = results.uncertainty.get("settings", {}).get(setting)
+    return f"{100 * share:g}%" if share else ""
+
+
+def _source(results: Results) -> str:
+    return "the other folds" if results.has_folds else "the study that made the model"
+
+
+def sets(results: Results) -> Table:
+    rows = [
+        {
+            "Data used": name,
+            "People": str(sum(each["people"].values())),
+            "Macro-F1": number(each["macro_f1"]),
+            **{f"Coverage {label}": number(share) for label, share in each["coverage"].items()},
+            "Mean size": number(each["set_size"], 2),
+            "Share with one class": number(each["single_class_sets"], 2),
+        }
+        for name, each in _groups(results).items()
+    ]
+    refused = results.uncertainty.get("refused_visits")
+    masked = (
+        " A row without PET or plasma withholds it from everyone, and uses the branches that can "
+        "still run."
+    )
+    return Table(
+        "conformal_sets",
+        "Conformal sets",
+        f"A set lists the classes that cannot be ruled out, and should hold the true one for "
+        f"{_percent(results, 'coverage')} of each class. It is calibrated on {_source(results)}; a "
+        "class with very few people there is in every set."
+        + masked * (results.has_folds and len(rows) > 1)
+        + f" Visits that got no prediction, and are in no figure: {refused}." * bool(refused),
+        rows,
+    )
+
+
+def calibration(results: Results) -> Table:
+    rows = [
+        {
+            "Data used": name,
+            "Log-loss": number(each["log_loss"]),
+            "Calibrated log-loss": number(each["calibrated_log_loss"]),
+            "ECE": number(each["ece"]),
+            "Calibrated ECE": number(each["calibrated_ece"]),
+            "Severity RMSE": number(each["severity_rmse"], 2),
+            "SD of stage": number(each["stage_sd"], 2),
+            "Severity with stage": number(each["severity_against_stage"], 2),
+            **(
+                {"Severity with MMSE": number(each["severity_against_mmse"], 2)}
+                if results.uncertainty["overall"]["severity_against_mmse"] is not None
+                else {}
+            ),
+        }
+        for name, each in _groups(results).items()
+    ]
+    first, *_, last = results["classes"]
+    return Table(
+        "calibration_and_severity",
+        "Calibration and severity",
+        f"Calibration fits a temperature and class biases on {_source(results)}. Severity is the "
+        f"expected stage, from 0 for {first} to 2 for {last}; a constant guess would have the SD "
+        "of stage as its RMSE. Correlations are Spearman's.",
+        rows,
+    )
+
+
+def operating_chart(results: Results) -> Chart | None:
+    if not results.uncertainty:
+        return None
+    overall, middle = results.uncertainty["overall"], results["classes"][1]
+    figure, (left, right) = panels(2, 2.75, left=0.7, top=0.35, gap=0.22)
+    _recall_curve(left, overall, middle)
+    severity = np.array(list(overall["severity"].values()), float)
+    right.bar_label(
+        right.bar(list(overall["severity"]), severity, 0.55, color=PALETTE[0]), fmt="%.2f"
+    )
+    right.set(title="Mean severity", xlabel="True class", ylim=(0, 2.15), yticks=[0, 1, 2])
+    right.grid(axis="y")
+    wanted = _percent(results, "mci_recall")
+    caption = (
+        f"Each dot aims at a recall of {middle}, from 5% to 100%, by a threshold from "
+        f"{_source(results)}. The ring is the decision in use, "
+        + (f"which aims at {wanted}." if wanted else "the most probable class.")
+        + (" Set uncertainty.mci_recall" if results.has_folds else " Give --mci-recall")
+        + " to move it."
+    )
+    return Chart("Operating point and severity", caption, figure)
+
+
+def _recall_curve(panel: Axes, figures: Figures, middle: str) -> None:
+    recall, accuracy = np.array([(p["recall"], p["accuracy"]) for p in figures["curve"]], float).T
+    panel.plot(recall, accuracy, "o-", color=PALETTE[0], markersize=3, linewidth=1, clip_on=False)
+    ring = np.array([figures["recall"][middle], figures["accuracy"]], float)
+    panel.plot(*ring, "o", color=INK, markersize=10, fillstyle="none", clip_on=False)
+    largest = max(figures["people"].values()) / sum(figures["people"].values())
+    panel.axhline(largest, color=MUTED, linewidth=0.7, linestyle=":")
+    panel.text(0.01, largest - 0.06, "always the largest class", color=MUTED, size=8.5)
+    panel.set(title=f"The cost of finding {middle}", xlabel=f"Recall of {middle}")
+    panel.set(ylabel="Accuracy", xlim=(0, 1), ylim=(0, 1))
+    panel.grid()
+
+
+def method(results: Results) -> str:
+    if not results.uncertainty:
+        return ""
+    text = (
+        "The fusion was calibrated by a temperature and class biases, and given class-wise "
+        f"conformal sets at {_percent(results, 'coverage')}, for each pattern of missing data and "
+        f"from the out-of-fold scores of {_source(results)}."
+    )
+    return text + " The branches behind those scores had seen the test fold." * results.has_folds
