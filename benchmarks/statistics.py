@@ -34,7 +34,7 @@ from alzfuse.scores.aligned import Aligned
 
 CLASSES = ("CN", "MCI", "AD")
 DEMO, OASIS, ADNI = (30, 19, 11), (98, 70, 30), (512, 272, 97)
-TIMED_STAGES = ("fuse", "stack", "evaluate", "report")
+TIMED_STAGES = ("fuse", "stack", "evaluate", "uncertainty", "report")
 FEATURES = 5
 # How many noise SDs apart the stages lie in each model's own features. Equal separations make
 # equally good methods, which is the null.

@@ -8,15 +8,14 @@ import jinja2
 
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.reference import Reference
-from alzfuse.report.results import listed, number
+from alzfuse.report.results import SYNTHETIC_MODEL, listed, number
 from alzfuse.uncertainty.patterns import SOURCES
 
 RESEARCH_ONLY = "For research only. This is no diagnosis, and must not guide anyone's care."
-SYNTHETIC = "The model was trained on a synthetic cohort, so it says nothing of any real person."
 
 
 def cautions(model: Contents) -> list[str]:
-    return [RESEARCH_ONLY, *[SYNTHETIC] * model.origin.synthetic]
+    return [RESEARCH_ONLY, *[SYNTHETIC_MODEL] * model.origin.synthetic]
 
 
 def model_card(contents: Contents, reference: Reference, figures: Mapping[str, Any]) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from alzfuse.deploy.card import cautions
 from alzfuse.deploy.predictions import Predictions
 from alzfuse.imaging.qc import LIMITS
+from alzfuse.imaging.review import partial_coverage
 from alzfuse.report.results import KINDS, capital, listed, number
 from alzfuse.uncertainty.conformal import set_name
 from alzfuse.uncertainty.patterns import SOURCES, needs
@@ -39,6 +40,7 @@ def person_page(predictions: Predictions, visit: str) -> str:
         notes=predictions.notes,
         quality=quality,
         limits=limits,
+        covered=partial_coverage([quality.numbers.get("aligned_coverage", 1)]),
         picture=base64.b64encode(quality.picture).decode(),
         outcome=outcome,
         result=outcome and {name: values[0] for name, values in vars(outcome.assessed).items()},

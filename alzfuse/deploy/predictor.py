@@ -165,7 +165,7 @@ class Predictor:
 
     def _notes(self, people: NewPeople) -> Iterator[str]:
         if people.unread:
-            yield f"this model does not read {printable(listed(people.unread))}"
+            yield f"given, but not read by this model: {printable(', '.join(people.unread))}"
         if self.model.software != Software.here():
             yield (
                 f"the model was made by alzfuse {self.model.software.alzfuse} with other code or "

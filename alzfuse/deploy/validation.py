@@ -65,4 +65,4 @@ def write_validation(folder: Path, predictions: Predictions, visits: list[str]) 
     }
     write_statistics(folder, statistics)
     write_json(folder / "uncertainty.json", figures)
-    write_report(folder, Results(statistics, uncertainty=figures))
+    write_report(folder, Results(statistics, uncertainty=figures, external=True))

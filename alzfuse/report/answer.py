@@ -18,11 +18,13 @@ class Finding:
 
 
 def headline(results: Results) -> str:
-    """What follows the best model's name."""
-    best, metric = results.best, results.metric
+    """What follows the leading model's name."""
+    best, metric = results.leading, results.metric
     value = f"{metric_name(metric)} of {number(results.pooled(best, metric))}"
     low, high = map(number, results["models"][best]["interval"][metric])
-    opening = "has a" if len(results["ranking"]) == 1 else "scores highest, with a"
+    opening = (
+        "has a" if results.external or len(results["ranking"]) == 1 else "scores highest, with a"
+    )
     if metric in ("auc", "accuracy"):
         opening += "n"
     what = "" if results.role(best) == "outside" else f" ({results.kind(best)})"
@@ -30,6 +32,10 @@ def headline(results: Results) -> str:
 
 
 def caveats(results: Results) -> list[str]:
+    if results.external:
+        return [
+            "This is an external validation, if none of these people were in the model's study."
+        ]
     best, ranking, metric = results.best, results["ranking"], results.metric
     low = results["models"][best]["interval"][metric][0]
     said = []

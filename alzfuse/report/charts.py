@@ -38,7 +38,7 @@ def comparison_bars(results: Results) -> Chart:
         )
         panel.barh(rows, means, 0.7, color=colours)
         panel.hlines(rows, means - sds, means + sds, INK, linewidth=1)
-        for row, mean, end in zip(rows, means, means + np.nan_to_num(sds), strict=True):
+        for row, mean, end in zip(rows.tolist(), means, means + np.nan_to_num(sds), strict=True):
             panel.text(min(end, 1) + 0.015, row, number(mean), va="center", size=8.5)
         _rows(panel, list(map(short, models)) if panel is axes[0] else [], len(models))
         panel.set(title=heading(metric), xlim=(0, 1.15), xticks=[0, 0.25, 0.5, 0.75, 1])

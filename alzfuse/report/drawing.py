@@ -99,7 +99,7 @@ def panels(
         bottom=bottom / whole,
         wspace=gap,
     )
-    return figure, [figure.add_subplot(cell) for cell in grid]
+    return figure, [figure.add_subplot(grid[column]) for column in range(count)]
 
 
 def canvas(width: float, height: float) -> tuple[Figure, Axes]:

@@ -10,7 +10,7 @@ from alzfuse.core.files import write_text
 from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables, uncertainty
 from alzfuse.report.drawing import house_style
 from alzfuse.report.methods import methods
-from alzfuse.report.results import SYNTHETIC, Results
+from alzfuse.report.results import SYNTHETIC, SYNTHETIC_MODEL, Results
 
 TABLES = (
     study_tables.flow,
@@ -60,7 +60,7 @@ def write_report(folder: Path, results: Results) -> None:
     )
     page = environment.get_template("page.html").render(
         results=results,
-        warning=SYNTHETIC if synthetic else "",
+        warning=(SYNTHETIC_MODEL if results.external else SYNTHETIC) * synthetic,
         headline=answer.headline(results),
         caveats=answer.caveats(results),
         findings=answer.findings(results),

@@ -104,7 +104,7 @@ def _benchmark_rows(
                 "Model": model,
                 "Kind": results.kind(model) if ours else MISSING,
                 "Macro-F1": spread(mean.get("macro_f1"), deviation.get("macro_f1")),
-                "95% interval": interval(ours and ours["interval"]["macro_f1"]),
+                "95% interval": interval(ours["interval"]["macro_f1"] if ours else None),
                 _paper("macro_f1"): spread(macro_f1, sd),
                 heading("balanced_accuracy"): number(mean.get("balanced_accuracy")),
                 _paper("balanced_accuracy"): number(balanced_accuracy),

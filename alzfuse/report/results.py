@@ -8,6 +8,9 @@ from alzfuse.analysis.evaluation import Statistics, featured_model
 
 MISSING = "–"
 SYNTHETIC = "Synthetic cohort: no real person, and no evidence about any disease."
+SYNTHETIC_MODEL = (
+    "The model was trained on a synthetic cohort, so it says nothing of any real person."
+)
 ROLES = {
     "branch": "branch",
     "fusion": "fixed fusion",
@@ -46,13 +49,14 @@ METRICS = {
 
 @dataclass(frozen=True)
 class Results:
-    """Outside a study there are only the statistics."""
+    """Outside a study there are only the statistics. `external` is an exported model's test."""
 
     statistics: Statistics
     cohort: Mapping[str, Any] = field(default_factory=dict)
     weights: Mapping[str, float] = field(default_factory=dict)
     params: Mapping[str, Any] = field(default_factory=dict)
     uncertainty: Mapping[str, Any] = field(default_factory=dict)
+    external: bool = False
 
     def __getitem__(self, key: str) -> Any:
         return self.statistics[key]
@@ -64,6 +68,11 @@ class Results:
     @property
     def best(self) -> str:
         return self["ranking"][0]
+
+    @property
+    def leading(self) -> str:
+        """The headline's model. An external validation is of the fusion, wherever that ranks."""
+        return featured_model(self.statistics) if self.external else self.best
 
     @property
     def has_folds(self) -> bool:

@@ -19,7 +19,7 @@ def _groups(results: Results) -> dict[str, Figures]:
         return {}
     patterns = results.uncertainty["patterns"]
     named = {capital(name): each for name, each in patterns.items()} if len(patterns) > 1 else {}
-    return {"Each person's own": results.uncertainty["overall"], **named}
+    return {"Own data": results.uncertainty["overall"], **named}
 
 
 def _percent(results: Results, setting: str) -> str:
@@ -28,7 +28,7 @@ def _percent(results: Results, setting: str) -> str:
 
 
 def _source(results: Results) -> str:
-    return "the other folds" if results.has_folds else "the study that made the model"
+    return "the study that made the model" if results.external else "the other folds"
 
 
 def sets(results: Results) -> Table:
@@ -107,7 +107,7 @@ def operating_chart(results: Results) -> Chart | None:
         f"Each dot aims at a recall of {middle}, from 5% to 100%, by a threshold from "
         f"{_source(results)}. The ring is the decision in use, "
         + (f"which aims at {wanted}." if wanted else "the most probable class.")
-        + (" Set uncertainty.mci_recall" if results.has_folds else " Give --mci-recall")
+        + (" Give --mci-recall" if results.external else " Set uncertainty.mci_recall")
         + " to move it."
     )
     return Chart("Operating point and severity", caption, figure)

@@ -92,6 +92,7 @@ def test_without_pet_the_branch_that_can_run_does(predictor, person, stored):
     assert_agrees(predictions.table.iloc[0], "p", stored("mri"))
     page = person_page(predictions, person["subject"])
     assert "Made without PET and plasma" in page and page.count("Did not run") == 3
+    assert "Plasma was given, but" in page
     assert "<h3>Atrophy" in page and "<h3>Tau" not in page
 
 
@@ -140,6 +141,11 @@ def test_a_bad_row_stops_only_itself(model, predictor, person, tmp_path):
     assert "mri needs T1" in table.at["scanless", "refused"]
     assert "the very same scan" in table.at["twin", "flags"]
     assert "&lt;b&gt;.nii" in (tmp_path / "pages/corrupt.html").read_text()
+
+
+def test_one_image_as_both_t1_and_pet_is_refused(predictor, person):
+    row = predictor.predict_person(**person | {"pet": person["t1"]}).table.iloc[0]
+    assert row["refused"].startswith("the T1 and the PET are the very same image")
 
 
 def test_with_nothing_that_a_branch_can_run_on_it_says_what_is_needed(predictor, person):

@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from alzfuse.core.errors import InputError
@@ -155,7 +157,7 @@ def test_a_bad_manifest_is_refused(predictor, text, message):
 
 def test_a_column_that_is_not_read_is_named(predictor):
     predictions = from_text(predictor, "subject,age,sex,plasma.ptau181\na,70,F,2")
-    assert predictions.notes == ["this model does not read plasma.ptau181"]
+    assert predictions.notes == ["given, but not read by this model: plasma.ptau181"]
 
 
 def test_labels_make_an_external_validation(table_model, tmp_path):
@@ -176,11 +178,21 @@ def test_labels_make_an_external_validation(table_model, tmp_path):
     assert figures["overall"]["macro_f1"] == pytest.approx(macro_f1, abs=1e-6)
     assert min(figures["overall"]["coverage"].values()) > 0.75
     report = (tmp_path / "out/validation/report.html").read_text()
+    assert f"<b>fusion</b> (fixed fusion) has a macro-F1 of {macro_f1:.3f}" in report
     assert "Conformal sets" in report and "person-" not in report
 
     people.head(2).drop(columns="label").to_csv("people.csv", index=False)
     assert alzfuse(*words).exit_code == 0
     assert not (tmp_path / "out/validation").exists()
+
+
+@given(st.lists(st.sampled_from(["CN", "MCI", "AD", None]), min_size=1, max_size=5))
+@example(["CN", "AD"])
+@settings(max_examples=4, suppress_health_check=[HealthCheck.function_scoped_fixture])
+def test_any_few_labels_are_written_without_fault(predictor, labels):
+    table_people(5, seed=2).head(len(labels)).assign(label=labels).to_csv("few.csv", index=False)
+    predictor.predict_manifest("few.csv").write("out")
+    assert Path("out/validation/report.html").exists() == (len(set(labels) - {None}) > 1)
 
 
 def test_the_command_for_one_person(table_model, predictor, tmp_path):
@@ -191,6 +203,7 @@ def test_the_command_for_one_person(table_model, predictor, tmp_path):
     assert list(written[P]) == pytest.approx(list(one(predictor, measures=None)[P]))
     page = (tmp_path / "out/pages/a b.html").read_text()
     assert "Made without table measures" in page and "research only" in page
+    assert "Not given: volume, ses." in page
     assert "*" in (tmp_path / "out/.gitignore").read_text().split()
 
 

@@ -84,7 +84,7 @@ def test_the_sets_are_reported_for_each_pattern_of_data(metrics):
         json.loads((metrics / "uncertainty.json").read_text()),
         rows(metrics, "conformal_sets"),
     )
-    assert [row["Data used"] for row in table] == ["Each person's own", *figures["patterns"]]
+    assert [row["Data used"] for row in table] == ["Own data", *figures["patterns"]]
     assert table[-1]["Coverage MCI"] == f"{figures['patterns']['T1']['coverage']['MCI']:.3f}"
     assert "true one for 90% of each class. It is calibrated on the other folds" in words(metrics)
 
