@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import binary_erosion, distance_transform_edt
+from scipy.ndimage import binary_closing, binary_erosion, binary_fill_holes, distance_transform_edt
 
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.reader import read_frames, scan_at
@@ -100,10 +100,11 @@ def with_bias(t1: Volume, seed: int) -> Volume:
 
 
 def uptake_on(head: Head, random: np.random.Generator, temporal: float) -> Volume:
-    """Patchy grey matter near one, any white matter level, and up to strong skull and scalp."""
+    """A patchy cortex near one, any white matter level, and up to strong skull and scalp."""
     labels, t1 = head.labels(), head.t1()
     brain = labels.data > 0
-    uptake = np.exp(random.uniform(0, 0.3) * smooth_noise(random, brain.shape, 12))
+    patches = random.uniform(0, 0.3) * smooth_noise(random, brain.shape, 12)
+    uptake = np.where(labels.data >= 100, np.exp(patches), 1)  # the cortex, in MUSE's numbers
     uptake[np.isin(labels.data, head.scheme.white)] = random.uniform(0.7, 1.4)
     uptake[np.isin(labels.data, head.scheme.csf)] = 0.15
     uptake[np.isin(labels.data, head.scheme.temporal)] = temporal
@@ -112,6 +113,12 @@ def uptake_on(head: Head, random: np.random.Generator, temporal: float) -> Volum
     around = np.where(depth < 8, random.uniform(0.2, 2), flesh * random.uniform(0.3, 1.5))
     around *= np.exp(0.3 * smooth_noise(random, brain.shape, 6))
     return labels.holding(np.where(brain, uptake, around).astype(np.float32))
+
+
+def uniform_uptake(head: Head) -> Volume:
+    t1, brain = head.t1(), head.labels().data > 0
+    inside = binary_closing(brain | (t1.data > 0.15 * np.median(t1.data[brain])), iterations=4)
+    return t1.holding(binary_fill_holes(inside | brain).astype(np.float32))
 
 
 def scan_pet(head: Head, uptake: Volume, random: np.random.Generator) -> tuple[Volume, np.ndarray]:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import tempfile
+import time
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -62,17 +63,23 @@ class Stock:
     def affine(self, t1: Path) -> np.ndarray:
         return read_matrix(self.register(self.brain(t1), self.template, "Affine"))
 
-    def person(self, t1: Path, pet: Path) -> None:
-        """From files to region features."""
+    def person(self, t1: Path, pet: Path) -> dict[str, float]:
+        """From files to region features. Returns each step's CPU seconds."""
+        marks = {"start": time.process_time()}
         brain, uptake = self.brain(t1), ants.image_read(str(pet))
+        marks["deepbet and N4"] = time.process_time()
         affine = self.register(brain, self.template, "Affine")
+        marks["Affine"] = time.process_time()
         rigid = self.register(uptake, brain, "Rigid")
+        marks["Rigid"] = time.process_time()
         for image, transforms in ((brain, [affine]), (uptake, [affine, rigid])):
             ants.image_write(
                 ants.apply_transforms(self.template, image, transforms), self.file("mni")
             )
             for strategy in ("mean", "median", "standard_deviation"):
                 NiftiLabelsMasker(self.labels, strategy=strategy).fit_transform(self.file("mni"))
+        marks["resampling and regions"] = time.process_time()
+        return dict(zip(list(marks)[1:], np.diff(list(marks.values())), strict=True))
 
     def greedy_affine(self, metric: str) -> np.ndarray:
         """Of the brain that was last extracted."""

@@ -65,6 +65,14 @@ def _gpu_memories() -> list[int]:
     return [cuda.get_device_properties(gpu).total_memory for gpu in range(cuda.device_count())]
 
 
+def _start_worker(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # loky takes a worker that has grown by 300 MB, as ours do, for a leak, and starts a new one.
+    process_executor._MAX_MEMORY_LEAK_SIZE = 2 * WORKER_MEMORY
+    exit_with_parent(parent)
+
+
 def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
     from concurrent.futures import as_completed
 
@@ -75,7 +83,7 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
     pool = get_reusable_executor(
         workers,
         env=WORKER_ENVIRONMENT,
-        initializer=exit_with_parent,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
         timeout=60,
     )

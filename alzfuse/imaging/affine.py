@@ -4,41 +4,54 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
+from scipy.ndimage import binary_erosion
 
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import regrid, sample
 from alzfuse.imaging.solver import Problem, Target, about, other_starts
 from alzfuse.imaging.volume import Volume
 
-# Voxel size, blur and number of points at each level.
-LEVELS = ((6, 10, 6_000), (4, 5, 20_000), (2, 2, 60_000))
+# Voxel size, blur and number of points of the levels that match the brain as a whole.
+COARSE, MEDIUM = (6, 10, 6_000), (4, 5, 20_000)
 CAUCHY = 4.0
 
 
 @cache
-def _target(mm: float, fwhm: float, points: int) -> Target:
+def _whole(mm: float, fwhm: float, points: int) -> Target:
     template = load_atlas().template
-    level = regrid(template, mm, fwhm)
     near_brain = regrid(template.holding(template.data > 0), mm, 10).data > 0.05
-    return Target.scattered(level, near_brain, points)
+    return Target.scattered(regrid(template, mm, fwhm), near_brain, points)
+
+
+@cache
+def _interior() -> Target:
+    """20 mm blocks, in which inner structures count for as much as the brain's strong outline."""
+    atlas = load_atlas()
+    image = regrid(atlas.template.holding(atlas.template.data / atlas.template.data.max()), 2)
+    inside = binary_erosion(regrid(atlas.template.holding(atlas.brain), 2).data > 0.5, iterations=2)
+    return Target.in_cubes([image], inside, side=10, most=200)
 
 
 def affine_fits(brain: Volume) -> Iterator[np.ndarray]:
     """Matrices from `brain`'s space to MNI152: from the likeliest start, then the best of many."""
-    half = regrid(brain, 2)
-    problems = [
-        Problem(regrid(half, mm, fwhm), _target(mm, fwhm, points), rigid=False, cauchy=CAUCHY)
-        for mm, fwhm, points in LEVELS
-    ]
-    mm, fwhm, points = LEVELS[0]
-    posing = Problem(regrid(half, mm, fwhm), _target(mm, fwhm, points), rigid=True, cauchy=np.inf)
+    fine = regrid(brain, 2)
+    coarse, medium = (regrid(fine, mm, fwhm) for mm, fwhm, _ in (COARSE, MEDIUM))
+    posing = Problem(coarse, _whole(*COARSE), rigid=True, cauchy=np.inf)
+    sizing, *refining = (
+        Problem(image, target, rigid=False, cauchy=CAUCHY)
+        for image, target in (
+            (coarse, _whole(*COARSE)),
+            (medium, _whole(*MEDIUM)),
+            (fine, _interior()),
+        )
+    )
     centre = _template_centre()
-    start = about(centre, np.eye(3), centre - half.centre_of_mass())
+    start = about(centre, np.eye(3), centre - fine.centre_of_mass())
     for starts in ([start], other_starts(start, centre)):
         poses = [posing.solve(each, tolerance_mm=0.3).matrix for each in starts]
-        coarse = [problems[0].solve(pose, tolerance_mm=0.2) for pose in poses]
-        matrix = max(coarse, key=lambda fit: fit.explained).matrix
-        for problem in problems[1:]:
+        sized = [sizing.solve(pose, tolerance_mm=0.2) for pose in poses]
+        matrix = max(sized, key=lambda fit: fit.explained).matrix
+        for problem in refining:
             matrix = problem.solve(matrix, tolerance_mm=0.05).matrix
         yield matrix
 
@@ -50,8 +63,8 @@ def _template_centre() -> np.ndarray:
 
 def template_correlation(brain: Volume, to_mni: np.ndarray) -> float:
     """How well a brain lies on the template, whichever engine put it there; 1 is perfect."""
-    target = _target(*LEVELS[1])
-    level = regrid(brain, *LEVELS[1][:2]).moved(to_mni)
+    target = _whole(*MEDIUM)
+    level = regrid(brain, *MEDIUM[:2]).moved(to_mni)
     seen = sample(level.holding(np.ones_like(level.data)), target.points[0]) > 0
     values = sample(level, target.points[0])[seen]
     if seen.mean() < 0.2 or not values.std() > 0:

@@ -26,7 +26,9 @@ def shape_measures(to_mni: np.ndarray) -> dict[str, float]:
 
 def mask_measures(mask_mni: np.ndarray, t1_mni: np.ndarray) -> dict[str, float]:
     template = load_atlas().brain
-    shared, own, whole = (np.count_nonzero(m) for m in (mask_mni & template, mask_mni, template))
+    shared, own, whole = (
+        int(np.count_nonzero(m)) for m in (mask_mni & template, mask_mni, template)
+    )
     return {
         "mask_overlap": 2 * shared / (own + whole),
         "t1_coverage": shared / whole,

@@ -134,7 +134,7 @@ def _open(file: Path, geometry: str) -> tuple[Any, np.ndarray]:
             if shape[:3] != expected:
                 detail = f"{file.name} has shape {shape[:3]}, not {expected}"
                 raise ScanError("the image is not on its OASIS grid", detail)
-            affine = np.array([*rows, [0, 0, 0, 1]], float)
+            affine = np.r_[rows, [[0.0, 0, 0, 1]]]
     extent = np.linalg.norm(affine[:3, :3], axis=0) * shape[:3]
     if not LEAST_FIELD_OF_VIEW_MM <= extent.max() <= MOST_FIELD_OF_VIEW_MM:
         raise ScanError(
@@ -156,7 +156,7 @@ def _header_affine(image: Any, name: str) -> np.ndarray:
             detail = f"the qform and sform of {name} are mirror images; keep the one that is right"
             raise ScanError("the header contradicts itself on left and right", detail)
         unit = nib.nifti1.unit_codes.label.get(int(image.header["xyzt_units"]) % 8)
-        affine[:3] *= MM_PER_UNIT.get(unit, 1.0)
+        affine[:3] *= MM_PER_UNIT.get(str(unit), 1.0)
     elif not isinstance(image, nib.MGHImage):
         detail = f"{name} is neither NIfTI nor MGZ; convert it with its true orientation"
         raise ScanError("the header gives no orientation", detail)

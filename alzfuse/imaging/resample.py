@@ -87,9 +87,8 @@ def resample(
         unit = torch.addmm(matrix[:, 3], voxels, matrix[:, :3].T)
         data[where] = _sample_inside(volume, unit, nearest)
     else:
-        i, j, k = (
-            as_tensor(np.arange(n))[:, None] * matrix[:, a] for a, n in enumerate(data.shape)
-        )
+        steps = [as_tensor(np.arange(side))[:, None] for side in like.data.shape]
+        i, j, k = (step * matrix[:, axis] for axis, step in enumerate(steps))
         unit = (i[:, None] + j + matrix[:, 3]).repeat(1, 1, len(k)) + k.flatten()
         data = _sample_inside(volume, unit.view(-1, 3), nearest).reshape(data.shape)
     return like.holding(data)

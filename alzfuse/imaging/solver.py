@@ -79,7 +79,7 @@ class Problem:
             step, residual, explained = self._step(columns, trust * seen)
             errors = residual[::7][seen[::7] > 0].abs()
             trust = 1 / (1 + (residual / (self.cauchy * errors.median().clamp_min(1e-6))) ** 2)
-            size = np.linalg.norm(step)
+            size = float(np.linalg.norm(step))
             pull = pull @ self._motion(step * min(1, MOST_STEP_MM / max(size, 1e-12)))
             if size < tolerance_mm:
                 break

@@ -117,7 +117,7 @@ def process_pet(
         "pet_registered_by": fit.by,
         "pet_fit": agreement.information(fit.matrix),
         "pet_peak": fit.score,
-        "pet_coverage": np.count_nonzero(mni.data) / max(np.count_nonzero(t1.mask_mni), 1),
+        "pet_coverage": np.count_nonzero(mni.data) / max(int(t1.mask_mni.sum()), 1),
         "reference_coverage": measures.reference_coverage(mni.data),
         "reference_uptake": float(reference),
         "off_target": around / reference if reference > 0 else 0.0,

@@ -9,6 +9,7 @@ from alzfuse.models.benchmark.slice_views import SliceView
 from alzfuse.models.networks.augment import augment
 from alzfuse.models.networks.classifier import tuned_thresholds
 from alzfuse.models.networks.losses import make_loss
+from alzfuse.models.networks.parts import FoldedStem
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.settings import Augmentation, LossSettings, TrainerSettings
 from alzfuse.models.networks.trainer import Trainer
@@ -155,3 +156,9 @@ def test_scanner_gain_changes_no_view_and_left_stays_left(source, tmp_path):
         assert gained == pytest.approx(plain, abs=2e-3)
         peak = np.unravel_index(np.abs(plain - healthy).argmax(), plain.shape)
         assert peak[across] < 0.4 * plain.shape[across]
+
+
+@pytest.mark.parametrize("shape", [(16, 20, 16), (9, 13, 10)])
+def test_the_folded_stem_is_the_plain_convolution(shape):
+    plain, volumes = nn.Conv3d(1, 5, 7, stride=2, padding=3, bias=False), torch.randn(2, 1, *shape)
+    torch.testing.assert_close(FoldedStem.like(plain)(volumes), plain(volumes))

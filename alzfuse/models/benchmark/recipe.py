@@ -23,6 +23,7 @@ class BenchmarkTraining(TrainerSettings):
     backbone_learning_rate: float | None = Field(3e-5, gt=0)
     weight_decay: float = Field(0.05, ge=0)
     schedule: Literal["constant", "cosine"] = "cosine"
+    half: Literal["float16", "bfloat16"] = "bfloat16"
     augment: Unflipped | None = Unflipped()
 
 

@@ -27,7 +27,7 @@ class SwinClassifier(nn.Module):
         swin = SwinTransformer(channels, width, (window,) * 3, patch, depths, heads, **options)  # type: ignore[arg-type]
         layers = [*swin.layers1, *swin.layers2, *swin.layers3, *swin.layers4]
         # MONAI merges patches after the last stage too, for the decoder of its U-Net.
-        layers[-1].downsample = None  # type: ignore[assignment]
+        layers[-1].downsample = None
         self.stages = nn.Sequential(swin.patch_embed, *layers)
         self.norm = nn.LayerNorm(swin.num_features)
         self.head = nn.Linear(swin.num_features, classes)

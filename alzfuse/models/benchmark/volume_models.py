@@ -29,10 +29,11 @@ class ResNet3d(VolumeNetwork):
     def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
         from monai.networks.nets import ResNet
 
-        from alzfuse.models.networks.parts import ImageOnly
+        from alzfuse.models.networks.parts import FoldedStem, ImageOnly
 
         sizes = [2, 2, 2, 2], list(self.channels)
         body = ResNet("basic", *sizes, n_input_channels=1, conv1_t_stride=2, num_classes=classes)
+        body.conv1 = FoldedStem.like(body.conv1)
         return ImageOnly(body, ["layer1", "layer2", "layer3", "layer4"])
 
 

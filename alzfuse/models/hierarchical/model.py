@@ -95,7 +95,8 @@ class Hierarchical(DenseNet):
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import apply_network, load_network
 
-        markers, scores = people.values(), {}
+        markers = people.values()
+        scores: dict[str, np.ndarray] = {}
         with claim_device() as device:
             samples = self._samples(people, device)
             for name in (f"stage{stage}" for stage in STAGES):

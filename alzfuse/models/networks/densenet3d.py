@@ -33,10 +33,11 @@ class DenseNet(Recipe):
     def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
         from monai.networks import nets
 
-        from alzfuse.models.networks.parts import ImageOnly
+        from alzfuse.models.networks.parts import FoldedStem, ImageOnly
 
         size = self.stem, self.growth, self.blocks
         body = nets.DenseNet(3, 1, classes, *size, dropout_prob=self.dropout)
+        body.features.conv0 = FoldedStem.like(body.features.conv0)
         return ImageOnly(body, [f"features.denseblock{n + 1}" for n in range(len(self.blocks))])
 
 

@@ -7,6 +7,7 @@ import torch
 from safetensors.torch import load, save
 from torch import nn
 
+from alzfuse.models.networks.kernels import prepare_kernels, set_training
 from alzfuse.models.networks.recipe import Recipe
 from alzfuse.models.networks.samples import Samples
 
@@ -16,14 +17,8 @@ def fresh_network(
 ) -> nn.Module:
     """The seed also starts the draws of dropout and augmentation."""
     torch.manual_seed(seed)
-    torch.backends.cudnn.benchmark = True
-    network = recipe.build(classes, samples.table.shape[1], pretrained).to(samples.device)
-    layouts = {nn.Conv2d: torch.channels_last, nn.Conv3d: torch.channels_last_3d}
-    for module in network.modules():
-        for kind, layout in layouts.items():
-            if isinstance(module, kind):
-                module.to(memory_format=layout)  # type: ignore[call-overload]
-    return network
+    network = recipe.build(classes, samples.table.shape[1], pretrained)
+    return prepare_kernels(network, samples.device)
 
 
 def save_network(path: Path, network: nn.Module) -> None:
@@ -35,7 +30,8 @@ def save_network(path: Path, network: nn.Module) -> None:
 def load_network(path: Path, recipe: Recipe, classes: int, samples: Samples) -> nn.Module:
     network = fresh_network(recipe, classes, samples, seed=0, pretrained=False)
     network.load_state_dict(load(path.read_bytes()))
-    return network.eval()
+    set_training(network, False)
+    return network
 
 
 def apply_network(
@@ -43,7 +39,7 @@ def apply_network(
 ) -> np.ndarray:
     """Probabilities by person, in full precision and scan by scan: no other scan can matter."""
     chosen = np.arange(len(samples.owners)) if people is None else samples.of(people)
-    network.eval()
+    set_training(network, False)
     with torch.no_grad():
         logits = [
             network(images, table) for images, table, _ in samples.batches(chosen, len(chosen))

@@ -1,8 +1,10 @@
 """Modules that several networks share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from torch import Tensor, nn
+from torch.nn.functional import conv3d, pad
 
 
 class ImageOnly(nn.Module):
@@ -25,6 +27,30 @@ class TableOnly(nn.Sequential):
 
     def forward(self, images: Tensor, table: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(table)
+
+
+class FoldedStem(nn.Conv3d):
+    """The usual first convolution (one channel, 7³, stride 2), with the same weights and result.
+
+    Folding each 2³ block into eight channels makes it a 4³ convolution, which runs far faster.
+    """
+
+    @classmethod
+    def like(cls, stem: Any) -> "FoldedStem":
+        folded = cls(1, stem.out_channels, 7, stride=2, padding=3, bias=False, device="meta")
+        folded.weight = stem.weight
+        return folded
+
+    def forward(self, volumes: Tensor) -> Tensor:
+        padding = [each for side in volumes.shape[:1:-1] for each in (4, 2 + side % 2)]
+        return conv3d(_fold(pad(volumes, padding)), _fold(pad(self.weight, (1, 0) * 3)))
+
+
+def _fold(volumes: Tensor) -> Tensor:
+    """(n, 1, 2x, 2y, 2z) to (n, 8, x, y, z), channels last in memory."""
+    x, y, z = (side // 2 for side in volumes.shape[2:])
+    blocks = volumes.reshape(-1, x, 2, y, 2, z, 2).permute(0, 1, 3, 5, 2, 4, 6)
+    return blocks.reshape(-1, x, y, z, 8).movedim(-1, 1)
 
 
 def perceptron(inputs: int, widths: Sequence[int], dropout: float) -> nn.Sequential:

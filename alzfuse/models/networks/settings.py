@@ -31,6 +31,7 @@ class TrainerSettings(Settings):
     clip: float = Field(1.0, gt=0)
     schedule: Literal["constant", "cosine"] = "constant"
     scans: Literal["all", "one"] = "all"
+    half: Literal["float16", "bfloat16"] = "float16"
     augment: Augmentation | None = Augmentation()
 
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from alzfuse.core.errors import InputError
 from alzfuse.models.networks.augment import augment
 from alzfuse.models.networks.graphs import Graphed
+from alzfuse.models.networks.kernels import set_training
 from alzfuse.models.networks.losses import Loss
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.settings import TrainerSettings
@@ -50,10 +51,11 @@ class Trainer:
         self.weights = torch.tensor(loss.class_weights(np.bincount(counted))).float().to(device)
 
         on_gpu = device.type == "cuda"
-        has_bfloat = not on_gpu or torch.cuda.is_bf16_supported(including_emulation=False)
-        half = torch.bfloat16 if has_bfloat else torch.float16
+        # GPUs before Ampere have no bfloat16.
+        has_bfloat = on_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+        half = torch.bfloat16 if has_bfloat and settings.half == "bfloat16" else torch.float16
         self.mixed = torch.autocast(device.type, half, enabled=on_gpu, cache_enabled=False)
-        self.scaler = torch.GradScaler(device.type, enabled=not has_bfloat)
+        self.scaler = torch.GradScaler(device.type, enabled=on_gpu and half == torch.float16)
         named = dict(network.named_parameters())
         self.backbone = [named.pop(name) for name in list(named) if name.startswith("backbone.")]
         self.rates = (
@@ -112,7 +114,7 @@ class Trainer:
             raise InputError(f"training diverged in epoch {done + 1}: lower training.learning_rate")
 
     def validate(self, people: np.ndarray) -> np.ndarray:
-        self.network.eval()
+        set_training(self.network, False)
         chosen = self.samples.of(people)
         batches = self.samples.batches(chosen, math.ceil(len(chosen) / (2 * self.settings.batch)))
         probabilities = torch.cat(
@@ -127,7 +129,7 @@ class Trainer:
 
     def _begin(self, done: int) -> None:
         settings = self.settings
-        self.network.train()
+        set_training(self.network, True)
         if done in (0, settings.frozen_epochs):
             for parameter in self.backbone:
                 parameter.requires_grad_(done >= settings.frozen_epochs)
