@@ -10,32 +10,39 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from alzfuse.cli import study
 from alzfuse.core.code import CODE_ROOT, code_files, engine_versions
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, write_json
-from alzfuse.core.process import exit_with_parent
+from alzfuse.core.process import STARTED, exit_with_parent
 from alzfuse.core.settings import read_yaml
+
+# Long enough for the stage of a killed run to notice, and end.
+LOCK_SECONDS = 5
 
 
 def run_stage(main: Callable[..., None]) -> None:
     """Call `main` with the command line's words, and turn the user's errors into a message."""
     module, words = f"stages.{Path(sys.argv[0]).stem}", sys.argv[1:]
-    stage, keys = _declared(module, words)
-    if parent := os.getppid():  # zero when this is a container's first process
+    stage = " ".join([module, *words])
+    # The launcher names DVC's process, which may have been killed while we were importing.
+    if parent := int(os.environ.get("ALZFUSE_PARENT", os.getppid())):
         exit_with_parent(parent)
     try:
+        stage, keys = _declared(module, words)
         Path("data").mkdir(exist_ok=True)
-        with FileLock("data/.stage.lock"):
-            started, before = time.time(), _inputs(module, keys)
+        with FileLock("data/.stage.lock", timeout=LOCK_SECONDS):
+            before = _inputs(module, keys) | dict.fromkeys(_edited_while_importing(module))
             main(*words)
             after = _inputs(module, keys)
         # DVC hashes params and code after the run, and would credit our output to the new ones.
         if changed := sorted(key for key in before if before[key] != after.get(key)):
             raise InputError(f"{', '.join(changed)} changed while this stage ran. Run it again")
-        _record(stage, started, engine_versions(module))
+        _record(stage, engine_versions(module))
+    except Timeout:
+        sys.exit("\nalzfuse: another run is at work in this study. Run again once it has ended\n")
     except (InputError, OSError) as error:
         sys.exit(f"\nalzfuse, stage {stage}:\n{error}\n")
     except KeyboardInterrupt:
@@ -47,7 +54,7 @@ def _declared(module: str, words: list[str]) -> tuple[str, list[str]]:
     for name, stage in read_yaml(Path("dvc.yaml"))["stages"].items():
         body = stage.get("do", stage)
         for item in stage.get("foreach", [""]):
-            if body["cmd"].replace("${item}", item).endswith(" ".join([module, *words])):
+            if str(body["cmd"]).replace("${item}", str(item)).endswith(" ".join([module, *words])):
                 keys = [key.replace("${item}", item) for key in body.get("params", [])]
                 return f"{name}@{item}".rstrip("@"), keys
     raise InputError(f"no stage of dvc.yaml runs {module} {' '.join(words)}")
@@ -58,13 +65,18 @@ def _inputs(module: str, keys: list[str]) -> dict[str, Any]:
     return code | {key: study.param(key) for key in keys}
 
 
-def _record(stage: str, started: float, versions: dict[str, str]) -> None:
-    moment = datetime.fromtimestamp(started, UTC)
+def _edited_while_importing(module: str) -> list[str]:
+    edited = [file for file in code_files(module) if STARTED < file.stat().st_ctime < time.time()]
+    return [str(file.relative_to(CODE_ROOT)) for file in edited]
+
+
+def _record(stage: str, versions: dict[str, str]) -> None:
+    moment = datetime.fromtimestamp(STARTED, UTC)
     params = study.all_params()
     record = {
         "stage": stage,
         "started": moment.isoformat(timespec="seconds"),
-        "seconds": round(time.time() - started, 2),
+        "seconds": round(time.time() - STARTED, 2),
         "runtime": os.environ.get("ALZFUSE_RUNTIME", "native"),
         "platform": platform.platform(),
         "versions": {"python": platform.python_version(), **versions},

@@ -94,8 +94,9 @@ def check_raw_is_apart() -> None:
             "or move it away to run the demo"
         )
     real = raw.resolve()
-    inside = real.is_relative_to(home()) and not real.is_relative_to(raw)
-    if inside or home().is_relative_to(real):
+    data = raw.parent.resolve()  # it may be a link to a larger disk
+    inside = any(map(real.is_relative_to, (home(), data))) and not real.is_relative_to(data / "raw")
+    if inside or home().is_relative_to(real) or data.is_relative_to(real):
         raise InputError(
             f"{raw} leads to {real}, which overlaps the study. DVC deletes what it rebuilds, "
             "so keep the download outside the study, or in data/raw itself"

@@ -1,7 +1,8 @@
 """The one way to do expensive work: map a pure function over items through a content cache."""
 
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,8 +11,10 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from alzfuse.core.code import code_digest
+from alzfuse.core.code import check_unedited, code_digest, digested_code
+from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, link, read_json, write_json
+from alzfuse.core.fingerprint import digest_files
 from alzfuse.core.keys import content_key
 from alzfuse.core.pool import Cap, run_all
 
@@ -45,8 +48,9 @@ class Cache:
 
     def run(self, task: Task) -> Path:
         """The task's folder, computed in this process unless it is already there, intact."""
-        folder = self.folder(task.key)
-        return folder if _intact(folder) else self._build(task.key, partial(_compute, task))
+        if self.holds(task):
+            return self.folder(task.key)
+        return self._build(task.key, partial(_compute, task, digested_code()))
 
     def map(self, tasks: Sequence[Task], what: str, most_workers: Cap = lambda: None) -> list[Path]:
         """Each task's folder. `most_workers` is asked only if any must be computed here."""
@@ -54,7 +58,15 @@ class Cache:
             return []
         distinct = {task.key: task for task in tasks}.values()
         missing = [task for task in distinct if not self.holds(task)]
-        run_all([partial(self.run, task) for task in missing], what, most_workers)
+        code = digested_code()
+        jobs = [partial(self._build, task.key, partial(_compute, task, code)) for task in missing]
+        run_all(jobs, what, most_workers)
+        # Listing the folders also makes an NFS client forget that these entries were absent.
+        if jobs and {self.folder(task.key) for task in missing} - set(self.root.glob("*/*")):
+            raise InputError(
+                f"finished items are missing from {self.root}. It must stay in place during a "
+                "run, on a file system that every worker shares"
+            )
         print(f"{what}: {len(missing)} computed, {len(distinct) - len(missing)} reused", flush=True)
         return [self.folder(task.key) for task in tasks]
 
@@ -65,12 +77,27 @@ class Cache:
             if key.isalnum() and not self.folder(key).exists() and _intact(source):
                 self._build(key, partial(publish, source))
 
+    def distrust_damaged(self, published: Iterable[Path]) -> list[Path]:
+        """The published entries that no longer match their manifests. Files are read only once."""
+        names = {entry: _files(entry) for entry in published}
+        paths = [str(entry / name) for entry in names for name in names[entry]]
+        found = digest_files(Path(), paths, self.root / "published-digests.json")
+        damaged = [
+            entry
+            for entry in names
+            if entry_digests(entry) != {name: found[str(entry / name)] for name in names[entry]}
+        ]
+        for entry in damaged:
+            _distrust(entry)
+        return damaged
+
     def _build(self, key: str, fill: Callable[[Path], None]) -> Path:
         folder = self.folder(key)
         folder.parent.mkdir(parents=True, exist_ok=True)
         # The lock makes a second run wait for this item instead of repeating it.
         with FileLock(folder.with_suffix(".lock")):
             if not _intact(folder):
+                _distrust(folder)
                 scratch = folder.with_suffix(".partial")
                 for leftover in (scratch, folder):
                     shutil.rmtree(leftover, ignore_errors=True)
@@ -100,9 +127,18 @@ def entry_digests(entry: Path) -> dict[str, str]:
     return _manifest(entry).get("files", {})
 
 
-def _compute(task: Task, folder: Path) -> None:
+def _compute(task: Task, code: Mapping[Path, str], folder: Path) -> None:
     task.function(folder, *task.arguments)
+    # A worker imports code later than the key was made, and so may have run an edited version.
+    check_unedited(code)
     write_json(folder / MANIFEST, {"key": task.key, "files": _measure(folder)})
+
+
+def _distrust(entry: Path) -> None:
+    """DVC's cache shares these files by hardlink, and checks only those that are writable."""
+    for name in (*_files(entry), MANIFEST):
+        with suppress(FileNotFoundError, PermissionError):
+            (entry / name).chmod(0o644)
 
 
 def _files(folder: Path) -> list[str]:

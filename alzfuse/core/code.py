@@ -2,10 +2,12 @@
 
 import ast
 import hashlib
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest
 
 CODE_ROOT = Path(__file__).parents[2]
@@ -24,6 +26,9 @@ ENGINES = {
     "torch": "torch",
     "xgboost": "xgboost",
 }
+
+# Each file as it was when this process first read it.
+_digested: dict[Path, str] = {}
 
 
 def source_file(module: str) -> Path:
@@ -82,5 +87,16 @@ def _version(distribution: str) -> str:
 @cache
 def code_digest(module: str) -> str:
     """Changes with any code that `module` imports, and with the versions of its engines."""
-    parts = [file_digest(file) for file in code_files(module)], engine_versions(module)
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    digests = [_digested.setdefault(file, file_digest(file)) for file in code_files(module)]
+    return hashlib.sha256(repr((digests, engine_versions(module))).encode()).hexdigest()
+
+
+def digested_code() -> dict[Path, str]:
+    """The files behind every `code_digest` so far."""
+    return dict(_digested)
+
+
+def check_unedited(code: Mapping[Path, str]) -> None:
+    if edited := [file for file, digest in code.items() if file_digest(file) != digest]:
+        names = ", ".join(str(file.relative_to(CODE_ROOT)) for file in edited)
+        raise InputError(f"{names} changed during this run. Run it again")

@@ -1,11 +1,15 @@
 """Digests of raw files, remembered by size and times so that a large download is read once."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from alzfuse.core.files import file_digest, read_json, write_json
+
+# Some file systems count time in steps of two seconds, and hide a second edit within one step.
+SETTLED_SECONDS = 2
 
 
 def walk_files(root: Path) -> Iterator[str]:
@@ -35,7 +39,9 @@ def digest_files(root: Path, names: Sequence[str], memory: Path) -> dict[str, st
     except (FileNotFoundError, ValueError):
         known = {}
     stamps = {name: _stamp(root / name) for name in names}
-    changed = [name for name in names if known.get(name, [None])[0] != stamps[name]]
+    changed = [
+        name for name, stamp in stamps.items() if not stamp or known.get(name, [""])[0] != stamp
+    ]
     with ThreadPoolExecutor(8) as threads:
         digests = threads.map(file_digest, [root / name for name in changed])
         known |= {
@@ -47,6 +53,9 @@ def digest_files(root: Path, names: Sequence[str], memory: Path) -> dict[str, st
 
 
 def _stamp(path: Path) -> str:
+    """Empty for a file that is too fresh to be known by its times."""
     # The change time cannot be set back, so an edit that restores the modification time shows.
     status = path.stat()
+    if abs(time.time() - status.st_ctime) < SETTLED_SECONDS:
+        return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

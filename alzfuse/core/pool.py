@@ -1,8 +1,11 @@
 """Where work runs: local processes, or a Dask cluster. That is environment, never params."""
 
 import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from multiprocessing import resource_tracker
 from typing import Any
 
 import psutil
@@ -73,6 +76,17 @@ def _start_worker(parent: int) -> None:
     exit_with_parent(parent)
 
 
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Processes that start meanwhile stay deaf: we end them, and they print no traceback."""
+    resource_tracker.ensure_running()  # its start would lift the block
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
     from concurrent.futures import as_completed
 
@@ -88,7 +102,9 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
         timeout=60,
     )
     try:
-        for future in as_completed([pool.submit(job) for job in jobs]):
+        with _deaf_to_ctrl_c():  # the first job starts the workers
+            first = pool.submit(jobs[0])
+        for future in as_completed([first, *(pool.submit(job) for job in jobs[1:])]):
             future.result()
             yield 1
     except TerminatedWorkerError:

@@ -3,8 +3,12 @@
 import os
 import threading
 import time
+from contextlib import suppress
 
 import psutil
+
+# A stage imports this module before any other of ours.
+STARTED = time.time()
 
 THREAD_COUNTS = (
     "OMP_NUM_THREADS",
@@ -20,15 +24,16 @@ WORKER_ENVIRONMENT = ONE_THREAD | KEEP_MEMORY
 
 
 def exit_with_parent(parent: int) -> None:
-    """End this process once `parent` is gone, even if that was by `kill -9`."""
+    """End this process and its children once `parent` is gone, even if that was by `kill -9`."""
 
     def watch() -> None:
-        try:
+        with suppress(psutil.NoSuchProcess):
             process = psutil.Process(parent)
             while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.2)
-        except psutil.NoSuchProcess:
-            pass
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                child.terminate()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
