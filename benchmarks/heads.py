@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import binary_closing, binary_erosion, binary_fill_holes, distance_transform_edt
 
+from alzfuse.cohort.loose import scan_at
+from alzfuse.imaging import reader
 from alzfuse.imaging.atlas import load_atlas
-from alzfuse.imaging.reader import read_frames, scan_at
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.volume import Volume, move_points
 from alzfuse.simulate.scanner import acquire_pet, empty_grid, random_pose, smooth_noise
@@ -57,7 +58,7 @@ class Head:
 
 
 def read_volume(path: Path) -> Volume:
-    return read_frames(*scan_at(path), "t1")[0]
+    return reader.read_volume(*scan_at(path))
 
 
 def coarse_heads(data: Path) -> list[Head]:

@@ -20,20 +20,19 @@ import click
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.loose import scan_at
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
 from alzfuse.core.process import WORKER_ENVIRONMENT
 from alzfuse.imaging.align import align_to_template
 from alzfuse.imaging.features import visit_regions
 from alzfuse.imaging.qc import QcSettings, judge
-from alzfuse.imaging.reader import scan_at
 from alzfuse.imaging.regions import region_features
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.solver import displacement
 from alzfuse.imaging.visit import Structural, preprocess_visit, process_pet, process_t1
-from alzfuse.imaging.volume import Volume, save_volume
+from alzfuse.imaging.volume import Frame, Volume, save_volume
 from benchmarks import heads
 
 DEFAULTS = PreprocessSettings()
@@ -72,9 +71,7 @@ def speed(data: Path, scratch: Path) -> None:
     stock = Stock(scratch)
     steps = stock.person(t1, pet)
     theirs = sum(steps.values())
-    print(
-        f"One person: ours {ours:.2f} s in {memory:.2f} GB, stock {theirs:.1f} s: {theirs / ours:.0f}x"
-    )
+    print(f"Ours {ours:.2f} s in {memory:.2f} GB, stock {theirs:.1f} s: {theirs / ours:.0f}x")
     print("  stock: " + ", ".join(f"{step} {seconds:.1f}" for step, seconds in steps.items()))
 
     brain = Path(stock.file("brain"))
@@ -83,10 +80,8 @@ def speed(data: Path, scratch: Path) -> None:
     fits["ours"]()
     for name, fit in fits.items():
         start, matrix = time.process_time(), fit()
-        seconds = time.process_time() - start
-        print(
-            f"Affine from the file, {name}: {seconds:.2f} s, Dice {heads.structure_dice(head, matrix):.3f}"
-        )
+        seconds, dice = time.process_time() - start, heads.structure_dice(head, matrix)
+        print(f"Affine from the file, {name}: {seconds:.2f} s, Dice {dice:.3f}")
 
 
 def score_head(head: heads.Head, t1: Structural, seed: int, cache: Cache) -> dict[str, float]:
@@ -105,9 +100,9 @@ def score_head(head: heads.Head, t1: Structural, seed: int, cache: Cache) -> dic
     }
 
 
-def meta_temporal_suvr(t1: Structural, pet_mni: Volume) -> float:
+def meta_temporal_suvr(t1: Structural, pet_mni: Volume, kind: str = "suvr") -> float:
     table = region_features(t1.mni.data, pet_mni.data).set_index(["modality", "region"])
-    return table.loc[("pet", "macro_meta_temporal"), "suvr"]
+    return table.loc[("pet", "macro_meta_temporal"), kind]
 
 
 def score_pet(
@@ -116,7 +111,7 @@ def score_pet(
     planted = random.uniform(1, 2)
     uptake = heads.uniform_uptake(head) if uniform else heads.uptake_on(head, random, planted)
     pet, truth = heads.scan_pet(head, uptake, random)
-    fitted = process_pet([pet], Scan(files=()), t1, DEFAULTS)
+    fitted = process_pet([Frame(pet)], t1, DEFAULTS)
     suvr = meta_temporal_suvr(t1, fitted.mni)
     if uniform:
         return {"SUVR of uniform uptake": suvr}
@@ -128,6 +123,7 @@ def score_pet(
         "error in mm": displacement(np.linalg.inv(fitted.to_t1), np.linalg.inv(truth), points),
         "planted": planted,
         "SUVR": suvr,
+        "SUVR in grey matter": meta_temporal_suvr(t1, fitted.mni, "suvr_gm"),
         "% from the true transform's SUVR": 100 * abs(suvr / ideal - 1),
         "retried": fitted.numbers["pet_registered_by"] != "torch",
         "PET flagged": bool(judge(fitted.numbers, QcSettings()).problems),
@@ -151,7 +147,8 @@ def accuracy(data: Path, parts: tuple[str, ...], cache: Cache) -> None:
         summary = chosen.drop(columns="unseen").agg(["count", "mean", "median", "min", "max"])
         print(f"\n{title}\n{summary.T.round(4).to_string()}")
         if "pet" in parts:
-            print(f"SUVR against planted: r = {chosen['SUVR'].corr(chosen['planted']):.3f}")
+            for kind in ("SUVR", "SUVR in grey matter"):
+                print(f"{kind} against planted: r = {chosen[kind].corr(chosen['planted']):.3f}")
 
 
 @click.command()

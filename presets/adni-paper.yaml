@@ -28,7 +28,7 @@ branches:
     loss: {name: weighted_ce}
     select: balanced
     members: 1
-    training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002, scans: one}
+    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002, scans: one}
   pet:
     model: densenet3d
     modality: pet
@@ -36,13 +36,13 @@ branches:
     loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01, alpha: [1.0, 1.2, 1.0]}
     select: cost_sensitive
     members: 1
-    training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
+    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
   hier:
     model: hierarchical
     shape: [91, 109, 91]
     ad_gate: 0.45
     scored_folds: 1
-    training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
+    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
 
 baselines:
   age_sex: {model: logistic, features: [age, sex]}

@@ -34,7 +34,7 @@ benchmark:
   trifuse_weighted_ce:
     {model: trifuse, features: [age, sex, educ, ses, etiv, nwbv, asf], loss: {name: weighted_ce}}
 
-explain: {benchmark: [trifuse], right: 6, wrong: 3}
+explain: {right: 6, wrong: 3}
 
 fusion:
   w_tab: 0.55

@@ -39,7 +39,7 @@ def roc_curve(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 def calibration_curve(labels: np.ndarray, repeats: np.ndarray) -> list[dict[str, float]]:
     """Confidence against accuracy, in the bins of the ECE that hold enough people."""
-    probabilities = np.vstack(repeats)
+    probabilities = repeats.reshape(-1, repeats.shape[-1])
     correct = (repeats.argmax(-1) == labels).ravel()
     return [
         {

@@ -114,11 +114,13 @@ def _origin(cohort: "Cohort") -> "Origin":
 
     facts, counts = cohort.description, cohort.subjects()["label"].value_counts()
     coverages = read_csv(study.QC / "qc.csv").get("aligned_coverage")
+    data = study.read_settings(DataSettings, "data")
     return Origin(
         format=facts.format,
         synthetic=facts.synthetic,
         people={name: int(counts[name]) for name in facts.classes},
         acquisition={key: str(facts.notes[key]) for key in ACQUISITION if key in facts.notes},
-        labels=study.read_settings(DataSettings, "data").labels,
+        pet_minutes=data.pet_minutes,
+        labels=data.labels,
         aligned_coverage=None if coverages is None else round(coverages.median(), 3),
     )

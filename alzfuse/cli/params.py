@@ -62,6 +62,14 @@ def problems(programs: bool = True) -> list[str]:
             for entry in entries_of(group).values():
                 with noting():
                     parse_model(*entry)
+    with noting():
+        networks = entries_of("benchmark")
+        if "explain" in valid and "benchmark" in valid["explain"].model_fields_set:
+            found += [
+                f"explain.benchmark: no such model {name!r}: {did_you_mean(name, networks)}"
+                for name in valid["explain"].benchmark
+                if name not in networks
+            ]
     if programs and "preprocess" in valid:
         found += missing_programs(valid["preprocess"])
     return list(dict.fromkeys(found))

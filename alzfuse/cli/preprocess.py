@@ -18,7 +18,14 @@ PET_FILES = ("pet_mni.nii.gz", "pet_to_t1.txt")
 @click.option("--extract", default="deepbet", show_default=True, help="Or synthstrip.")
 @click.option("--bias", default="n4", show_default=True, help="Or fast.")
 @click.option("--register", default="torch", show_default=True, help="Or ants, or flirt.")
-def command(t1: Path, pet: Path | None, out: Path, **engines: str) -> None:
+@click.option(
+    "--pet-minutes",
+    type=(float, float),
+    help="The window after injection, for a long dynamic PET with a JSON sidecar.",
+)
+def command(
+    t1: Path, pet: Path | None, out: Path, pet_minutes: tuple[float, float] | None, **engines: str
+) -> None:
     """Align one person's scans to MNI152 and measure their regions.
 
     A scan that fails QC is still written, so that you can look, but the exit status is 1.
@@ -31,16 +38,18 @@ def command(t1: Path, pet: Path | None, out: Path, **engines: str) -> None:
     settings = parse_settings(PreprocessSettings, engines)
     program_digests(settings)
 
+    from alzfuse.cohort.loose import scan_at
     from alzfuse.imaging.features import visit_regions
     from alzfuse.imaging.qc import QcSettings, judge
-    from alzfuse.imaging.reader import scan_at
     from alzfuse.imaging.visit import preprocess_visit
 
     given = {modality: path for modality, path in (("t1", t1), ("pet", pet)) if path}
     with tempfile.TemporaryDirectory() as scratch:
         made = Path(scratch)
         preprocess_visit(
-            made, {modality: scan_at(path) for modality, path in given.items()}, settings
+            made,
+            {modality: scan_at(path, pet_minutes) for modality, path in given.items()},
+            settings,
         )
         write_csv(made / "regions.csv", visit_regions(made), "%.7g")
         numbers = read_json(made / "qc.json")

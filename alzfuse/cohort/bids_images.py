@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
@@ -82,7 +82,7 @@ def _choose_pet(download: Download, images: list[Image]) -> list[Image]:
             if settings.reconstruction not in (None, level):
                 download.pass_over([name], f"PET with another reconstruction ({level})")
                 continue
-            seconds = _frame_seconds(name, sidecar, settings.pet_minutes)
+            seconds = frame_seconds(name, sidecar, settings.pet_minutes)
             if seconds is None or any(seconds):
                 scan = Scan(files=(name,), frame_seconds=seconds)
                 chosen.append(Image(image.subject, image.session, scan))
@@ -108,16 +108,21 @@ def _entities(name: str) -> dict[str, str]:
 
 
 def _sidecar(download: Download, name: str, sidecars: dict[PurePosixPath, list[str]]) -> Sidecar:
-    """Every sidecar that applies, the nearer overriding the farther."""
+    folders = reversed(PurePosixPath(name).parents)
+    nearby = (each for folder in folders for each in sorted(sidecars.get(folder, ()), key=len))
+    applying = [each for each in nearby if _entities(each).items() <= _entities(name).items()]
+    download.account(applying)
+    return read_sidecar(download.root, applying, name)
+
+
+def read_sidecar(root: Path, files: list[str], name: str) -> Sidecar:
+    """What these JSON files say of the image `name`, each overriding those before it."""
     fields: dict[str, Any] = {}
-    for folder in reversed(PurePosixPath(name).parents):
-        for each in sorted(sidecars.get(folder, ()), key=len):
-            if _entities(each).items() <= _entities(name).items():
-                download.account([each])
-                try:
-                    fields |= json.loads((download.root / each).read_bytes())
-                except (OSError, TypeError, ValueError, RecursionError):
-                    raise Refusal("a sidecar is not a JSON object. Correct it", each) from None
+    for each in files:
+        try:
+            fields |= json.loads((root / each).read_bytes())
+        except (OSError, TypeError, ValueError, RecursionError):
+            raise Refusal("a sidecar is not a JSON object. Correct it", each) from None
     for key in ("FrameTimesStart", "FrameDuration"):
         if isinstance(fields.get(key), int | float):  # converters write a single frame bare
             fields[key] = [fields[key]]
@@ -136,7 +141,7 @@ def _tracer(name: str, sidecar: Sidecar) -> str:
     return known_tracer(label) or (tracer_name(label) if stated == UNNAMED else stated)
 
 
-def _frame_seconds(
+def frame_seconds(
     name: str, sidecar: Sidecar, minutes: tuple[float, float] | None
 ) -> tuple[float, ...] | None:
     """Each frame's seconds within the window, which counts from the injection."""

@@ -43,7 +43,7 @@ def _parts(value: Any) -> Iterator[Any]:
         case Mapping():
             yield from _parts(list(value.items()))
         case list() | tuple():
-            yield len(value)
+            yield [len(value)]
             for each in value:
                 yield from _parts(each)
         case np.ndarray() if value.dtype == object:

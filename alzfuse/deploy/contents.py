@@ -47,6 +47,7 @@ class Origin(Settings):
     synthetic: bool
     people: dict[str, int]
     acquisition: dict[str, str]
+    pet_minutes: tuple[float, float] | None = None
     labels: dict[str, str | None]
     aligned_coverage: float | None = Field(gt=0)
 

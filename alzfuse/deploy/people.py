@@ -1,7 +1,6 @@
 """New people, from a manifest or from one person's values, read as a study reads its own."""
 
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +10,12 @@ import pandas as pd
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.columns import USUAL_NAMES, read_columns
 from alzfuse.cohort.findings import Findings, printable
-from alzfuse.cohort.oasis import IMAGE_KINDS
+from alzfuse.cohort.loose import scan_at
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.cohort.sheets import column_key
 from alzfuse.cohort.tables import Table, read_table
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.deploy.contents import Contents
-from alzfuse.imaging.reader import scan_at
 from alzfuse.uncertainty.patterns import SOURCES
 
 REQUIRED: tuple[Role, ...] = ("subject", "age", "sex")
@@ -65,7 +63,7 @@ def read_person(
     for kind, path in paths.items():
         if not path.exists():
             raise InputError(f"there is no {SOURCES[kind]} at {printable(str(path))}")
-    scans = {kind: _scan(path) for kind, path in paths.items() if kind in model.sources}
+    scans = {kind: _scan(path, model) for kind, path in paths.items() if kind in model.sources}
     unread = [SOURCES[kind] for kind in paths if kind not in scans]
     return NewPeople(visits.set_index("visit"), {visits["visit"][0]: scans}, unread)
 
@@ -73,7 +71,11 @@ def read_person(
 def read_manifest(path: Path, model: Contents) -> NewPeople:
     """A row per visit. Relative paths start at the manifest's folder."""
     table = read_table(path, [name for role in REQUIRED for name in USUAL_NAMES[role]], Findings())
-    scans = {kind: _scans(table, kind, path.parent) for kind in MODALITIES if kind in model.sources}
+    scans = {
+        kind: _scans(table, kind, path.parent, model)
+        for kind in MODALITIES
+        if kind in model.sources
+    }
     visits = _read_visits(table, model)
     by_visit = {
         visit: {str(kind): found[row] for kind, found in scans.items() if row in found}
@@ -113,23 +115,14 @@ def _spellings(name: str) -> tuple[str, str]:
     return name, name.removeprefix("plasma.")
 
 
-def _scans(table: Table, kind: Role, folder: Path) -> dict[int, Scan]:
+def _scans(table: Table, kind: Role, folder: Path, model: Contents) -> dict[int, Scan]:
     if not (column := table.find(*USUAL_NAMES[kind])):
         return {}
     paths = table.text(column).dropna().map(lambda cell: folder / cell.replace("\\", "/"))
     exists = paths.map(Path.exists).astype(bool)
     table.complain(~exists, f"there is no such {SOURCES[kind]} file or folder. Correct it", column)
-    return {row: _scan(path) for row, path in paths[exists].items()}
+    return {row: _scan(path, model) for row, path in paths[exists].items()}
 
 
-def _scan(path: Path) -> Scan:
-    """An Analyze pair has no orientation of its own, so OASIS's are known by their names."""
-    path = path.absolute()
-    root, scan = scan_at(path)
-    files, geometry = [root / name for name in scan.files], "header"
-    if path.suffix in (".hdr", ".img") and not scan.dicom:
-        files = [file for kind in (".hdr", ".img") if (file := path.with_suffix(kind)).exists()]
-        stem = path.with_suffix("").as_posix()
-        kinds = (kind for _, kind, ending in IMAGE_KINDS if re.search(f"{ending}$", stem))
-        geometry = next(kinds, geometry)
-    return Scan(files=tuple(map(str, files)), dicom=scan.dicom, geometry=geometry)
+def _scan(path: Path, model: Contents) -> Scan:
+    return scan_at(path, model.origin.pet_minutes)[1]

@@ -1,9 +1,13 @@
-"""Grad-CAM (Selvaraju et al. 2017), from the deepest stage whose map is fine enough to read."""
+"""Grad-CAM (Selvaraju et al. 2017), from the deepest stage whose map is fine enough to read.
+
+Each cell is weighted by its own gradient, not by the channel's mean gradient. Before global pooling
+the two are the same; at an earlier stage the mean misplaces the peak.
+"""
 
 import torch
 from torch import Tensor, nn
 
-LEAST_CELLS = 10  # along the map's longest side
+LEAST_CELLS = 10  # along a slice's height, or a volume's front-to-back axis
 
 
 def grad_cam(network: nn.Module, images: Tensor, table: Tensor, target: int) -> Tensor | None:
@@ -24,12 +28,13 @@ def grad_cam(network: nn.Module, images: Tensor, table: Tensor, target: int) -> 
     spatial = [maps for maps in outputs if maps.ndim >= 4]
     if not spatial:
         return None
-    readable = [maps for maps in spatial if max(maps.shape[2:]) >= LEAST_CELLS]
+    readable = [maps for maps in spatial if maps.shape[-2] >= LEAST_CELLS]
     maps = readable[-1] if readable else spatial[0]
     # What raises all logits alike decides nothing.
     (gradient,) = torch.autograd.grad(logits[min(target, len(logits) - 1)] - logits.mean(), maps)
-    weights = gradient.mean(tuple(range(2, maps.ndim)), keepdim=True)
-    heat = (weights * maps).sum(1).detach()
+    if getattr(getattr(network, "backbone", None), "output_fmt", "") == "NHWC":
+        maps, gradient = maps.movedim(-1, 1), gradient.movedim(-1, 1)
+    heat = (gradient * maps).sum(1).detach()
     # Relative to the typical cell: a constant offset would otherwise drown or erase the map.
     heat = (heat - heat.median()).relu()
     return heat / heat.max().clamp_min(1e-30)

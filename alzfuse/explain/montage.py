@@ -35,10 +35,11 @@ def draw_montage(
     chosen: pd.DataFrame,
     folder_of: Callable[[int, int], Path],
 ) -> None:
-    """Draws nothing for a network without spatial maps."""
     rows = dict(_rows(model, people, chosen, folder_of))
     if rows:
         draw_rows(path, title, rows, signed=False)
+    else:
+        print(f"No {path.name}: nobody was chosen, or the network has no spatial maps.")
 
 
 def _rows(

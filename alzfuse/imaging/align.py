@@ -1,6 +1,7 @@
 """Both registrations, by the chosen engine. Each is scored, and a poor one of ours is retried."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from alzfuse.imaging.agreement import Agreement
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.rigid import Anatomy, rigid_fits
 from alzfuse.imaging.settings import Registration
-from alzfuse.imaging.volume import Volume
+from alzfuse.imaging.volume import ScanError, Volume
 
 GOOD_CORRELATION = 0.85
 GOOD_PEAK = 0.05
@@ -40,7 +41,8 @@ def _attempts(
 ) -> Iterator[tuple[str, np.ndarray]]:
     if engine == "torch":
         yield from zip(("torch", "torch, from other starts"), ours, strict=True)
-        yield "ants, after torch", ants.register(moving, fixed, rigid)
+        with suppress(ScanError):  # our own best may still pass QC
+            yield "ants, after torch", ants.register(moving, fixed, rigid)
     else:
         yield engine, OUTSIDE_ENGINES[engine](moving, fixed, rigid)
 

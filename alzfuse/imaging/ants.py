@@ -9,8 +9,8 @@ from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.volume import ScanError, Volume, bounding_box
 
 FLIP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
-N4_MM = 9
-N4_ITERATIONS = [10, 10, 10, 10]
+N4_MM = 8
+N4_ITERATIONS = [15, 25, 35, 25]
 
 
 def to_ants(volume: Volume) -> Any:

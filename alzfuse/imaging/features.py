@@ -18,10 +18,14 @@ INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "pet_stripes")
 
 
 def stored_scans(visit: Path) -> dict[str, Stored]:
-    """A preprocessed visit's modalities. The PET depends on the T1, whose grey matter scales it."""
+    """A preprocessed visit's modalities. A PET goes with the uptake that scales it to SUVR."""
     digests = entry_digests(visit)
     t1, pet = digests["t1_mni.nii.gz"], digests.get("pet_mni.nii.gz")
-    return {"t1": Stored(visit, t1)} | ({"pet": Stored(visit, content_key(t1, pet))} if pet else {})
+    scans = {"t1": Stored(visit, t1)}
+    if pet:
+        reference = read_json(visit / "qc.json")["reference_uptake"]
+        scans["pet"] = Stored(visit, content_key(pet, reference))
+    return scans
 
 
 def visit_regions(visit: Path) -> pd.DataFrame:

@@ -6,21 +6,17 @@ import numpy as np
 
 from alzfuse.imaging.resample import regrid, resample
 from alzfuse.imaging.solver import Problem, Target, displacement
-from alzfuse.imaging.volume import Volume
+from alzfuse.imaging.volume import Frame, Volume
 
 
-def average_frames(
-    frames: Sequence[Volume], seconds: Sequence[float] | None
-) -> tuple[Volume, float]:
+def average_frames(timed: Sequence[Frame]) -> tuple[Volume, float]:
     """The duration-weighted mean of the realigned frames, and the largest motion in mm."""
-    timed = zip(frames, seconds, strict=False) if seconds else ((frame, 1.0) for frame in frames)
-    # A frame outside the study's time window has no duration.
-    frames, durations = zip(
-        *(pair for pair in timed if pair[1] > 0 or len(frames) == 1), strict=True
+    frames, weights = (
+        [each.volume for each in timed],
+        np.array([each.seconds or 1 for each in timed]),
     )
     if len(frames) == 1:
         return frames[0], 0.0
-    weights = np.array(durations)
     # The longest frame is the least noisy; of equals, the middle one has moved least.
     anchor = frames[np.argmax(weights - 1e-9 * abs(np.arange(len(frames)) - len(frames) / 2))]
     level = regrid(anchor, 4, 8)

@@ -15,11 +15,17 @@ from nibabel.freesurfer.mghformat import MGHError
 from nibabel.spatialimages import HeaderDataError
 
 from alzfuse.cohort.cohort import Scan
-from alzfuse.imaging.volume import ScanError, Volume
+from alzfuse.cohort.findings import Refusal
+from alzfuse.cohort.loose import scan_at
+from alzfuse.core.errors import InputError
+from alzfuse.imaging.volume import Frame, ScanError, Volume
+
+Seconds = tuple[float, ...] | None
 
 MOST_VOXELS = 2**29  # over all frames: 2 GiB as float32
 MOST_FIELD_OF_VIEW_MM = 1000
 LEAST_FIELD_OF_VIEW_MM = 100  # along the longest axis
+DCM2NIIX_CANNOT_WRITE = (6, 7)  # its statuses for an invalid and a read-only output folder
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 # Analyze headers hold no reliable orientation, so each kind of OASIS image has its own.
@@ -30,36 +36,44 @@ OASIS_GRIDS = {
 }
 
 
-def scan_at(path: Path) -> tuple[Path, Scan]:
-    """An image file, or a folder that holds one DICOM series, as a root and a scan."""
-    if path.is_dir():
-        files = (file for file in path.rglob("*") if file.is_file() and file.name[0] != ".")
-        return path, Scan(files=tuple(sorted(str(f.relative_to(path)) for f in files)), dicom=True)
-    return path.parent, Scan(files=(path.name,))
+def read_volume(root: Path, scan: Scan) -> Volume:
+    """A T1, which has exactly one frame."""
+    return read_frames(root, scan, "t1")[0].volume
 
 
-def read_frames(root: Path, scan: Scan, modality: str) -> list[Volume]:
-    """One volume per frame; a T1 has exactly one."""
-    with _image_files(root, scan) as files:
-        images = _open_all(files, scan, modality)
-        return [frame for image in images for frame in _frames(*image, modality)]
+def read_frames(root: Path, scan: Scan, modality: str) -> list[Frame]:
+    """Those that lie in the study's time window, where that is known."""
+    with _image_files(root, scan) as (files, seconds):
+        images = _open_all(files, scan.geometry, seconds, modality)
+        volumes = [volume for image in images for volume in _volumes(*image)]
+    durations = seconds if seconds and len(volumes) > 1 else [None] * len(volumes)
+    frames = [Frame(*pair) for pair in zip(volumes, durations, strict=True) if pair[1] != 0]
+    if not frames or any(f.volume.data.max() <= max(f.volume.data.min(), 0) for f in frames):
+        raise ScanError(f"the {modality.upper()} is empty", f"{files[0].name} holds no signal")
+    return frames
 
 
 def check_header(root: Path, scan: Scan, modality: str) -> None:
     """Raise what `read_frames` would raise about the header, without reading a voxel."""
     if not scan.dicom:
-        with _image_files(root, scan) as files:
-            _open_all(files, scan, modality)
+        with _image_files(root, scan) as (files, seconds):
+            _open_all(files, scan.geometry, seconds, modality)
 
 
 @contextmanager
-def _image_files(root: Path, scan: Scan) -> Iterator[list[Path]]:
+def _image_files(root: Path, scan: Scan) -> Iterator[tuple[list[Path], Seconds]]:
     paths = [root / name for name in scan.files]
     if not scan.dicom:
-        yield [p for p in paths if p.suffix != ".hdr" or p.with_suffix(".img") not in paths]
+        images = [p for p in paths if p.suffix != ".hdr" or p.with_suffix(".img") not in paths]
+        yield images, scan.frame_seconds
         return
     with tempfile.TemporaryDirectory() as scratch:
-        yield [_convert_dicom(paths, Path(scratch))]
+        converted = _convert_dicom(paths, Path(scratch))
+        try:
+            seconds = scan.frame_seconds or scan_at(converted)[1].frame_seconds
+        except Refusal as refusal:
+            raise ScanError("the DICOM frames are no static protocol's", str(refusal)) from None
+        yield [converted], seconds
 
 
 def _convert_dicom(files: list[Path], scratch: Path) -> Path:
@@ -69,9 +83,11 @@ def _convert_dicom(files: list[Path], scratch: Path) -> Path:
     (scratch / "series").mkdir()
     for number, file in enumerate(files):
         (scratch / f"series/{number:06}.dcm").symlink_to(file.resolve())
-    options = ["-g", "i", "-b", "n", "-z", "n", "-f", "scan", "-o", str(scratch)]
+    options = ["-g", "i", "-b", "y", "-z", "n", "-f", "scan", "-o", str(scratch)]
     command = [dcm2niix.bin, *options, str(scratch / "series")]
     run = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if run.returncode < 0 or run.returncode in DCM2NIIX_CANNOT_WRITE:
+        raise InputError(f"dcm2niix was killed, or could not write to {scratch.parent}. Run again")
     converted = sorted(scratch.glob("*.nii"))
     if run.returncode or len(converted) != 1 or "Interslice distance varies" in run.stdout:
         said = " ".join((run.stdout + run.stderr).replace(str(scratch), "").splitlines()[1:])
@@ -103,18 +119,20 @@ def _reading(name: str) -> Iterator[None]:
         raise ScanError("the file is corrupt, cut short or no image", f"{name}: {cause}") from None
 
 
-def _open_all(files: list[Path], scan: Scan, modality: str) -> list[tuple[Any, np.ndarray]]:
-    images = [_open(file, scan.geometry) for file in files]
+def _open_all(
+    files: list[Path], geometry: str, seconds: Seconds, modality: str
+) -> list[tuple[Any, np.ndarray]]:
+    images = [_open(file, geometry) for file in files]
     shapes = [tuple(map(int, image.shape)) for image, _ in images]
     if sum(float(np.prod(shape, dtype=float)) for shape in shapes) > MOST_VOXELS:
         raise ScanError("the image is too large", f"{shapes[0]} is over {MOST_VOXELS:,} voxels")
     frames = sum(int(np.prod(shape[3:])) for shape in shapes)
     if modality == "t1" and frames != 1:
         raise ScanError("the T1 holds several volumes", f"{files[0].name} has {frames}")
-    if scan.frame_seconds and len(scan.frame_seconds) != frames and frames > 1:
+    if seconds and len(seconds) != frames and frames > 1:
         raise ScanError(
             "the frames and their durations differ in number",
-            f"{files[0].name} has {frames} frames and {len(scan.frame_seconds)} durations",
+            f"{files[0].name} has {frames} frames and {len(seconds)} durations",
         )
     return images
 
@@ -165,7 +183,7 @@ def _header_affine(image: Any, name: str) -> np.ndarray:
     return affine
 
 
-def _frames(image: Any, affine: np.ndarray, modality: str) -> Iterator[Volume]:
+def _volumes(image: Any, affine: np.ndarray) -> Iterator[Volume]:
     name = Path(image.get_filename()).name
     with _reading(name):
         data = image.get_fdata(dtype=np.float32, caching="unchanged")
@@ -176,6 +194,4 @@ def _frames(image: Any, affine: np.ndarray, modality: str) -> Iterator[Volume]:
         frame = np.array(nib.apply_orientation(data[..., index], order), order="C")
         # Zero means "no data" from here on; QC counts such voxels inside the brain.
         frame[~np.isfinite(frame)] = 0
-        if frame.max() <= max(frame.min(), 0):
-            raise ScanError(f"the {modality.upper()} is empty", f"{name} holds no signal")
         yield Volume(frame, affine)

@@ -17,13 +17,13 @@ from alzfuse.imaging.align import align_to_t1, align_to_template
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.frames import average_frames
 from alzfuse.imaging.picture import draw_visit
-from alzfuse.imaging.reader import read_frames
+from alzfuse.imaging.reader import read_frames, read_volume
 from alzfuse.imaging.regions import reference_uptake
 from alzfuse.imaging.resample import regrid, resample
 from alzfuse.imaging.rigid import Anatomy
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.tissue import GREY, tissue_fractions
-from alzfuse.imaging.volume import ScanError, Volume, bounding_box, save_volume
+from alzfuse.imaging.volume import Frame, ScanError, Volume, bounding_box, save_volume
 
 EXTRACTORS = {"deepbet": deepbet.extract_brain, "synthstrip": synthstrip.extract_brain}
 BIAS_FIELDS = {"n4": ants.n4_field, "fast": fsl.fast_field}
@@ -102,10 +102,8 @@ def place_t88(t1: Volume) -> Structural:
     return Structural(t1, mask, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
 
 
-def process_pet(
-    frames: list[Volume], scan: Scan, t1: Structural, settings: PreprocessSettings
-) -> Functional:
-    static, motion = average_frames(frames, scan.frame_seconds)
+def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSettings) -> Functional:
+    static, motion = average_frames(frames)
     anatomy = Anatomy(t1.head, t1.brain)
     agreement = Agreement(static, anatomy)
     fit = align_to_t1(static, anatomy, agreement, settings.registration)
@@ -123,7 +121,7 @@ def process_pet(
         "off_target": around / reference if reference > 0 else 0.0,
         "pet_stripes": measures.stripes(static),
         "frames": len(frames),
-        "frames_weighted": scan.frame_seconds is not None,
+        "frames_weighted": frames[0].seconds is not None,
         "frame_motion_mm": motion,
     }
     return Functional(static, fit.matrix, mni, numbers)
@@ -133,11 +131,14 @@ def preprocess_visit(
     folder: Path, scans: dict[str, tuple[Path, Scan]], settings: PreprocessSettings
 ) -> None:
     """Write volumes, matrices, `qc.json` and `qc.png`. `scans` holds `t1`, and maybe `pet`."""
-    frames = {modality: read_frames(*scan, modality) for modality, scan in scans.items()}
-    source = scans["t1"][1]
+    root, source = scans["t1"]
+    raw, frames = (
+        read_volume(root, source),
+        read_frames(*scans["pet"], "pet") if "pet" in scans else [],
+    )
     aligned = source.geometry == "oasis-t88" and "_masked_" in Path(source.files[0]).name
-    t1 = place_t88(frames["t1"][0]) if aligned else process_t1(frames["t1"][0], settings)
-    pet = process_pet(frames["pet"], scans["pet"][1], t1, settings) if "pet" in scans else None
+    t1 = place_t88(raw) if aligned else process_t1(raw, settings)
+    pet = process_pet(frames, t1, settings) if frames else None
 
     save_volume(folder / "t1_native.nii.gz", t1.head, sixteen_bit=True)
     save_volume(folder / "t1_mni.nii.gz", t1.mni)

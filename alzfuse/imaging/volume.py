@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import nibabel as nib
 import numpy as np
@@ -53,6 +54,11 @@ class Volume:
         profiles = [self.data.sum(others, dtype=float) for others in ((1, 2), (0, 2), (0, 1))]
         voxel = [profile @ np.arange(len(profile)) / profile.sum() for profile in profiles]
         return move_points(self.affine, np.array(voxel))
+
+
+class Frame(NamedTuple):
+    volume: Volume
+    seconds: float | None = None
 
 
 def move_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -97,6 +97,7 @@ class Training:
     labels: np.ndarray
     inner: np.ndarray
     seed: int
+    outside: str = ""  # the model's, here only to enter the cache key
 
     @property
     def is_validation(self) -> np.ndarray:
@@ -163,6 +164,10 @@ class Model(Settings):
     def views(self) -> list[View]:
         """What it reads of the scans."""
         return []
+
+    def outside(self) -> str:
+        """A digest of what else a fit starts from, such as pretrained weights."""
+        return ""
 
     @abstractmethod
     def fit(self, training: Training, folder: Path) -> dict[str, Any]:

@@ -77,6 +77,7 @@ def fold_tasks(
             class_numbers(labels.loc[train["subject"]], classes),
             train["inner"].to_numpy(),
             seed=int(np.random.SeedSequence([seed, fold]).generate_state(1)[0] >> 1),
+            outside=model.outside(),
         )
         held_out = people.take(people.table.index.get_indexer(test["subject"]))
         yield (int(repeat), int(fold)), Task(_fit_and_predict, model, training, held_out)

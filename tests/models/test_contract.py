@@ -123,6 +123,11 @@ def test_results_do_not_depend_on_the_workers_and_a_new_model_fits_alone(
         ({"model": "logistic", "features": ["MMSE"]}, "'MMSE' cannot be an input"),
         ({"model": "logistic", "features": ["label"]}, "'label' cannot be an input"),
         ({"model": "tabular_search", "regions": ["mri.*"]}, r"no input 'mri\.\*'"),
+        ({"model": "tabular_search", "qc": ["age"]}, "qc is set, but no ablation has it"),
+        (
+            {"model": "densenet3d", "loss": {"name": "weighted_ce", "gamma": 3}},
+            "gamma would have no effect",
+        ),
         ({"model": "xgbost"}, "m.model: unknown model 'xgbost': did you mean 'xgboost'"),
         ({"model": "densenet3d", "shape": [16, 16, 16]}, "4 blocks need a shape of at least 32"),
         (

@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from alzfuse.core.errors import InputError
+from alzfuse.core.files import read_json, write_json
+from alzfuse.models.benchmark.pretrained import weights_digest
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork, BenchmarkTraining
 from alzfuse.models.benchmark.slice_views import EmbeddingView, Plane, SliceView
-from alzfuse.models.contract import People, View
+from alzfuse.models.contract import People, Prediction, Training, View
 from alzfuse.models.networks.views import Modality
 
 if TYPE_CHECKING:
@@ -49,8 +52,23 @@ class TriFuse(BenchmarkNetwork):
 
     def views(self) -> list[View]:
         if self.frozen:
-            return self._views(EmbeddingView, backbone=self.backbone, pretrained=self.pretrained)
+            return self._views(EmbeddingView, backbone=self.backbone, weights=self.outside())
         return self._views(SliceView)
+
+    def outside(self) -> str:
+        return weights_digest(self.backbone) if self.pretrained else ""
+
+    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+        write_json(folder / "backbone.json", self.outside())
+        return super().fit(training, folder)
+
+    def predict(self, people: People, folder: Path) -> Prediction:
+        if self.frozen and read_json(folder / "backbone.json") != self.outside():
+            raise InputError(
+                f"this model was fitted on other weights of {self.backbone} than those at hand. "
+                "Point ALZFUSE_WEIGHTS at the ones that it was fitted on"
+            )
+        return super().predict(people, folder)
 
     def _views(self, kind: type[SliceView], **more: Any) -> list[View]:
         """One for each plane, so that models with different planes share them."""
@@ -62,7 +80,7 @@ class TriFuse(BenchmarkNetwork):
         from alzfuse.models.benchmark.backbones import frozen_backbone, make_backbone
 
         if self.frozen:
-            backbone = frozen_backbone(self.backbone, self.size, False)  # only for its sizes
+            backbone = frozen_backbone(self.backbone, self.size, "")  # only for its sizes
         else:
             backbone = make_backbone(self.backbone, self.size, pretrained and self.pretrained)
         pool: torch.nn.Module = parts.MeanPool(self.width)
@@ -80,7 +98,7 @@ class TriFuse(BenchmarkNetwork):
         samples = self._samples(people, folder, self._views(SliceView), device)
         network = self._load(folder, 0, samples)
         if self.frozen:
-            network.backbone = frozen_backbone(self.backbone, self.size, self.pretrained)
+            network.backbone = frozen_backbone(self.backbone, self.size, self.outside())
         return network.to(device), samples
 
 

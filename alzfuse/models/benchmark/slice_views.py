@@ -40,7 +40,7 @@ class EmbeddingView(SliceView):
     """(count, features). The backbone never learns from the study, so it cannot leak."""
 
     backbone: str
-    pretrained: bool
+    weights: str
 
     def render(self, scan: Path) -> np.ndarray:
         import torch
@@ -49,5 +49,5 @@ class EmbeddingView(SliceView):
         from alzfuse.models.benchmark.backbones import frozen_backbone
 
         with torch.no_grad():
-            backbone = frozen_backbone(self.backbone, self.size, self.pretrained)
+            backbone = frozen_backbone(self.backbone, self.size, self.weights)
             return backbone(as_tensor(super().render(scan))[:, None]).cpu().numpy()

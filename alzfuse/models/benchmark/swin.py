@@ -1,12 +1,13 @@
 """MONAI's 3D Swin Transformer as a classifier, and the stem that CNN-VSwinFormer puts before it."""
 
+import math
 from collections.abc import Sequence
 
 import torch
 from monai.networks.nets.swin_unetr import SwinTransformer
 from torch import Tensor, nn
 
-CHANNELS_PER_HEAD = 32
+CHANNELS_PER_HEAD = 32  # or fewer, where that does not divide the width
 
 
 class SwinClassifier(nn.Module):
@@ -22,7 +23,9 @@ class SwinClassifier(nn.Module):
         classes: int,
     ) -> None:
         super().__init__()
-        heads = [max(width // CHANNELS_PER_HEAD, 1) << stage for stage in range(len(depths))]
+        heads = [
+            width // math.gcd(width, CHANNELS_PER_HEAD) << stage for stage in range(len(depths))
+        ]
         options = {"drop_path_rate": 0.1, "patch_norm": True, "downsample": "mergingv2"}
         swin = SwinTransformer(channels, width, (window,) * 3, patch, depths, heads, **options)  # type: ignore[arg-type]
         layers = [*swin.layers1, *swin.layers2, *swin.layers3, *swin.layers4]

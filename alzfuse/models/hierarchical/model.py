@@ -24,8 +24,8 @@ STAGES = (1, 2)
 
 
 class Hierarchical(DenseNet):
-    """The meta-models and thresholds learn from out-of-sample scores of the first `scored_folds`
-    inner folds. One is the paper's validation set; each more costs a network per stage.
+    """The meta-models and thresholds learn from out-of-sample scores of the last `scored_folds`
+    inner folds. Each costs a network per stage.
     """
 
     plasma: tuple[str, ...] = ("plasma.*",)
@@ -45,10 +45,13 @@ class Hierarchical(DenseNet):
             samples = self._samples(training.people, device)
             stages = [self._fit_stage(stage, training, samples, folder) for stage in STAGES]
         (impaired, dementia), epochs = zip(*stages, strict=True)
-        labels = training.labels[training.inner < self.scored_folds]
+        labels = training.labels[self._scored(training)]
         thresholds = tune_thresholds(labels, impaired, dementia, self.ad_gate)
         write_json(folder / "thresholds.json", thresholds)
         return {"thresholds": thresholds, "refit_epochs": epochs}
+
+    def _scored(self, training: Training) -> np.ndarray:
+        return training.inner > training.inner.max() - self.scored_folds
 
     def _fit_stage(
         self, stage: int, training: Training, samples: "Samples", folder: Path
@@ -67,17 +70,23 @@ class Hierarchical(DenseNet):
             network = fresh_network(self, 2, samples, seed)
             return Trainer(network, samples, targets, chosen, loss, self.training, seed)
 
-        scored = training.inner < self.scored_folds
-        pet, plasma, best_epochs = np.zeros(len(targets)), np.zeros(len(targets)), []
+        validation, scored = training.is_validation, self._scored(training)
+        history = trainer(eligible & ~validation).run_selecting(
+            eligible & validation, balanced_score
+        )
+        epochs = history.best_epoch
+        # The best checkpoint flatters the people who chose it, so others are scored, by networks
+        # that run for the chosen epochs just as the refit does.
+        pet, plasma = np.zeros((2, len(targets)))
         for fold in np.unique(training.inner[scored]):
             held = training.inner == fold
             inner = trainer(eligible & ~held)
-            best_epochs.append(inner.run_selecting(eligible & held, balanced_score).best_epoch)
+            inner.run(epochs)
             pet[held] = apply_network(inner.network, samples, held)[:, 1]
             blood = combine.fit_plasma(markers[inner.chosen], targets[inner.chosen], self.plasma_c)
             plasma[held] = combine.plasma_score(blood, markers[held])
 
-        refit, epochs = trainer(eligible), round(np.median(best_epochs))
+        refit = trainer(eligible)
         refit.run(epochs)
         save_network(folder / f"stage{stage}/pet.safetensors", refit.network)
         blood = combine.fit_plasma(markers[eligible], targets[eligible], self.plasma_c)

@@ -1,8 +1,8 @@
 """How a network is trained."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, model_validator
 
 from alzfuse.core.settings import Settings
 
@@ -43,3 +43,11 @@ class LossSettings(Settings):
     gamma: float = Field(1.5, ge=0)
     smoothing: float = Field(0.01, ge=0, lt=1)
     alpha: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.2, 1.0)
+
+    @model_validator(mode="after")
+    def _only_the_focal_loss_has_settings(self) -> Self:
+        fields = type(self).model_fields
+        changed = [key for key, value in self if key != "name" and value != fields[key].default]
+        if changed and self.name != "focal":
+            raise ValueError(f"{' and '.join(changed)} would have no effect on {self.name}")
+        return self

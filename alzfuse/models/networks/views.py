@@ -18,6 +18,10 @@ MOST_SUVR = 4.0
 T1_PERCENTILES = (0.5, 99.5)
 
 
+def clipped_suvr(scan: Path, uptake: np.ndarray) -> np.ndarray:
+    return np.clip(uptake / read_json(scan / "qc.json")["reference_uptake"], 0, MOST_SUVR)
+
+
 def normalised(scan: Path, modality: Modality) -> tuple[np.ndarray, np.ndarray]:
     """Intensities and mask, in RAS order: clipped SUVR less one, or a clipped z-score."""
     from alzfuse.imaging.volume import load_volume
@@ -26,7 +30,7 @@ def normalised(scan: Path, modality: Modality) -> tuple[np.ndarray, np.ndarray]:
     inside = image != 0
     values = image[inside]
     if modality == "pet":
-        values = np.clip(values / read_json(scan / "qc.json")["reference_uptake"], 0, MOST_SUVR) - 1
+        values = clipped_suvr(scan, values) - 1
     else:
         values = np.clip(values, *np.percentile(values, T1_PERCENTILES))
         values = (values - values.mean(dtype=float)) / values.std(dtype=float)

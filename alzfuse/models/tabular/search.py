@@ -59,17 +59,23 @@ class TabularSearch(Model):
     ensemble: PositiveInt = 3
 
     @model_validator(mode="after")
-    def _interactions_have_their_parts(self) -> Self:
+    def _ablations_and_inputs_agree(self) -> Self:
         for blocks in (*self.ablations, *self.forest_ablations):
             if "interactions" in blocks and not {"regions", "plasma"} <= set(blocks):
                 raise ValueError(f"the ablation {list(blocks)} needs regions and plasma too")
+        for name in self.model_fields_set.intersection(INPUTS) - self._used():
+            if getattr(self, name) != type(self).model_fields[name].default and getattr(self, name):
+                raise ValueError(f"{name} is set, but no ablation has it. Add it to one")
         return self
+
+    def _used(self) -> set[str]:
+        return {block for blocks in (*self.ablations, *self.forest_ablations) for block in blocks}
 
     def columns(self, people: People) -> list[str]:
         # A study may lack what the defaults name, but not what the user has asked for.
         for name in self.model_fields_set.intersection(INPUTS):
             people.require(getattr(self, name))
-        used = {block for blocks in (*self.ablations, *self.forest_ablations) for block in blocks}
+        used = self._used()
         columns = people.columns(
             [p for name in INPUTS if name in used for p in getattr(self, name)]
         )

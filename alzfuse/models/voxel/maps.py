@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alzfuse.core.files import read_json
 from alzfuse.models.contract import View
-from alzfuse.models.networks.views import MOST_SUVR, Modality
+from alzfuse.models.networks.views import Modality, clipped_suvr
 
 if TYPE_CHECKING:
     from alzfuse.imaging.volume import Volume
@@ -75,7 +74,7 @@ class MapView(View):
             fractions = tissue_fractions(image)
             maps = [fractions[GREY], fractions[CSF]]
         else:
-            maps = [np.clip(image / read_json(scan / "qc.json")["reference_uptake"], 0, MOST_SUVR)]
+            maps = [clipped_suvr(scan, image)]
         coarse = np.stack([shrink(each) for each in (image != 0, *maps)])
         blurred = []
         for fwhm in self.fwhm:

@@ -1,0 +1,65 @@
+import tarfile
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+
+from alzfuse.core.files import read_json
+from tests.studies import run
+
+FILES = {
+    "t1_mni.nii.gz",
+    "mask_mni.nii.gz",
+    "t1_to_mni.txt",
+    "t1_native.nii.gz",
+    "regions.csv",
+    "qc.json",
+    "qc.png",
+}
+
+
+def test_one_person_gives_the_bytes_that_the_study_got(small_study, tmp_path):
+    visit, scans = next(iter(read_json(small_study / "data/ingested/scans.json").items()))
+    t1, pet = (small_study / "data/synthetic" / scans[kind]["files"][0] for kind in ("t1", "pet"))
+    assert "QC passed" in run(
+        tmp_path, "alzfuse", "preprocess", "--t1", t1, "--pet", pet, "--out", "out"
+    )
+    out = tmp_path / "out"
+    assert {file.name for file in out.iterdir()} == FILES | {"pet_mni.nii.gz", "pet_to_t1.txt"}
+    for name in ("t1_mni.nii.gz", "pet_mni.nii.gz", "t1_to_mni.txt", "pet_to_t1.txt", "qc.png"):
+        assert (out / name).read_bytes() == (
+            small_study / "data/preprocessed" / visit / name
+        ).read_bytes()
+    mask, image = (nib.load(out / f"{name}_mni.nii.gz") for name in ("mask", "pet"))
+    assert (mask.shape, mask.get_data_dtype()) == ((182, 218, 182), np.uint8)
+    assert not image.get_fdata()[mask.get_fdata() == 0].any()
+    assert pd.read_csv(out / "regions.csv")["modality"].value_counts().to_dict() == {
+        "mri": 122,
+        "pet": 122,
+    }
+
+
+def test_a_real_dicom_series_goes_through_and_an_earlier_pet_does_not_stay(real_data, tmp_path):
+    with tarfile.open(real_data / "t1/studyforrest_dicom.tar.xz") as archive:
+        archive.extractall(tmp_path / "dicom", filter="data")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/pet_mni.nii.gz").touch()
+    run(tmp_path, "alzfuse", "preprocess", "--t1", "dicom", "--out", "out")
+    assert {file.name for file in (tmp_path / "out").iterdir()} == FILES
+    assert read_json(tmp_path / "out/qc.json")["t1_fit"] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ((), "corrupt, cut short or no image"),
+        (("--register", "spm"), "register: should be 'torch'"),
+    ],
+)
+def test_bad_input_is_a_message_and_writes_nothing(options, message, tmp_path):
+    (tmp_path / "t1.nii").write_text("text")
+    assert message in run(
+        tmp_path, "alzfuse", "preprocess", "--t1", "t1.nii", "--out", "out", *options, check=False
+    )
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,119 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from alzfuse.core.cache import MANIFEST, Cache, Task, publish
+from alzfuse.core.errors import InputError
+from alzfuse.core.keys import Stored, content_key
+from tests.core import work
+
+
+def squares(cache, numbers):
+    folders = cache.map([Task(work.square, number) for number in numbers], "squares")
+    return [int((folder / "square").read_text()) for folder in folders]
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return Cache(tmp_path / "cache")
+
+
+def test_only_new_items_are_computed_and_order_is_kept(cache, capsys):
+    assert squares(cache, [3, 1, 3]) == [9, 1, 9]
+    assert squares(cache, [2, 1, 3]) == [4, 1, 9]
+    assert capsys.readouterr().out.splitlines() == [
+        "squares: 2 computed, 0 reused",
+        "squares: 1 computed, 2 reused",
+    ]
+
+
+def test_a_failed_item_leaves_nothing_and_finished_ones_stay(cache, monkeypatch):
+    monkeypatch.setenv("ALZFUSE_WORKERS", "1")
+    with pytest.raises(InputError, match="-1 is negative"):
+        squares(cache, [5, -1])
+    assert cache.holds(Task(work.square, 5))
+    assert not list(cache.root.rglob("half"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda entry: (entry / "square").write_text("17"),
+        lambda entry: (entry / "square").unlink(),
+        lambda entry: (entry / "stray").touch(),
+        lambda entry: (entry / MANIFEST).write_bytes(b"\xff{"),
+        lambda entry: (entry / MANIFEST).write_text("[]"),
+        lambda entry: (entry / MANIFEST).unlink(),
+    ],
+)
+def test_a_damaged_entry_is_computed_again(cache, damage):
+    task = Task(work.square, 4)
+    damage(cache.run(task))
+    assert not cache.holds(task)
+    assert (cache.run(task) / "square").read_text() == "16"
+
+
+def test_published_entries_refill_an_empty_cache_unless_they_were_edited(cache, tmp_path):
+    for number in (2, 3):
+        publish(cache.run(Task(work.square, number)), tmp_path / f"out/{number}")
+    shutil.rmtree(cache.root)
+    (tmp_path / "out/3/square").write_text("10")
+    cache.adopt((tmp_path / "out").iterdir())
+    assert [cache.holds(Task(work.square, number)) for number in (2, 3)] == [True, False]
+
+
+def test_workers_have_one_thread_whatever_ours_are(cache, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "7")
+    (folder,) = cache.map([Task(work.threads, 0)], "threads")
+    assert (folder / "threads").read_text() == "1"
+
+
+def test_a_killed_worker_is_explained(cache):
+    with pytest.raises(InputError, match="a worker was killed"):
+        cache.map([Task(work.die, 0)], "doomed")
+    assert squares(cache, [6]) == [36]
+
+
+@pytest.mark.parametrize("given", ["0", "two", "-1", "1.5"])
+def test_a_bad_worker_count_is_named(cache, monkeypatch, given):
+    monkeypatch.setenv("ALZFUSE_WORKERS", given)
+    with pytest.raises(InputError, match="ALZFUSE_WORKERS"):
+        squares(cache, [7])
+
+
+def test_a_key_follows_content_and_not_place():
+    assert content_key(Stored(Path("a"), "1")) == content_key(Stored(Path("b"), "1"))
+    assert content_key(Stored(Path("a"), "1")) != content_key(Stored(Path("a"), "2"))
+    with pytest.raises(TypeError, match="cannot be part of a cache key"):
+        content_key(Path("a"))
+
+
+def test_a_tables_key_sees_values_names_and_order():
+    table = pd.DataFrame({"a": [1.0, np.nan], "b": [3.0, 4]}, ["x", "y"])
+    others = [
+        table.fillna(0),
+        table.rename(columns={"a": "c"}),
+        table[::-1],
+        table.rename({"x": "z"}),
+    ]
+    assert content_key(table) == content_key(table.copy())
+    assert len({content_key(each) for each in (table, *others)}) == 5
+
+
+nested = st.recursive(
+    st.integers(0, 2) | st.text("a1:", max_size=2), lambda inner: st.lists(inner, max_size=3)
+)
+
+
+@given(nested, nested)
+def test_different_values_have_different_keys(first, second):
+    assert (content_key(first) == content_key(second)) == (first == second)
+
+
+def test_a_list_is_not_its_length_and_its_items():
+    assert content_key([[], 1]) != content_key([0, 1])

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+from alzfuse.cohort.cohort import Cohort, Description, Scan
+from alzfuse.core.cache import Cache
+from alzfuse.core.files import read_json
+from alzfuse.imaging.batch import preprocess_cohort
+from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.review import Review
+from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.imaging.visit import T88_VOXEL_TO_MNI, place_t88
+from alzfuse.imaging.volume import Volume
+
+
+def test_the_page_has_the_worst_first_and_keeps_text_as_text(tmp_path):
+    measured = {
+        "good": {"t1_fit": 0.95},
+        "near": {"t1_fit": 0.84},
+        "flagged": {"t1_fit": 0.95, "off_target": 9.0},
+        "poor": {"t1_fit": 0.8},
+        "broken": {"error": "the file is corrupt", "detail": "<script>x</script>.nii"},
+    }
+    review = Review.of(measured, QcSettings())
+    review.write_page(tmp_path / "index.html", "../preprocessed", synthetic=True)
+    page = (tmp_path / "index.html").read_text()
+    assert sorted(measured, key=lambda visit: page.index(f'id="{visit}"')) == [
+        "broken",
+        "poor",
+        "flagged",
+        "near",
+        "good",
+    ]
+    assert review.failed == ["poor", "broken"]
+    assert "<script>" not in page
+    assert "(synthetic data)" in page
+
+
+def test_a_limit_can_be_moved_or_lifted():
+    assert judge({"t1_fit": 0.9}, QcSettings(limits={"t1_fit": (0.95, None)})).problems
+    assert not judge({"t1_fit": 0.1}, QcSettings(limits={"t1_fit": (None, None)})).problems
+
+
+def test_aligned_volumes_are_judged_against_their_cohort():
+    review = Review.of(
+        {str(n): {"aligned_coverage": c} for n, c in enumerate([0.08, 0.09, 0.09, 0.04])},
+        QcSettings(),
+    )
+    assert review.failed == ["3"]
+    assert review.partial_coverage == pytest.approx(0.085)
+
+
+def test_a_t88_voxel_lands_where_the_matrix_says_and_its_edge_keeps_its_value():
+    stored = np.zeros((176, 208, 176), np.float32)
+    stored[110:120, 90:100, 60:70] = 7
+    placed = place_t88(Volume(stored[::-1], np.eye(4))).mni
+    assert placed.centre_of_mass() == pytest.approx(
+        (T88_VOXEL_TO_MNI @ [114.5, 94.5, 64.5, 1])[:3], abs=0.6
+    )
+    assert placed.data[placed.data > 0] == pytest.approx(7)
+
+
+def test_a_corrupt_scan_is_recorded_and_stops_nothing(tmp_path):
+    (tmp_path / "t1.nii").write_bytes(b"not an image")
+    scans = {"visit": {"t1": Scan(files=("t1.nii",), digest="1")}}
+    cohort = Cohort(Description(format="manifest", classes=("A", "B", "C")), None, scans)
+    entries = preprocess_cohort(cohort, tmp_path, PreprocessSettings(), Cache(tmp_path / "cache"))
+    assert (
+        read_json(entries["visit"] / "qc.json")["error"]
+        == "the file is corrupt, cut short or no image"
+    )
