@@ -1,0 +1,27 @@
+# Libraries for preprocessing, with FSL's FAST and FLIRT and FreeSurfer's SynthStrip, each under
+# its own licence. docker/launch mounts the code; see docs/containers.md.
+ARG BASE=docker.io/library/debian:12.11-slim
+
+FROM docker.io/mambaorg/micromamba:2.0.5 AS fsl
+RUN micromamba create --yes --prefix /opt/conda/envs/fsl --override-channels \
+        --channel https://fsl.fmrib.ox.ac.uk/fsldownloads/fslconda/public --channel conda-forge \
+        fsl-fast4=2111.3 fsl-flirt=2111.4
+
+FROM docker.io/freesurfer/synthstrip:1.6 AS synthstrip
+
+FROM ${BASE} AS libraries
+# The same two steps as in train.Dockerfile, so that the engine builds and stores them once.
+COPY . /opt/alzfuse/
+RUN ["sh", "/opt/alzfuse/docker/install-libraries"]
+
+ENV PATH=/opt/venv/bin:$PATH:/opt/conda/envs/fsl/bin \
+    LANG=C.UTF-8 \
+    FSLDIR=/opt/conda/envs/fsl \
+    FREESURFER_HOME=/opt/freesurfer
+# SynthStrip's script runs on our torch, and reads images with surfa.
+RUN pip install --no-cache-dir --constraint /opt/alzfuse/constraints.txt surfa==0.6.3
+
+FROM libraries
+COPY --from=fsl /opt/conda/envs/fsl /opt/conda/envs/fsl
+COPY --from=synthstrip /freesurfer/mri_synthstrip /usr/local/bin/
+COPY --from=synthstrip /freesurfer/models/synthstrip.1.pt /opt/freesurfer/models/
