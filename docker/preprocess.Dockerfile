@@ -18,10 +18,14 @@ ENV PATH=/opt/venv/bin:$PATH:/opt/conda/envs/fsl/bin \
     LANG=C.UTF-8 \
     FSLDIR=/opt/conda/envs/fsl \
     FREESURFER_HOME=/opt/freesurfer
-# SynthStrip's script runs on our torch, and reads images with surfa.
-RUN pip install --no-cache-dir --constraint /opt/alzfuse/constraints.txt surfa==0.6.3
+# SynthStrip's script runs on our torch and on surfa, which fails on our numpy. Only it sees these.
+RUN pip install --no-cache-dir --no-deps --target /opt/freesurfer/lib \
+        numpy==1.26.4 surfa==0.6.3 xxhash==4.1.0
 
 FROM libraries
 COPY --from=fsl /opt/conda/envs/fsl /opt/conda/envs/fsl
 COPY --from=synthstrip /freesurfer/mri_synthstrip /usr/local/bin/
 COPY --from=synthstrip /freesurfer/models/synthstrip.1.pt /opt/freesurfer/models/
+# The script was written before torch.load began to refuse all but bare tensors.
+RUN sed -i '1c #!/usr/bin/env -S PYTHONPATH=/opt/freesurfer/lib TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1 python' \
+        /usr/local/bin/mri_synthstrip

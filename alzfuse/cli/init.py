@@ -9,6 +9,7 @@ from alzfuse.cli.pipeline import copy_pipeline, git, preset_file, preset_names
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_text
 
+PRESETS = preset_names()
 DVC_CONFIG = """\
 [core]
     analytics = false
@@ -30,7 +31,7 @@ Made from the preset `{preset}`. Its settings are in `params.yaml`, and its code
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--preset", type=click.Choice(preset_names()), required=True)
+@click.option("--preset", type=click.Choice(PRESETS) if PRESETS else str, required=True)
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
@@ -38,6 +39,10 @@ Made from the preset `{preset}`. Its settings are in `params.yaml`, and its code
 )
 def command(folder: Path, preset: str, data: Path | None) -> None:
     """Make a study: a git and DVC repository with its own copy of the pipeline."""
+    if not PRESETS:
+        raise InputError(
+            "this alzfuse is a study's copy, and has no presets. Run the installed one"
+        )
     if preset == "demo" and data:
         raise InputError("the demo makes its own data: leave out --data, or choose another preset")
     if folder.exists() and any(folder.iterdir()):
@@ -63,7 +68,8 @@ def _fill(folder: Path, preset: str, data: Path | None) -> None:
     write_text(folder / ".dvc/.gitignore", "/config.local\n/tmp\n/cache\n")
     if data:
         (folder / "data/raw").symlink_to(data)
-    git(folder, "init", "--initial-branch", "main")
+    git(folder, "init")
+    git(folder, "symbolic-ref", "HEAD", "refs/heads/main")  # `--initial-branch` needs git 2.28
     # `dvc exp run` commits too, so a user whom git does not know needs a name here.
     for key, fallback in (("user.name", "alzfuse"), ("user.email", "alzfuse@localhost")):
         if not git(folder, "config", "--default", "", key).strip():

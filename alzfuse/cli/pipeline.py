@@ -1,5 +1,6 @@
 """The pipeline's files, as a study gets its own copy of them."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -26,7 +27,9 @@ def preset_file(name: str) -> Path:
 
 
 def preset_names() -> list[str]:
-    return ["demo", *sorted(file.stem for file in (ORIGIN / "presets").glob("*.yaml"))]
+    """None in a study's copy, whose params.yaml is its own and not the demo's."""
+    names = sorted(file.stem for file in (ORIGIN / "presets").glob("*.yaml"))
+    return ["demo", *names] if names else []
 
 
 def copy_pipeline(study: Path) -> None:
@@ -39,9 +42,10 @@ def copy_pipeline(study: Path) -> None:
             shutil.rmtree(target, ignore_errors=True)
             shutil.copytree(source, target, ignore=NOT_CODE, copy_function=shutil.copyfile)
         elif name in MERGED and target.exists():
-            own = target.read_text().splitlines()
-            added = [line for line in source.read_text().splitlines() if line not in own]
-            write_text(target, "\n".join([*own, *added, ""]))
+            # Later lines override earlier ones, so ours keep their order, and the user's follow.
+            ours = source.read_text().splitlines()
+            own = [line for line in target.read_text().splitlines() if line not in ours]
+            write_text(target, "\n".join([*ours, *own, ""]))
         else:
             shutil.copyfile(source, target)
     (study / "docker/launch").chmod(0o755)
@@ -52,7 +56,9 @@ def copy_pipeline(study: Path) -> None:
 def git(study: Path, *words: str) -> str:
     if not shutil.which("git"):
         raise InputError("a study is a git repository, and git is not on PATH")
-    run = subprocess.run(["git", *words], cwd=study, capture_output=True, text=True)
+    # The user's global ignore patterns, such as *.html, must not hide the pipeline's files.
+    command = ["git", "-c", f"core.excludesFile={os.devnull}", *words]
+    run = subprocess.run(command, cwd=study, capture_output=True, text=True)
     if run.returncode:
         raise InputError(f"git {' '.join(words)}: {run.stderr.strip()}")
     return run.stdout

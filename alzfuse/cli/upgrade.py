@@ -8,6 +8,8 @@ from alzfuse.cli.pipeline import copy_pipeline, git, pipeline_paths
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
 
+LITTER = ("__pycache__/", ".partial", ".DS_Store")
+
 
 @click.command()
 def command() -> None:
@@ -22,12 +24,20 @@ def command() -> None:
         raise InputError(
             "this alzfuse is the study's own copy. Run the alzfuse of a newer installation here"
         )
-    if edited := git(study, "status", "--porcelain", "--", "alzfuse", *pipeline_paths()):
+    if edited := _uncommitted(study):
         raise InputError(f"these changes would be lost; commit or discard them first:\n{edited}")
     copy_pipeline(study)
-    changed = git(study, "status", "--porcelain", "--", "alzfuse", *pipeline_paths())
+    changed = _uncommitted(study)
     click.echo(
         f"{changed}Upgraded. Run `alzfuse check` and `dvc repro`, then commit."
         if changed
         else "This study already has the installed version."
     )
+
+
+def _uncommitted(study: Path) -> str:
+    """The pipeline's files that differ from the last commit, or that git was told to ignore."""
+    paths = ("alzfuse", *pipeline_paths())
+    status = git(study, "status", "--porcelain", "--ignored", "--untracked-files", "--", *paths)
+    lines = status.splitlines(keepends=True)
+    return "".join(line for line in lines if not any(part in line for part in LITTER))

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from tests.pipeline.tables import clone_before_results, start_table_study, write_download
+from tests.pipeline.tables import clone_before_results, offline, start_table_study, write_download
 from tests.studies import CHECKOUT, commit, copy_study, run
 
 
@@ -17,7 +17,7 @@ def finished(tmp_path_factory):
         if not shared.exists():
             shared.mkdir()
             study = start_table_study(shared / "study", write_download(shared / "download"))
-            run(study, "dvc", "repro")
+            run(study, "dvc", "repro", **offline(study))
             commit(study)
     return shared / "study"
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -52,6 +54,20 @@ def clone_before_results(study, target):
     (target / "data").mkdir(exist_ok=True)
     (target / "data/raw").symlink_to((study / "data/raw").resolve())
     return target
+
+
+def offline(study):
+    """Settings under which any use of the network fails, and is logged beside the study."""
+    guard = Path(__file__).with_name("offline")
+    return {"PYTHONPATH": str(guard), "NETWORK_LOG": str(study.with_name("network.log"))}
+
+
+def forget(study, manifests):
+    """Remove published items, and their cache entries."""
+    for manifest in manifests:
+        key = json.loads(manifest.read_text())["key"]
+        shutil.rmtree(study / "data/cache" / key[:2] / key)
+        shutil.rmtree(manifest.parent)
 
 
 def results(study):

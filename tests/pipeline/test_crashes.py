@@ -11,8 +11,15 @@ import pytest
 from filelock import FileLock
 
 from tests.pipeline.processes import ctrl_c, descendants, output_of, started, wait_until
-from tests.pipeline.tables import clone_before_results, computed, finished_items, results
-from tests.studies import run
+from tests.pipeline.tables import (
+    clone_before_results,
+    computed,
+    finished_items,
+    forget,
+    offline,
+    results,
+)
+from tests.studies import copy_study, run
 
 
 def read_until(process, text):
@@ -56,6 +63,22 @@ def test_twenty_kills(finished, fresh):
     kept = kill_at_random(fresh, kills=20, seconds=1.5)
     assert computed(run(fresh, "dvc", "repro")) == len(finished_items(finished)) - len(kept)
     assert results(fresh) == results(finished)
+
+
+@pytest.mark.slow
+def test_kills_among_scans_and_networks_without_a_network(small_study, tmp_path):
+    study = copy_study(small_study, tmp_path / "study")
+    shutil.rmtree(study / ".dvc/cache/runs")
+    visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:2]
+    fits = [
+        file for name in ("mri", "pet") for file in study.glob(f"data/models/{name}/*/*/entry.json")
+    ]
+    for lost, what in ((visits, "visits"), (fits, "fits")):
+        forget(study, lost)
+        unfinished = len(finished_items(small_study)) - len(kill_at_random(study, 3, seconds=9))
+        assert computed(run(study, "dvc", "repro", **offline(study)), what) == unfinished
+        assert results(study) == results(small_study)
+    assert not (tmp_path / "network.log").exists()
 
 
 @pytest.mark.slow

@@ -3,14 +3,16 @@
 import json
 import os
 import shutil
+from base64 import b64encode
 from pathlib import Path
 
 import psutil
 import pytest
 
+from alzfuse.core.files import read_csv
 from tests.pipeline.processes import output_of, started, wait_until
-from tests.pipeline.tables import SUBJECTS, contents, write_download
-from tests.studies import editing_params, run, stages_run
+from tests.pipeline.tables import SUBJECTS, contents, offline, write_download
+from tests.studies import copy_study, editing_params, run, stages_run
 
 SOURCE = ("sh", "docker/launch", "stages.source")
 DEMO = {"subjects": 18, "seed": 1, "effect": 1.0}
@@ -135,6 +137,19 @@ def test_a_model_cannot_be_named_into_the_raw_data(study):
     assert "should be lower-case letters" in run(study, *SOURCE, check=False)
 
 
+def test_a_run_never_asks_for_the_network(finished, tmp_path):
+    assert not finished.with_name("network.log").exists()
+    attempt = "import socket\ntry: socket.create_connection(('127.0.0.1', 9))\nexcept OSError: pass"
+    run(tmp_path, "python", "-c", attempt, **offline(tmp_path / "study"))
+    assert "getaddrinfo" in (tmp_path / "network.log").read_text()
+
+
+def test_git_holds_nobody_from_a_study_with_scans(small_study, tmp_path):
+    study = copy_study(small_study, tmp_path / "study")
+    subjects = read_csv(study / "data/folds.csv")["subject"]
+    check_git_holds_nobody(study, set(subjects))
+
+
 def check_git_holds_nobody(study, subjects):
     run(study, "git", "add", "-A")
     names = run(study, "git", "ls-files").splitlines()
@@ -143,7 +158,9 @@ def check_git_holds_nobody(study, subjects):
         if (study / name).exists():
             text = name + (study / name).read_text()  # a picture would be no text
             assert not [subject for subject in subjects if subject in text], name
-    assert "data:image/png" not in "".join(map(Path.read_text, study.glob("metrics/**/*.*")))
+    public = "".join(map(Path.read_text, study.glob("metrics/**/*.*")))
+    pictures = (b64encode(file.read_bytes()).decode() for file in study.glob("data/**/*.png"))
+    assert not any(picture in public for picture in pictures)
 
 
 def test_git_holds_nobody_after_a_good_run_or_a_failed_one(study):

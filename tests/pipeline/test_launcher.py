@@ -53,9 +53,10 @@ def all_gpus(monkeypatch):
 
 
 def test_docker_runs_as_the_user_with_the_gpu_and_raw_data_read_only(folder, tmp_path):
-    words = asked(folder, "stages.train", "pet", ALZFUSE_WORKERS="3")
+    words = asked(folder, "stages.train", "pet", ALZFUSE_WORKERS="3", OPENBLAS_CORETYPE="Zen")
     assert words[-5:] == ["python", "-P", "-m", "stages.train", "pet"]
     assert {"alzfuse-train", "ALZFUSE_WORKERS=3", f"PYTHONPATH={folder}"} <= set(words)
+    assert "OPENBLAS_CORETYPE=Zen" in words
     assert values(words, "--user") == [f"{os.getuid()}:{os.getgid()}"]
     assert set(map(int, values(words, "--group-add"))) == {os.getgid(), *os.getgroups()}
     assert (values(words, "--gpus"), values(words, "--shm-size")) == (["all"], ["8g"])

@@ -9,7 +9,7 @@ import pytest
 from tests.pipeline import tables
 from tests.pipeline.processes import started, wait_until
 from tests.pipeline.tables import computed, metric_file, results
-from tests.studies import commit, editing_params, run, stages_run
+from tests.studies import commit, copy_study, editing_params, run, stages_run
 
 AFTER_FUSION = ["source", "fuse", "evaluate", "uncertainty", "report"]
 WEIGHT = ("-S", "fusion.w_tab=0.6")
@@ -37,7 +37,7 @@ def check_only_tables_are_fetched(clone):
     fetched = [path for path in (clone / ".dvc/cache/files").rglob("*") if path.is_file()]
     assert all(file.read_bytes().isascii() for file in fetched)
     folders = {file.relative_to(clone).parts[1] for file in clone.glob("data/*/**/*.*")}
-    assert folders == {"cohort", "diagnostics", "predictions", "runs"}
+    assert folders - {"cache", "synthetic"} == {"cohort", "diagnostics", "predictions", "runs"}
 
 
 def test_a_pulled_clone_recomputes_nothing_and_fits_only_an_added_model(study):
@@ -50,6 +50,23 @@ def test_a_pulled_clone_recomputes_nothing_and_fits_only_an_added_model(study):
 
 def test_a_fusion_experiment_needs_neither_raw_data_nor_models(study):
     check_only_tables_are_fetched(push_and_clone(study))
+
+
+@pytest.mark.slow
+def test_a_clone_of_the_demo_fetches_little_then_preprocesses_only_an_added_scan(
+    small_study, tmp_path
+):
+    clone = push_and_clone(copy_study(small_study, tmp_path / "study"))
+    check_only_tables_are_fetched(clone)
+    run(clone, "git", "reset", "--hard")
+    check_nothing_is_recomputed(clone)
+
+    visits = {folder.name for folder in clone.glob("data/preprocessed/*/")}
+    with editing_params(clone) as params:
+        params["synthetic"]["subjects"] += 1
+    output = run(clone, "dvc", "repro", "preprocess")
+    added = {folder.name for folder in clone.glob("data/preprocessed/*/")} - visits
+    assert added and f"visits: {len(added)} computed, {len(visits)} reused" in output
 
 
 def test_s3_serves_as_a_remote(study, monkeypatch):
