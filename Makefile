@@ -3,7 +3,7 @@ ENGINE ?= docker
 BIN := .venv/bin
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: install repro test test-slow lint images
+.PHONY: install repro test test-slow test-gpu lint images
 
 install: .venv/installed
 
@@ -17,7 +17,9 @@ install: .venv/installed
 .git:
 	git init --quiet
 
+# DVC refuses to start if a kill has left its lock file empty.
 repro: install | .git
+	@[ -s .dvc/tmp/rwlock ] || rm -f .dvc/tmp/rwlock
 	$(BIN)/dvc repro
 
 test: install
@@ -25,6 +27,10 @@ test: install
 
 test-slow: install
 	$(BIN)/pytest -m slow
+
+test-gpu: install
+	$(BIN)/pytest -m slow tests/gpu
+	$(BIN)/python -m benchmarks.training densenet trifuse
 
 lint: install
 	$(BIN)/ruff check .

@@ -17,7 +17,7 @@ stages:
   preprocess:
     cmd: exec sh docker/launch stages.preprocess
     deps: [data/ingested, stages/preprocess.py, stages/runner.py, alzfuse/cli/study.py,
-           alzfuse/core, alzfuse/cohort, alzfuse/imaging]
+           alzfuse/core, alzfuse/cohort/cohort.py, alzfuse/imaging]
     params: [preprocess, qc]
     outs: [data/preprocessed, data/qc]
 
@@ -26,7 +26,7 @@ stages:
     deps: [data/ingested, data/preprocessed, data/qc, stages/features.py, stages/runner.py,
            alzfuse/cli/study.py, alzfuse/core, alzfuse/cohort, alzfuse/imaging]
     params: [features]
-    outs: [data/cohort, data/features.csv]
+    outs: [data/cohort, data/regions, data/features.csv]
     metrics:
       - metrics/cohort.json: {cache: false}
 

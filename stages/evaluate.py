@@ -34,6 +34,8 @@ def main() -> None:
             name = f"{group}.{model}" if model in tables else model
             tables[name], records[name] = rows, kept.get(model, [])
             roles[name] = "learned" if group == "stack" and model in LEARNED else role
+            if role == "baseline" and any(record.get("voxels") for record in records[name]):
+                roles[name] = "voxels"
     if not tables:
         raise InputError("this study has no model: set a branch, a baseline or a benchmark entry")
     switched_off = {*study.BRANCHES, FUSION, *LEARNED} - tables.keys()

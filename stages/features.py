@@ -7,9 +7,9 @@ import pandas as pd
 from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.flow import summarise
-from alzfuse.core.cache import Cache
+from alzfuse.core.cache import Cache, publish
 from alzfuse.core.files import read_csv, write_csv, write_json
-from alzfuse.imaging.features import feature_table, input_table
+from alzfuse.imaging.features import feature_table, input_table, measure_visits
 from alzfuse.imaging.review import partial_coverage
 from alzfuse.imaging.settings import FeatureSettings
 from stages.runner import run_stage
@@ -23,7 +23,12 @@ def main() -> None:
     qc = read_csv(study.QC / "qc.csv", text=("visit", "reason")).set_index("visit")
     cohort = Cohort.load(study.INGESTED).without(qc["reason"].dropna().to_dict())
     folders = {visit: (study.PREPROCESSED / visit).resolve() for visit in cohort.scans}
-    by_visit = feature_table(folders, settings, Cache(study.cache_folder()))
+    entries = measure_visits(folders, settings, Cache(study.cache_folder()))
+    # An out, so that a pulled clone measures only the visits that it adds.
+    study.REGIONS.mkdir(exist_ok=True)
+    for visit, entry in zip(folders, entries, strict=True):
+        publish(entry, study.REGIONS / visit)
+    by_visit = feature_table(folders, entries, settings)
     table = input_table(cohort, by_visit)
     write_csv(study.FEATURES, pd.concat([table.index.to_series(), table], axis=1), "%.7g")
 

@@ -45,8 +45,10 @@ def main() -> None:
 
 def _reconcile_cache() -> None:
     """DVC deletes a stage's outs before it runs, so a pulled clone's cache is refilled here."""
-    manifests = (*study.PREPROCESSED.glob(f"*/{MANIFEST}"), *study.MODELS.glob(f"*/*/*/{MANIFEST}"))
-    published = [manifest.parent for manifest in manifests]
+    entries = {study.PREPROCESSED: "*", study.REGIONS: "*", study.MODELS: "*/*/*"}
+    published = [
+        file.parent for out, each in entries.items() for file in out.glob(f"{each}/{MANIFEST}")
+    ]
     cache = Cache(study.cache_folder())
     for entry in cache.distrust_damaged(published):
         print(f"{entry} is damaged, and will be made again.")

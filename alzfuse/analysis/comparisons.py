@@ -21,7 +21,9 @@ from alzfuse.scores.aligned import Aligned
 
 # A `variant` is an ablation of a fusion: it is scored, but does not compete. An `outside` model
 # comes from someone's table, so nothing is known of its inputs.
-Role = Literal["branch", "fusion", "learned", "variant", "baseline", "benchmark", "outside"]
+Role = Literal[
+    "branch", "fusion", "learned", "variant", "baseline", "voxels", "benchmark", "outside"
+]
 Comparison = dict[str, Any]
 
 

@@ -8,15 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 
-from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.cohort import LONGEST_STATIC_SECONDS, Scan
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Refusal
 from alzfuse.cohort.matching import natural_key
 from alzfuse.cohort.tracers import UNNAMED, known_tracer, tracer_name
 
 LABEL = "[A-Za-z0-9+]+"
-# Static protocols last 20 to 30 minutes. A longer scan includes uptake that an SUVR must not.
-LONGEST_STATIC_SECONDS = 45 * 60
 _IMAGE = re.compile(
     rf"(sub-{LABEL})/(?:(ses-{LABEL})/)?(?:anat/[^/]+_(T1w)|pet/[^/]+_pet)\.nii(?:\.gz)?"
 )

@@ -11,6 +11,8 @@ from alzfuse.core.settings import Settings
 
 TEXT_COLUMNS = ("subject", "visit", "label", "sex", "site", "reason")
 EXCLUSION_COLUMNS = ["subject", "visit", "label", "reason"]
+# Static protocols last 20 to 30 minutes. A longer scan includes uptake that an SUVR must not.
+LONGEST_STATIC_SECONDS = 45 * 60
 
 
 class Scan(Settings):

@@ -15,7 +15,7 @@ from alzfuse.core.files import read_json
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.people import NewPeople
 from alzfuse.imaging.batch import preprocess_cohort
-from alzfuse.imaging.features import feature_table, input_table
+from alzfuse.imaging.features import feature_table, input_table, measure_visits
 from alzfuse.imaging.qc import judge
 
 MOST_RELATIVE_COVERAGE = 1.3
@@ -59,7 +59,9 @@ def model_inputs(
 ) -> pd.DataFrame:
     """A row per visit, rounded as a study's `features.csv` is, so that a fold model agrees."""
     rows = visits.assign(subject=visits.index).reset_index()
-    by_visit = feature_table(folders, model.features, cache)
+    by_visit = feature_table(
+        folders, measure_visits(folders, model.features, cache), model.features
+    )
     table = input_table(Cohort(_description(model), rows), by_visit).loc[visits.index]
     return table.map(lambda value: float(f"{value:.7g}"))
 

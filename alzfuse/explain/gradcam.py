@@ -1,11 +1,8 @@
-"""Grad-CAM (Selvaraju et al. 2017), from the deepest stage whose map is fine enough to read.
-
-Each cell is weighted by its own gradient, not by the channel's mean gradient. Before global pooling
-the two are the same; at an earlier stage the mean misplaces the peak.
-"""
+"""Grad-CAM (Selvaraju et al. 2017), from the deepest stage whose map is fine enough to read."""
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, avg_pool3d
 
 LEAST_CELLS = 10  # along a slice's height, or a volume's front-to-back axis
 
@@ -34,7 +31,10 @@ def grad_cam(network: nn.Module, images: Tensor, table: Tensor, target: int) -> 
     (gradient,) = torch.autograd.grad(logits[min(target, len(logits) - 1)] - logits.mean(), maps)
     if getattr(getattr(network, "backbone", None), "output_fmt", "") == "NHWC":
         maps, gradient = maps.movedim(-1, 1), gradient.movedim(-1, 1)
-    heat = (gradient * maps).sum(1).detach()
-    # Relative to the typical cell: a constant offset would otherwise drown or erase the map.
-    heat = (heat - heat.median()).relu()
+    weights = gradient.mean(tuple(range(2, maps.ndim)), keepdim=True)
+    heat = (weights * maps).sum(1, keepdim=True).detach()
+    # Relative to the typical cell, since an offset would drown or erase the map; and smoothed,
+    # since early stages answer to a lesion's rim more than to its middle.
+    smooth = avg_pool3d if maps.ndim == 5 else avg_pool2d
+    heat = smooth(heat - heat.median(), 3, stride=1, padding=1)[:, 0].relu()
     return heat / heat.max().clamp_min(1e-30)

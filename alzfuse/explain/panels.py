@@ -31,9 +31,11 @@ def draw_rows(path: Path, title: str, rows: Mapping[str, list[Panel]], signed: b
         for axes, (image, heat) in zip(
             cell.subplots(1, cuts, squeeze=False)[0], panels, strict=True
         ):
-            axes.imshow(np.where(image == 0, image.min(), image), cmap="gray")
-            colours = "coolwarm" if signed else "autumn"
-            opacity = 0.8 * np.abs(heat).clip(0, 1) ** 1.5
+            axes.imshow(
+                np.where(image == 0, image.min(), image), cmap="gray", interpolation="bilinear"
+            )
+            colours = "bwr" if signed else "autumn"
+            opacity = 0.85 * np.abs(heat).clip(0, 1) ** (0.6 if signed else 1.5)
             axes.imshow(heat, cmap=colours, vmin=-int(signed), vmax=1, alpha=opacity)
             axes.set_axis_off()
     with atomic(path) as partial:

@@ -33,15 +33,20 @@ def visit_regions(visit: Path) -> pd.DataFrame:
     return region_features(*(load_volume(file).data for file in files if file.exists()))
 
 
-def feature_table(
+def measure_visits(
     visits: Mapping[str, Path], settings: FeatureSettings, cache: Cache
+) -> list[Path]:
+    """Each visit's cache entry of regional features."""
+    scans = [list(stored_scans(visit).values()) for visit in visits.values()]
+    return cache.map([Task(_measure, each, settings) for each in scans], "features")
+
+
+def feature_table(
+    visits: Mapping[str, Path], entries: list[Path], settings: FeatureSettings
 ) -> pd.DataFrame:
     """A row per visit. A region without data is missing, and its columns stay in place."""
-    tasks = [
-        Task(_measure, list(stored_scans(visit).values()), settings) for visit in visits.values()
-    ]
     rows = []
-    for visit, entry in zip(visits.values(), cache.map(tasks, "features"), strict=True):
+    for visit, entry in zip(visits.values(), entries, strict=True):
         numbers = read_json(visit / "qc.json")
         row = read_json(entry / "features.json")
         row |= {

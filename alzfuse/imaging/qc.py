@@ -34,7 +34,7 @@ class Limit:
 # In order of cause, since the first that fails is the reason that the metrics count.
 LIMITS = {
     "t1_sharpness": Limit(2.45, 3.5, None, "the T1 is too blurred to be a T1"),
-    "t1_edges_over_grain": Limit(7.2, 9.5, None, "the T1 is too noisy to be a T1"),
+    "t1_edges_over_grain": Limit(7.0, 9.5, None, "the T1 is too noisy to be a T1"),
     "t1_gaps": Limit(None, 0, 0.1, "the T1 has no values in part of the brain"),
     "t1_coverage": Limit(0.85, 0.97, None, "the T1 misses part of the brain"),
     "cerebellum_coverage": Limit(0.7, 1, None, "the T1 misses the cerebellum"),

@@ -14,10 +14,9 @@ from nibabel.filebasedimages import ImageFileError
 from nibabel.freesurfer.mghformat import MGHError
 from nibabel.spatialimages import HeaderDataError
 
-from alzfuse.cohort.cohort import Scan
-from alzfuse.cohort.findings import Refusal
-from alzfuse.cohort.loose import scan_at
+from alzfuse.cohort.cohort import LONGEST_STATIC_SECONDS, Scan
 from alzfuse.core.errors import InputError
+from alzfuse.core.files import read_json
 from alzfuse.imaging.volume import Frame, ScanError, Volume
 
 Seconds = tuple[float, ...] | None
@@ -69,11 +68,15 @@ def _image_files(root: Path, scan: Scan) -> Iterator[tuple[list[Path], Seconds]]
         return
     with tempfile.TemporaryDirectory() as scratch:
         converted = _convert_dicom(paths, Path(scratch))
-        try:
-            seconds = scan.frame_seconds or scan_at(converted)[1].frame_seconds
-        except Refusal as refusal:
-            raise ScanError("the DICOM frames are no static protocol's", str(refusal)) from None
-        yield [converted], seconds
+        yield [converted], scan.frame_seconds or _dicom_seconds(converted.with_suffix(".json"))
+
+
+def _dicom_seconds(sidecar: Path) -> Seconds:
+    durations = np.atleast_1d(read_json(sidecar).get("FrameDuration", 0))
+    if len(durations) > 1 and durations.sum() > LONGEST_STATIC_SECONDS:
+        detail = "convert the series to BIDS, and set data.pet_minutes to the tracer's window"
+        raise ScanError("the PET frames span more than 45 minutes", detail)
+    return tuple(durations.tolist()) if len(durations) > 1 and durations.all() else None
 
 
 def _convert_dicom(files: list[Path], scratch: Path) -> Path:

@@ -86,7 +86,8 @@ def fold_tasks(
 def _fit_and_predict(folder: Path, model: Model, training: Training, held_out: People) -> None:
     (folder / "model").mkdir()
     diagnostics = model.fit(training, folder / "model")
-    write_json(folder / "diagnostics.json", {"reads": held_out.sources(), **diagnostics})
+    inputs = {"reads": held_out.sources(), "voxels": bool(held_out.scans)}
+    write_json(folder / "diagnostics.json", inputs | diagnostics)
     prediction = model.predict(held_out, folder / "model")
     write_json(folder / HELD_OUT_FILE, _plain(held_out, prediction))
     # What the same people would get without plasma, to calibrate for new people who lack it.

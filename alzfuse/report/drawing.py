@@ -23,13 +23,18 @@ ROLE_COLOURS = {
     "learned": "#56b4e9",
     "branch": "#009e73",
     "baseline": "#9aa5b1",
+    "voxels": "#8c6d31",
     "benchmark": "#e69f00",
     "outside": "#0072b2",
 }
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",  # text stays text: small, searchable and editable
     "text.parse_math": False,
-    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.sans-serif": [
+        "DejaVu Sans",
+        "Helvetica",
+        "Arial",
+    ],  # matplotlib's own first: one layout anywhere
     "font.size": 9.5,
     "text.color": INK,
     "axes.titlesize": 10,

@@ -87,7 +87,7 @@ def _folds(results: Results) -> str:
 
 
 def _models(results: Results) -> str:
-    groups = {"branches": "Branches", "baselines": "No-voxel baselines", "benchmark": "Benchmark"}
+    groups = {"branches": "Branches", "baselines": "Baselines", "benchmark": "Benchmark"}
     sentences = []
     for key, title in groups.items():
         entries = (results.params[key] or {}).items()

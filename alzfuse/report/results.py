@@ -17,6 +17,7 @@ ROLES = {
     "learned": "learned fusion",
     "variant": "fusion variant",
     "baseline": "no-voxel baseline",
+    "voxels": "voxel baseline",
     "benchmark": "benchmark",
     "outside": "model",
 }

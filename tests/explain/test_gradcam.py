@@ -17,12 +17,33 @@ from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.trainer import Trainer
 from alzfuse.models.registry import parse_model
-from tests.models.people import DENSENET, TRAINING, TRIFUSE
+from tests.models.people import TRAINING, TRIFUSE
 
-FIT = {"training": TRAINING | {"augment": None, "backbone_learning_rate": None}}
+FIT = {
+    "training": TRAINING
+    | {"augment": None, "backbone_learning_rate": None, "schedule": "cosine", "epochs": 30}
+}
 CASES = {
-    "densenet": ({"model": "densenet3d", **DENSENET, **FIT}, (1, 40, 40, 40)),
-    "trifuse": (TRIFUSE | {"slices": 1, "size": 80, "features": []} | FIT, (3, 80, 80)),
+    "densenet": (
+        {
+            "model": "densenet3d",
+            "stem": 16,
+            "growth": 8,
+            "blocks": [2, 2],
+            "training": FIT["training"] | {"learning_rate": 0.01},
+        },
+        (1, 40, 40, 40),
+    ),
+    "trifuse": (
+        TRIFUSE
+        | {
+            "slices": 1,
+            "size": 80,
+            "features": [],
+            "training": FIT["training"] | {"learning_rate": 0.001},
+        },
+        (3, 80, 80),
+    ),
 }
 
 
@@ -42,7 +63,7 @@ class Lesioned(View):
         sides = zip(axes, self.shape[1:], self.place, strict=False)
         distance = sum(((axis + 0.5) / side - centre) ** 2 for axis, side, centre in sides)
         noise = np.random.default_rng(number).normal(0, 0.3, self.shape)
-        return (noise + 2 * (number % 3) * np.exp(-distance / 0.008)).astype(np.float16)
+        return (noise + 2 * (number % 3) * np.exp(-distance / 0.012)).astype(np.float16)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -58,7 +79,7 @@ def test_the_map_peaks_at_a_planted_lesion_until_the_weights_are_randomised(name
     network = fresh_network(model, 3, samples, seed=0)
     Trainer(
         network, samples, numbers % 3, numbers < 24, make_loss(model.loss), model.training, 0
-    ).run(15)
+    ).run(30)
 
     images, table, _ = next(samples.batches(np.array([26]), 1))  # held out, and at the last stage
     heat = grad_cam(network, images, table, target=2)

@@ -38,7 +38,9 @@ class DenseNet(Recipe):
         size = self.stem, self.growth, self.blocks
         body = nets.DenseNet(3, 1, classes, *size, dropout_prob=self.dropout)
         body.features.conv0 = FoldedStem.like(body.features.conv0)
-        return ImageOnly(body, [f"features.denseblock{n + 1}" for n in range(len(self.blocks))])
+        # What enters each block: a block's convolutions shift features off the place they describe.
+        inputs = ["pool0", *(f"transition{n}" for n in range(1, len(self.blocks)))]
+        return ImageOnly(body, [f"features.{name}" for name in inputs])
 
 
 class DenseNetClassifier(DenseNet, Classifier):
