@@ -2,7 +2,7 @@
 
 python -m benchmarks.preprocess DATA [speed] [heads] [pet] [--cache FOLDER]
 
-DATA is the folder of real scans that docs/development.md describes. Times are never cached.
+DATA is the folder of real scans that docs/architecture.md describes. Times are never cached.
 """
 
 import os

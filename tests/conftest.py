@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def real_data():
-    """The folder of real scans and tables; see docs/development.md."""
+    """The folder of real scans and tables; see docs/architecture.md."""
     if not os.environ.get("ALZFUSE_TEST_DATA"):
         pytest.skip("needs real data: set ALZFUSE_TEST_DATA")
     return Path(os.environ["ALZFUSE_TEST_DATA"]).resolve()

@@ -13,7 +13,7 @@ import nibabel as nib
 import numpy as np
 
 from alzfuse.core.cache import Task, user_cache
-from alzfuse.core.errors import InputError
+from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.files import file_digest
 from alzfuse.core.settings import read_yaml
 from alzfuse.imaging.volume import Volume, bounding_box, load_volume
@@ -125,7 +125,9 @@ def _union(regions: dict[str, np.ndarray], patterns: Any, shape: tuple[int, ...]
     for pattern in patterns:
         names = [name for name in regions if fnmatchcase(name, pattern)]
         if not names:
-            raise InputError(f"no atlas region matches {pattern!r}; docs/methods.md lists them")
+            raise InputError(
+                f"no atlas region matches {pattern!r}: {did_you_mean(pattern, regions)}"
+            )
         for name in names:
             mask.flat[regions[name]] = True
     return mask
