@@ -1,5 +1,6 @@
 """A made-up study of tables alone, which goes through every stage in seconds."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -63,8 +64,10 @@ def offline(study):
 
 
 def forget(study, manifests):
-    """Remove published items, and their cache entries."""
-    for manifest in manifests:
+    """Remove published items, from our cache too, and keep DVC from restoring them."""
+    for manifest in list(manifests):
+        md5 = hashlib.md5(manifest.read_bytes()).hexdigest()
+        (study / ".dvc/cache/files/md5" / md5[:2] / md5[2:]).unlink()
         key = json.loads(manifest.read_text())["key"]
         shutil.rmtree(study / "data/cache" / key[:2] / key)
         shutil.rmtree(manifest.parent)

@@ -32,7 +32,7 @@ def test_a_scan_and_a_network_leave_the_native_lock(small_study, tmp_path):
     shutil.copy(CHECKOUT / "docker/launch", study / "docker")
     visit = max(study.glob("data/preprocessed/*/entry.json"))
     forget(study, [visit, *study.glob("data/models/pet/*/*/entry.json")])
-    output = inside(study, "dvc", "repro", "--no-run-cache")
+    output = inside(study, "dvc", "repro")
     assert (computed(output, "visits"), computed(output)) == (1, 2)
     assert results(study) == results(small_study)
 

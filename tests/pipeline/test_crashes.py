@@ -44,7 +44,7 @@ def kill_at_random(study, kills, seconds):
     """Kill DVC, the stage or all of the run, and see that what was finished stays untouched."""
     chance, kept = random.Random(0), {}
     for _ in range(kills):
-        with started(study, "dvc", "repro", PYTHONUNBUFFERED="1") as process:
+        with started(study, "dvc", "repro", PYTHONUNBUFFERED="1", ALZFUSE_WORKERS="1") as process:
             if chance.random() < 0.8:  # else while DVC starts, or in `source`
                 read_until(process, "stages.source")
                 read_until(process, "> exec")
@@ -68,8 +68,7 @@ def test_twenty_kills(finished, fresh):
 @pytest.mark.slow
 def test_kills_among_scans_and_networks_without_a_network(small_study, tmp_path):
     study = copy_study(small_study, tmp_path / "study")
-    shutil.rmtree(study / ".dvc/cache/runs")
-    visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:2]
+    visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:4]
     fits = [
         file for name in ("mri", "pet") for file in study.glob(f"data/models/{name}/*/*/entry.json")
     ]
@@ -107,15 +106,13 @@ def test_a_damaged_fit_is_made_again_although_dvc_shares_the_file(finished, stud
 
 
 def test_ctrl_c_ends_quietly_and_the_rerun_finishes(finished, study):
-    shutil.rmtree(study / "data/cache")
-    shutil.rmtree(study / "data/models/tab")
-    words = ("dvc", "repro", "--no-run-cache", "--force", "--single-item", "train@tab")
-    with started(study, *words) as process:
+    forget(study, study.glob("data/models/tab/*/*/entry.json"))
+    with started(study, "dvc", "repro", "--single-item", "train@tab") as process:
         wait_until(lambda: len(descendants(process)) > 3)
         ctrl_c(process)
         assert "exited with 130" in output_of(process)
         wait_until(lambda: not descendants(process), seconds=10)
-    run(study, "dvc", "repro", "--no-run-cache")
+    assert computed(run(study, "dvc", "repro")) == 3
     assert results(study) == results(finished)
 
 

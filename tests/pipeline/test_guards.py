@@ -6,12 +6,18 @@ import shutil
 from base64 import b64encode
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 
+from alzfuse.cohort.cohort import Cohort, Description, Scan
+from alzfuse.core.cache import Cache
+from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_csv
+from alzfuse.imaging.batch import preprocess_cohort
+from alzfuse.imaging.settings import PreprocessSettings
 from tests.pipeline.processes import output_of, started, wait_until
-from tests.pipeline.tables import SUBJECTS, contents, offline, write_download
+from tests.pipeline.tables import SUBJECTS, contents, finished_items, offline, write_download
 from tests.studies import copy_study, editing_params, run, stages_run
 
 SOURCE = ("sh", "docker/launch", "stages.source")
@@ -172,3 +178,12 @@ def test_git_holds_nobody_after_a_good_run_or_a_failed_one(study):
     assert stages_run(run(study, "dvc", "repro", check=False))[-2:] == ["features", "folds"]
     check_git_holds_nobody(study, SUBJECTS)
     assert contents((study / "data/raw").resolve()) == before
+
+
+def test_an_absent_raw_scan_is_never_cached_as_a_bad_one(tmp_path):
+    description = Description(format="manifest", classes=("CN", "MCI", "AD"))
+    scans = {"visit": {"t1": Scan(files=("unmounted.nii.gz",), digest="known")}}
+    cohort, cache = Cohort(description, pd.DataFrame(), scans), Cache(tmp_path / "data/cache")
+    with pytest.raises(InputError, match=r"unmounted\.nii\.gz is missing or unreadable"):
+        preprocess_cohort(cohort, tmp_path / "raw", PreprocessSettings(), cache)
+    assert not finished_items(tmp_path)

@@ -64,9 +64,10 @@ def test_a_clone_of_the_demo_fetches_little_then_preprocesses_only_an_added_scan
     visits = {folder.name for folder in clone.glob("data/preprocessed/*/")}
     with editing_params(clone) as params:
         params["synthetic"]["subjects"] += 1
-    output = run(clone, "dvc", "repro", "preprocess")
+    output = run(clone, "dvc", "repro", "features")
     added = {folder.name for folder in clone.glob("data/preprocessed/*/")} - visits
-    assert added and f"visits: {len(added)} computed, {len(visits)} reused" in output
+    assert f"visits: {len(added)} computed, {len(visits)} reused" in output
+    assert computed(output, "features") == len(added) > 0
 
 
 def test_s3_serves_as_a_remote(study, monkeypatch):
@@ -134,8 +135,8 @@ def check_temporary_and_queued_experiments(study):
 
 
 @pytest.mark.slow
-def test_temporary_and_queued_experiments(study):
-    check_temporary_and_queued_experiments(study)
+def test_temporary_and_queued_experiments(small_study, tmp_path):
+    check_temporary_and_queued_experiments(copy_study(small_study, tmp_path / "study"))
 
 
 def test_a_temporary_experiment_finds_the_raw_data_and_the_cache(study):

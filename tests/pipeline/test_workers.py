@@ -14,8 +14,8 @@ from tests.pipeline.processes import (
     started,
     wait_until,
 )
-from tests.pipeline.tables import computed, finished_items, results
-from tests.studies import run
+from tests.pipeline.tables import computed, finished_items, forget, results
+from tests.studies import copy_study, run
 
 ITEMS = ("python", "-m", "stages.items")
 
@@ -96,3 +96,14 @@ def test_dask_gives_the_local_results_when_a_worker_is_killed(finished, fresh, t
         workers[0].kill()
         assert computed(output_of(process)) == 9
     assert results(fresh) == results(finished)
+
+
+@pytest.mark.slow
+def test_dask_gives_the_local_scans_and_networks(small_study, tmp_path):
+    study = copy_study(small_study, tmp_path / "study")
+    visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:2]
+    forget(study, [*visits, *study.glob("data/models/pet/*/*/entry.json")])
+    with dask_cluster(tmp_path / "dask") as (address, _, _):
+        output = run(study, "dvc", "repro", ALZFUSE_SCHEDULER=address)
+    assert (computed(output, "visits"), computed(output)) == (2, 2)
+    assert results(study) == results(small_study)
