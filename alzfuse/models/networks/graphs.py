@@ -2,11 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 
 import torch
 from torch import Tensor
 
 WARM_UP_CALLS = 2
+
+
+@cache
+def _side_stream(device: torch.device) -> torch.cuda.Stream:
+    """One for all, since cuBLAS keeps a workspace for every stream that it has ever seen."""
+    return torch.cuda.Stream(device)
 
 
 class Graphed:
@@ -17,7 +24,7 @@ class Graphed:
 
     def __init__(self, function: Callable[..., Tensor], device: torch.device) -> None:
         self.function = function
-        self.stream = torch.cuda.Stream(device) if device.type == "cuda" else None
+        self.stream = _side_stream(device) if device.type == "cuda" else None
         self.pool = torch.cuda.graph_pool_handle() if self.stream else None
         self.calls: Counter[int] = Counter()
         self.graphs: dict[int, tuple[torch.cuda.CUDAGraph, list[Tensor], Tensor]] = {}

@@ -1,5 +1,7 @@
 """Which kernels a network runs on. None of this changes what it computes."""
 
+import gc
+
 import torch
 from torch import nn
 
@@ -9,6 +11,9 @@ WORTH_COMPILING = ("ConvNeXtBlock", "LayerNorm2d")
 
 
 def prepare_kernels(network: nn.Module, device: torch.device) -> nn.Module:
+    if device.type == "cuda":
+        gc.collect()  # an earlier trainer's graphs hold their memory until its cycles are collected
+        torch.cuda.empty_cache()
     for module in network.to(device).modules():
         for kind, layout in LAYOUTS.items():
             if isinstance(module, kind):
