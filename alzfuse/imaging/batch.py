@@ -1,10 +1,12 @@
 """Every visit of a cohort, preprocessed through the cache. A bad scan stops only its own visit."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from alzfuse.cohort.cohort import Cohort, Scan
 from alzfuse.core.cache import Cache, Task
+from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_json
 from alzfuse.core.pool import gpu_sharers
 from alzfuse.imaging.atlas import load_atlas
@@ -54,4 +56,11 @@ def _preprocess(
             folder, {name: (raw.root, raw.scan) for name, raw in scans.items()}, settings
         )
     except ScanError as error:
+        # nibabel and dcm2niix call an absent file corrupt, and that verdict would be kept for good.
+        for file in (raw.root / name for raw in scans.values() for name in raw.scan.files):
+            if not os.access(file, os.R_OK):
+                raise InputError(
+                    f"{file} is missing or unreadable. Preprocessing needs the raw data: "
+                    "link or mount it, and run again"
+                ) from None
         write_json(folder / "qc.json", {"error": error.reason, "detail": error.detail})
