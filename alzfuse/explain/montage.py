@@ -61,5 +61,7 @@ def _rows(
 def _panels(images: np.ndarray, heat: np.ndarray, planes: int) -> list[Panel]:
     if images.ndim == 4:
         return three_planes(images[0], resize(heat[0], images[0].shape))
-    heat, per_plane = resize(heat, images.shape), len(images) // planes
-    return [(images[i], heat[i]) for i in range(per_plane // 2, len(images), per_plane)]
+    per_plane = len(images) // planes
+    centres = slice(per_plane // 2, None, per_plane)
+    heat = resize(heat, images.shape)[centres]
+    return list(zip(images[centres], heat / max(heat.max(), 1e-9), strict=True))
