@@ -15,7 +15,7 @@ from alzfuse.core.process import exit_with_parent
 
 def square(folder, number, seconds):
     Path(f"started-{number}-{os.getpid()}").touch()
-    subprocess.run(["sleep", seconds])  # as FSL's programs are run
+    subprocess.run(["sleep", seconds], check=True)  # as FSL's programs are run
     (folder / "square.txt").write_text(str(number**2))
 
 

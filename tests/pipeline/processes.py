@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
+from alzfuse.core.files import read_json
 from tests.studies import environment
 
 
@@ -58,6 +59,15 @@ def descendants(process):
     return found
 
 
+def running(process, text):
+    """The ids of those descendants whose command line holds `text`."""
+    found = []
+    for each in descendants(process):
+        with suppress(psutil.Error):
+            found += [each.pid] * (text in " ".join(each.cmdline()))
+    return found
+
+
 def ctrl_c(process):
     os.killpg(process.pid, signal.SIGINT)
 
@@ -65,8 +75,6 @@ def ctrl_c(process):
 @contextmanager
 def dask_cluster(folder):
     """A scheduler and two workers on loopback, started by Dask's own commands."""
-    from alzfuse.core.files import read_json
-
     folder.mkdir()
     file = folder / "scheduler.json"
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

@@ -10,7 +10,7 @@ import time
 import pytest
 from filelock import FileLock
 
-from tests.pipeline.processes import ctrl_c, descendants, output_of, started, wait_until
+from tests.pipeline.processes import ctrl_c, descendants, output_of, running, started, wait_until
 from tests.pipeline.tables import (
     clone_before_results,
     computed,
@@ -50,7 +50,7 @@ def kill_at_random(study, kills, seconds):
                 read_until(process, "> exec")
             time.sleep(chance.uniform(0, seconds))
             assert process.poll() is None, process.stdout.read()
-            stage = [each.pid for each in descendants(process) if each.ppid() == process.pid]
+            stage = running(process, "-m stages.")
             os.kill(chance.choice([process.pid, -process.pid, *stage[:1]]), signal.SIGKILL)
             wait_until(lambda: not descendants(process), seconds=10)
         mend_what_dvc_cut_short(study)
@@ -108,7 +108,7 @@ def test_a_damaged_fit_is_made_again_although_dvc_shares_the_file(finished, stud
 def test_ctrl_c_ends_quietly_and_the_rerun_finishes(finished, study):
     forget(study, study.glob("data/models/tab/*/*/entry.json"))
     with started(study, "dvc", "repro", "--single-item", "train@tab") as process:
-        wait_until(lambda: len(descendants(process)) > 3)
+        wait_until(lambda: running(process, "LokyProcess"))
         ctrl_c(process)
         assert "exited with 130" in output_of(process)
         wait_until(lambda: not descendants(process), seconds=10)
@@ -118,7 +118,7 @@ def test_ctrl_c_ends_quietly_and_the_rerun_finishes(finished, study):
 
 def test_a_stage_ends_with_a_dvc_that_was_killed_as_it_started(study):
     with started(study, "dvc", "repro", "--force", "--single-item", "report") as process:
-        wait_until(lambda: any("-m" in each.cmdline() for each in descendants(process)))
+        wait_until(lambda: running(process, "-m stages.report"))
         process.kill()
         wait_until(lambda: not descendants(process), seconds=20)
     assert not (study / "metrics/report.html").exists()

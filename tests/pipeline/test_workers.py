@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ from tests.pipeline.processes import (
     dask_cluster,
     descendants,
     output_of,
+    running,
     started,
     wait_until,
 )
@@ -28,7 +30,7 @@ def starts(items):
 @pytest.mark.parametrize("disturb", [ctrl_c, lambda process: process.kill()], ids=["int", "kill"])
 def test_workers_and_their_programs_end_with_the_run(items, disturb):
     with started(items, *ITEMS, 2, 600, ALZFUSE_WORKERS="2") as process:
-        wait_until(lambda: [each.name() for each in descendants(process)].count("sleep") == 2)
+        wait_until(lambda: len(running(process, "sleep 600")) == 2)
         disturb(process)
         wait_until(lambda: not descendants(process), seconds=20)
         output_of(process)
@@ -37,7 +39,8 @@ def test_workers_and_their_programs_end_with_the_run(items, disturb):
 
 def test_ctrl_c_while_workers_start_prints_no_traceback(items):
     with started(items, *ITEMS, 2, 600, ALZFUSE_WORKERS="2") as process:
-        wait_until(lambda: sum(each.memory_info().rss > 3e7 for each in descendants(process)) > 2)
+        wait_until(lambda: running(process, "LokyProcess"))
+        time.sleep(0.1)  # into its imports
         ctrl_c(process)
         output_of(process)
         assert process.returncode == 130
