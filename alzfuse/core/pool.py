@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from importlib import import_module
 from multiprocessing import resource_tracker
 from typing import Any
@@ -76,20 +76,13 @@ def _start_worker(parent: int) -> None:
     exit_with_parent(parent)
 
 
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Processes that start meanwhile stay deaf: we end them, and they print no traceback."""
+def _deaf_to_ctrl_c() -> None:
+    """Processes that this thread starts stay deaf: we end them, and they print no traceback."""
     resource_tracker.ensure_running()  # its start would lift the block
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
 def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
-    from concurrent.futures import as_completed
-
     from joblib.externals.loky import get_reusable_executor
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
@@ -102,8 +95,9 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
         timeout=60,
     )
     try:
-        with _deaf_to_ctrl_c():  # the first job starts the workers
-            first = pool.submit(jobs[0])
+        # The first job starts the workers. In a thread, since Ctrl-C must not cut that short.
+        with ThreadPoolExecutor(1, initializer=_deaf_to_ctrl_c) as starter:
+            first = starter.submit(pool.submit, jobs[0]).result()
         for future in as_completed([first, *(pool.submit(job) for job in jobs[1:])]):
             future.result()
             yield 1
@@ -113,5 +107,5 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
             "run again, with a lower ALZFUSE_WORKERS if it recurs"
         ) from None
     except BaseException:
-        pool.shutdown(wait=False, kill_workers=True)
+        pool.shutdown(kill_workers=True)
         raise
