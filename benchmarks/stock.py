@@ -1,7 +1,5 @@
 """The stock recipe: deepbet, N4, ANTs and nilearn, each with its defaults. And greedy's affine."""
 
-import contextlib
-import io
 import tempfile
 import time
 from importlib.metadata import version
@@ -85,9 +83,8 @@ class Stock:
         """Of the brain that was last extracted."""
         matrix = self.folder / "greedy.mat"
         images = f"-i {self.file('template')} {self.file('brain')}"
-        options = f"-a -dof 12 -ia-image-centers -n 100x50x10 -m {metric} -threads 1"
-        with contextlib.redirect_stdout(io.StringIO()):
-            Greedy3D().execute(f"{images} {options} -o {matrix}")
+        options = f"-a -dof 12 -ia-image-centers -n 100x50x10 -m {metric} -threads 1 -V 0"
+        Greedy3D().execute(f"{images} {options} -o {matrix}")
         return np.linalg.inv(np.loadtxt(matrix))
 
 
