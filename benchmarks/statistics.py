@@ -27,7 +27,7 @@ from alzfuse.analysis.scoring import bootstrap, score_models
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.cohort.folds import deal
 from alzfuse.core.code import CODE_ROOT
-from alzfuse.core.files import write_text
+from alzfuse.core.files import write_json, write_text
 from alzfuse.fusion.settings import SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
 from alzfuse.scores.aligned import Aligned
@@ -155,6 +155,7 @@ def made_up_study(folder: Path) -> None:
     shutil.copy(CODE_ROOT / "presets/adni.yaml", folder / "params.yaml")
     for visit, file in np.ndindex(sum(ADNI), 9):
         write_text(folder / f"data/preprocessed/{visit}/{file}", f"{visit} {file}")
+    write_json(folder / "data/source.json", {"synthetic": False})
     subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
     with chdir(folder), redirect_stdout(None), Repo() as repo:
         upstream = [stage for stage in repo.index.stages if stage.name not in TIMED_STAGES]
@@ -180,6 +181,9 @@ def experiment() -> None:
         run(*dvc, "repro")
         run("git", "add", "-A")
         run("git", "commit", "-qm", "Baseline")
+        before = os.times()
+        run(*dvc, "repro")
+        print(f"dvc repro with nothing to do: {os.times().elapsed - before.elapsed:.1f} s")
         before = os.times()
         output = run(*dvc, "exp", "run", "-S", "fusion.w_tab=0.6")
         user, system, wall = np.subtract(os.times(), before)[2:]
