@@ -10,7 +10,6 @@ import resource
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -34,16 +33,11 @@ from alzfuse.imaging.solver import displacement
 from alzfuse.imaging.visit import Structural, preprocess_visit, process_pet, process_t1
 from alzfuse.imaging.volume import Frame, Volume, save_volume
 from benchmarks import heads
+from benchmarks.timing import cpu_seconds
 
 DEFAULTS = PreprocessSettings()
 TUNED_ON = 16  # the first heads; nothing was chosen on the others
 PETS_PER_HEAD = 2
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def our_person(t1: Path, pet: Path, folder: Path) -> tuple[float, float]:

@@ -9,8 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import chdir, redirect_stdout
 from importlib import import_module
 from pathlib import Path
@@ -31,6 +30,7 @@ from alzfuse.core.files import write_json, write_text
 from alzfuse.fusion.settings import SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
 from alzfuse.scores.aligned import Aligned
+from benchmarks.timing import cpu_seconds
 
 CLASSES = ("CN", "MCI", "AD")
 DEMO, OASIS, ADNI = (30, 19, 11), (98, 70, 30), (512, 272, 97)
@@ -124,12 +124,6 @@ def scikit_learn_loop(labels: np.ndarray, probabilities: np.ndarray, replicates:
         metrics.balanced_accuracy_score(truth, scores.argmax(1))
         metrics.f1_score(truth, scores.argmax(1), average="macro")
         metrics.roc_auc_score(truth, scores, multi_class="ovr")
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def speed() -> None:

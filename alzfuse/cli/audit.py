@@ -1,6 +1,5 @@
 """`alzfuse audit`: the leakage and shortcut checks, on a study that has run."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
@@ -11,7 +10,6 @@ import click
 
 from alzfuse.cli import study
 from alzfuse.core.errors import InputError
-from alzfuse.core.process import ONE_THREAD
 
 if TYPE_CHECKING:
     from alzfuse.analysis.checks import Check, Refit
@@ -38,7 +36,6 @@ def command(networks: bool, shuffles: int) -> None:
     for needed in (study.COHORT, study.FEATURES, study.FOLDS, study.PREPROCESSED):
         if not needed.exists():
             raise InputError(f"{needed} is missing. Run `dvc repro` or `dvc pull` first")
-    os.environ.update(ONE_THREAD)
     outcomes, checks = [], _checks(networks, shuffles)
     while check := _next_with_progress_aside(checks):
         outcomes.append(check.outcome)
