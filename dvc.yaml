@@ -80,7 +80,7 @@ stages:
     cmd: exec sh docker/launch stages.fuse
     deps: [data/predictions/tab.csv, data/predictions/mri.csv, data/predictions/pet.csv,
            data/predictions/hier.csv, stages/fuse.py, stages/runner.py, alzfuse/cli/study.py,
-           alzfuse/core, alzfuse/scores, alzfuse/fusion]
+           alzfuse/cli/branches.py, alzfuse/core, alzfuse/scores, alzfuse/fusion]
     params: [fusion]
     outs: [data/predictions/fusion.csv]
     metrics:
@@ -90,7 +90,7 @@ stages:
     cmd: exec sh docker/launch stages.stack
     deps: [data/predictions/tab.csv, data/predictions/mri.csv, data/predictions/pet.csv,
            data/predictions/hier.csv, stages/stack.py, stages/runner.py, alzfuse/cli/study.py,
-           alzfuse/core, alzfuse/cohort, alzfuse/scores, alzfuse/fusion]
+           alzfuse/cli/branches.py, alzfuse/core, alzfuse/cohort, alzfuse/scores, alzfuse/fusion]
     params: [stack, fusion.soft_decision]
     outs: [data/predictions/stack.csv, data/diagnostics/stack.json]
 
@@ -128,7 +128,8 @@ stages:
            data/predictions/pet.csv, data/predictions/no_plasma/pet.csv, data/diagnostics/pet.json,
            data/predictions/hier.csv, data/predictions/no_plasma/hier.csv, data/diagnostics/hier.json,
            stages/uncertainty.py, stages/runner.py, alzfuse/cli/study.py, alzfuse/cli/held_out.py,
-           alzfuse/core, alzfuse/cohort/cohort.py, alzfuse/scores, alzfuse/fusion, alzfuse/uncertainty]
+           alzfuse/cli/branches.py, alzfuse/core, alzfuse/cohort/cohort.py, alzfuse/scores,
+           alzfuse/fusion, alzfuse/uncertainty]
     params: [fusion, uncertainty]
     outs:
       - data/predictions/uncertainty.csv

@@ -140,11 +140,11 @@ def compare(case: str, device: torch.device, cache: Path) -> None:
     people, labels = planted_people(counts[0] if on_gpu else counts[1], cache)
     table = people.table[model.columns(people)].to_numpy()
     samples = Samples(people, [PlantedView(shape=shape)], table, device)
-    epochs, typical = 8 if on_gpu or case.endswith("demo") else 2, {}
+    epochs, typical = 8 if on_gpu else 40 if case.endswith("demo") else 2, {}
     for name, loop in (("stock", stock_epochs), ("ours", our_epochs)):
         seconds, losses = timed(partial(loop, model, samples, labels), epochs)
         typical[name] = np.median(seconds[epochs // 2 :])
-        curve = " ".join(f"{loss:.3f}" for loss in losses)
+        curve = " ".join(f"{loss:.3f}" for loss in losses[:8])
         took = f"{typical[name]:.3f} s an epoch, {sum(seconds):.1f} s for all {epochs}"
         print(f"{case}, {name}: {took}; loss {curve}", flush=True)
     print(f"{case}: {typical['stock'] / typical['ours']:.2f}x, {len(labels)} people", flush=True)

@@ -6,7 +6,7 @@ from alzfuse.analysis.comparisons import Role
 from alzfuse.analysis.evaluation import Context, evaluate, write_plot_tables, write_statistics
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.cli import study
-from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.cohort import PREALIGNED, Cohort
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json
 from alzfuse.fusion.settings import FUSION, LEARNED
@@ -46,7 +46,7 @@ def main() -> None:
     people, facts = cohort.subjects().set_index("subject"), cohort.description
     geometries = {scans["t1"].geometry for scans in cohort.scans.values() if "t1" in scans}
     context = Context(
-        roles, people, facts.inputs, records, facts.synthetic, geometries == {"oasis-t88"}
+        roles, people, facts.inputs, records, facts.synthetic, geometries == {PREALIGNED}
     )
     statistics = evaluate(align(tables), context, settings)
     write_statistics(study.METRICS, statistics)

@@ -7,8 +7,9 @@ import pandas as pd
 from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.flow import summarise
-from alzfuse.core.cache import Cache, publish
-from alzfuse.core.files import read_csv, write_csv, write_json
+from alzfuse.core.cache import Cache
+from alzfuse.core.entry import publish
+from alzfuse.core.files import read_csv, write_csv, write_json, write_text
 from alzfuse.imaging.features import feature_table, input_table, measure_visits
 from alzfuse.imaging.review import partial_coverage
 from alzfuse.imaging.settings import FeatureSettings
@@ -25,7 +26,7 @@ def main() -> None:
     folders = {visit: (study.PREPROCESSED / visit).resolve() for visit in cohort.scans}
     entries = measure_visits(folders, settings, Cache(study.cache_folder()))
     # An out, so that a pulled clone measures only the visits that it adds.
-    study.REGIONS.mkdir(exist_ok=True)
+    write_text(study.REGIONS / "README.txt", study.PER_VISIT)
     for visit, entry in zip(folders, entries, strict=True):
         publish(entry, study.REGIONS / visit)
     by_visit = feature_table(folders, entries, settings)

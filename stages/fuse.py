@@ -1,19 +1,19 @@
 """The fixed convex fusion of the branches that are on."""
 
 from alzfuse.cli import study
+from alzfuse.cli.branches import enabled_branches
 from alzfuse.core.files import write_json
 from alzfuse.fusion.fixed import fuse
 from alzfuse.fusion.settings import FusionSettings
 from alzfuse.scores.aligned import align
-from alzfuse.scores.table import read_predictions, write_predictions
+from alzfuse.scores.table import write_predictions
 from stages.runner import run_stage
 
 
 def main() -> None:
     settings = study.read_settings(FusionSettings, "fusion")
-    tables = {name: read_predictions(study.predictions_file(name)) for name in study.BRANCHES}
-    enabled = {name: table for name, table in tables.items() if len(table)}
-    fused = fuse(align(enabled), settings).table() if enabled else tables["tab"]
+    enabled, nobody = enabled_branches()
+    fused = fuse(align(enabled), settings).table() if enabled else nobody
     write_predictions(study.predictions_file("fusion"), fused)
     write_json(study.METRICS / "fusion.json", {"weights": settings.weights(list(enabled))})
 

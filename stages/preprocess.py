@@ -2,7 +2,8 @@
 
 from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.core.cache import Cache, publish
+from alzfuse.core.cache import Cache
+from alzfuse.core.entry import publish
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_csv, write_text
 from alzfuse.imaging.batch import preprocess_cohort
@@ -11,15 +12,13 @@ from alzfuse.imaging.review import Review
 from alzfuse.imaging.settings import PreprocessSettings
 from stages.runner import run_stage
 
-CONTENTS = "A folder per visit. These are individuals' data, and must stay out of git.\n"
-
 
 def main() -> None:
     settings = study.read_settings(PreprocessSettings, "preprocess")
     qc = study.read_settings(QcSettings, "qc")
     cohort = Cohort.load(study.INGESTED)
     entries = preprocess_cohort(cohort, study.raw_folder(), settings, Cache(study.cache_folder()))
-    write_text(study.PREPROCESSED / "README.txt", CONTENTS)
+    write_text(study.PREPROCESSED / "README.txt", study.PER_VISIT)
     for visit, entry in entries.items():
         publish(entry, study.PREPROCESSED / visit)
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from alzfuse.cli import params, study
-from alzfuse.core.cache import MANIFEST, Cache
+from alzfuse.core.cache import Cache
+from alzfuse.core.entry import MANIFEST
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, read_json, write_json
 from alzfuse.core.fingerprint import digest_files, walk_files
@@ -49,10 +50,8 @@ def _reconcile_cache() -> None:
     published = [
         file.parent for out, each in entries.items() for file in out.glob(f"{each}/{MANIFEST}")
     ]
-    cache = Cache(study.cache_folder())
-    for entry in cache.distrust_damaged(published):
+    for entry in Cache(study.cache_folder()).adopt(published):
         print(f"{entry} is damaged, and will be made again.")
-    cache.adopt(published)
 
 
 def _earlier_pointer() -> dict[str, Any]:

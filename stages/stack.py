@@ -1,26 +1,25 @@
 """The learned fusions and their ablations. With fewer than two branches there are none."""
 
 from alzfuse.cli import study
+from alzfuse.cli.branches import enabled_branches
 from alzfuse.core.files import write_json
 from alzfuse.fusion.settings import SoftDecision, StackSettings
+from alzfuse.scores.aligned import align
+from alzfuse.scores.table import write_predictions
 from stages.runner import run_stage
 
 
 def main() -> None:
-    # Imported here, once the runner has fixed the number of threads.
-    from alzfuse.fusion.stack import stack
-    from alzfuse.scores.aligned import align
-    from alzfuse.scores.table import read_predictions, write_predictions
-
     soft = study.read_settings(SoftDecision, "fusion.soft_decision")
     settings = study.read_settings(StackSettings, "stack")
-    tables = {name: read_predictions(study.predictions_file(name)) for name in study.BRANCHES}
-    enabled = {name: table for name, table in tables.items() if len(table)}
+    enabled, nobody = enabled_branches()
     if len(enabled) > 1:
+        from alzfuse.fusion.stack import stack  # here, since scikit-learn is slow to load
+
         stacked, records = stack(align(enabled), soft, settings)
         table = stacked.table()
     else:
-        table, records = tables["tab"].iloc[:0], {}
+        table, records = nobody, {}
     write_predictions(study.predictions_file("stack"), table)
     write_json(study.diagnostics_file("stack"), records)
 

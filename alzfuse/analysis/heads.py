@@ -15,21 +15,18 @@ from alzfuse.analysis.checks import Check, leak_check
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.keys import Stored
-from alzfuse.imaging.volume import load_volume
+from alzfuse.imaging.volume import block_means, load_volume
 
 STEP_MM = 3
 
 
 def signature(t1: np.ndarray) -> np.ndarray:
     """Contrast with the neighbourhood, which gain and bias leave alone; NaN outside the brain."""
-    shape = [size // STEP_MM for size in t1.shape]
-    whole = t1[tuple(slice(size * STEP_MM) for size in shape)]
-    blocks = whole.reshape(shape[0], STEP_MM, shape[1], STEP_MM, shape[2], STEP_MM)
-    coarse, inside = blocks.mean((1, 3, 5)), (blocks > 0).all((1, 3, 5))
+    coarse, inside = block_means(t1, STEP_MM), block_means(t1 > 0, STEP_MM) == 1
     around = (
         gaussian_filter(coarse * inside, 1.5)[inside] / gaussian_filter(1.0 * inside, 1.5)[inside]
     )
-    contrast = np.full(shape, np.nan, np.float16)
+    contrast = np.full(coarse.shape, np.nan, np.float16)
     contrast[inside] = coarse[inside] / around - 1
     return contrast.ravel()
 

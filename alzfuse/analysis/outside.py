@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.candidates import SEXES
 from alzfuse.cohort.findings import printable
 from alzfuse.cohort.tables import Table, read_table
 from alzfuse.core.errors import InputError
@@ -22,7 +23,6 @@ SEVERITY = (
     *("smc", "scd", "emci", "smci", "mci", "vmd", "pmci", "lmci"),
     *("ad", "dem", "dementia", "demented"),
 )
-SEXES = {"F": "F", "female": "F", "woman": "F", "M": "M", "male": "M", "man": "M"}
 
 
 def read_outside(

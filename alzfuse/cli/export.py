@@ -30,9 +30,10 @@ def command(folder: Path) -> None:
     card, and no id, image or row of any person.
     """
     from alzfuse.cli.held_out import load_held_out
+    from alzfuse.cli.inputs import load_features
     from alzfuse.cohort.cohort import Cohort
     from alzfuse.core.cache import Cache
-    from alzfuse.core.files import read_csv, read_json
+    from alzfuse.core.files import read_json
     from alzfuse.deploy.card import model_card
     from alzfuse.deploy.folder import CARD, check_vacant, write_folder
     from alzfuse.deploy.reference import Reference
@@ -45,9 +46,9 @@ def command(folder: Path) -> None:
     held_out = load_held_out(cohort)
     if held_out is None:
         raise InputError("every branch is switched off, so this study has no fused model")
-    table = read_csv(study.FEATURES).set_index("subject").astype(float)
+    table = load_features()
     contents = _contents(cohort, held_out, People(table, {}, Cache(study.cache_folder())))
-    labels = cohort.subjects().set_index("subject")["label"][table.index]
+    labels = cohort.labels()[table.index]
     reference = Reference.of(table, (labels == contents.classes[0]).to_numpy(), contents.inputs)
     card = model_card(contents, reference, read_json(study.METRICS / "uncertainty.json"))
     fits: dict[tuple[str, tuple[int, int]], Path] = {
@@ -112,7 +113,7 @@ def _origin(cohort: "Cohort") -> "Origin":
     from alzfuse.core.files import read_csv
     from alzfuse.deploy.contents import Origin
 
-    facts, counts = cohort.description, cohort.subjects()["label"].value_counts()
+    facts, counts = cohort.description, cohort.labels().value_counts()
     coverages = read_csv(study.QC / "qc.csv").get("aligned_coverage")
     data = study.read_settings(DataSettings, "data")
     return Origin(

@@ -1,6 +1,7 @@
 """What a study's branches said of its held-out people."""
 
 from alzfuse.cli import study
+from alzfuse.cli.branches import enabled_branches
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import read_json
 from alzfuse.fusion.settings import FusionSettings
@@ -11,8 +12,7 @@ from alzfuse.uncertainty.crossfit import HeldOut
 
 def load_held_out(cohort: Cohort) -> HeldOut | None:
     """None if every branch is off."""
-    tables = {name: read_predictions(study.predictions_file(name)) for name in study.BRANCHES}
-    enabled = {name: table for name, table in tables.items() if len(table)}
+    enabled, _ = enabled_branches()
     if not enabled:
         return None
     branches = align(enabled)

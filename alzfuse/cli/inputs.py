@@ -24,7 +24,9 @@ class Inputs(NamedTuple):
 def load_inputs() -> Inputs:
     cohort = Cohort.load(study.COHORT)
     stored = {visit: stored_scans((study.PREPROCESSED / visit).resolve()) for visit in cohort.scans}
-    table = read_csv(study.FEATURES).set_index("subject").astype(float)
-    people = People.of(table, cohort.visits, stored, Cache(study.cache_folder()))
-    labels = cohort.subjects().set_index("subject")["label"]
-    return Inputs(people, labels, cohort.description.classes, read_csv(study.FOLDS))
+    people = People.of(load_features(), cohort.visits, stored, Cache(study.cache_folder()))
+    return Inputs(people, cohort.labels(), cohort.description.classes, read_csv(study.FOLDS))
+
+
+def load_features() -> pd.DataFrame:
+    return read_csv(study.FEATURES).set_index("subject").astype(float)

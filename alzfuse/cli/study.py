@@ -29,6 +29,8 @@ FOLDS = Path("data/folds.csv")
 MODELS = Path("data/models")
 EXPLAINED = Path("data/explained")
 METRICS = Path("metrics")
+# Also keeps these outs from being empty in a study without scans, which DVC would warn of.
+PER_VISIT = "A folder per visit. These are individuals' data, and must stay out of git.\n"
 
 
 def predictions_file(group: str) -> Path:

@@ -14,6 +14,10 @@ EXCLUSION_COLUMNS = ["subject", "visit", "label", "reason"]
 # Static protocols last 20 to 30 minutes. A longer scan includes uptake that an SUVR must not.
 LONGEST_STATIC_SECONDS = 45 * 60
 
+Geometry = Literal["header", "oasis-t88-masked", "oasis-t88", "oasis-raw", "oasis-subj"]
+# These volumes come extracted, corrected and aligned, so no engine runs on them.
+PREALIGNED: Geometry = "oasis-t88-masked"
+
 
 class Scan(Settings):
     """One acquisition, as files relative to the raw data's root.
@@ -24,7 +28,7 @@ class Scan(Settings):
 
     files: tuple[str, ...]
     dicom: bool = False
-    geometry: Literal["header", "oasis-t88", "oasis-raw", "oasis-subj"] = "header"
+    geometry: Geometry = "header"
     frame_seconds: tuple[float, ...] | None = None
     digest: str = ""
 
@@ -62,6 +66,10 @@ class Cohort:
     def subjects(self) -> pd.DataFrame:
         """A row per person, from their earliest visit."""
         return self.visits.drop_duplicates("subject").sort_values("subject", ignore_index=True)
+
+    def labels(self) -> pd.Series:
+        """Class names, by subject."""
+        return self.subjects().set_index("subject")["label"]
 
     def without(self, reasons: dict[str, str]) -> "Cohort":
         """Leave out visits, each for its reason."""

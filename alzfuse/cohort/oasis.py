@@ -31,7 +31,7 @@ TABLES = {
 }
 # Each kind of image, the most processed first. A study uses one kind for everyone.
 IMAGE_KINDS = (
-    ("brain-masked T88", "oasis-t88", r"_mpr_n\d+_anon_111_t88_masked_gfc"),
+    ("brain-masked T88", "oasis-t88-masked", r"_mpr_n\d+_anon_111_t88_masked_gfc"),
     ("T88", "oasis-t88", r"_mpr_n\d+_anon_111_t88_gfc"),
     ("SUBJ_111", "oasis-subj", r"_mpr_n\d+_anon_sbj_111"),
     ("RAW", "oasis-raw", r"(?:_mpr-\d+_anon|/(?:RAW/)?mpr-\d+\.nifti)"),

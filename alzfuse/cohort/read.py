@@ -28,18 +28,13 @@ READERS: dict[str, Callable[[Download], Candidates]] = {
 }
 
 
-def read_cohort(root: Path, settings: DataSettings, exclusions: Path | None = None) -> Cohort:
-    """`exclusions` lists people and visits to leave out; the file need not exist."""
-    cohort, findings = survey(root, settings, exclusions)
-    findings.raise_problems()
-    assert cohort is not None
-    return cohort
-
-
 def survey(
     root: Path, settings: DataSettings, exclusions: Path | None = None
 ) -> tuple[Cohort | None, Findings]:
-    """Read as far as possible. The cohort may be relied on only if there are no problems."""
+    """Read as far as possible. The cohort may be relied on only if there are no problems.
+
+    `exclusions` lists people and visits to leave out; the file need not exist.
+    """
     findings, cohort = Findings(), None
     with findings.attempt():
         download = Download(root, settings, findings)

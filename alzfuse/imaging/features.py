@@ -1,12 +1,15 @@
 """Preprocessed visits as rows of features, named `<modality>.<region>.<feature>`."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.core.cache import Cache, Task, entry_digests
+from alzfuse.core.cache import Cache, Task
+from alzfuse.core.entry import entry_digests
 from alzfuse.core.files import read_json, write_json
 from alzfuse.core.keys import Stored, content_key
 from alzfuse.imaging.regions import ADDITIONS, TABLE_7, region_features
@@ -45,7 +48,8 @@ def feature_table(
     visits: Mapping[str, Path], entries: list[Path], settings: FeatureSettings
 ) -> pd.DataFrame:
     """A row per visit. A region without data is missing, and its columns stay in place."""
-    rows = []
+    # Rows share their names, which would otherwise take ten times the memory of their values.
+    rows, names = [], cache(pd.Index)
     for visit, entry in zip(visits.values(), entries, strict=True):
         numbers = read_json(visit / "qc.json")
         row = read_json(entry / "features.json")
@@ -53,7 +57,7 @@ def feature_table(
             f"mri.{name}": numbers[name] for name in HEAD if name in numbers and settings.additions
         }
         row |= {f"qc.{name}": numbers[name] for name in INDICATORS if name in numbers}
-        rows.append(pd.Series(row, dtype=float))
+        rows.append(pd.Series(np.array(list(row.values()), float), names(tuple(row))))
     return pd.DataFrame(rows, index=list(visits))
 
 

@@ -28,8 +28,10 @@ DCM2NIIX_CANNOT_WRITE = (6, 7)  # its statuses for an invalid and a read-only ou
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 # Analyze headers hold no reliable orientation, so each kind of OASIS image has its own.
+T88_GRID = ((176, 208, 176), [[-1, 0, 0, 88], [0, 1, 0, -120], [0, 0, 1, -74]])
 OASIS_GRIDS = {
-    "oasis-t88": ((176, 208, 176), [[-1, 0, 0, 88], [0, 1, 0, -120], [0, 0, 1, -74]]),
+    "oasis-t88-masked": T88_GRID,
+    "oasis-t88": T88_GRID,
     "oasis-raw": ((256, 256, 128), [[0, 0, -1.25, 80], [1, 0, 0, -128], [0, 1, 0, -128]]),
     "oasis-subj": ((256, 256, 160), [[0, 0, -1, 80], [1, 0, 0, -128], [0, 1, 0, -128]]),
 }

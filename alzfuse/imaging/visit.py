@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.cohort import PREALIGNED, Scan
 from alzfuse.core.files import atomic, write_json
 from alzfuse.imaging import ants, deepbet, fsl, measures, synthstrip
 from alzfuse.imaging.agreement import Agreement
@@ -132,12 +132,9 @@ def preprocess_visit(
 ) -> None:
     """Write volumes, matrices, `qc.json` and `qc.png`. `scans` holds `t1`, and maybe `pet`."""
     root, source = scans["t1"]
-    raw, frames = (
-        read_volume(root, source),
-        read_frames(*scans["pet"], "pet") if "pet" in scans else [],
-    )
-    aligned = source.geometry == "oasis-t88" and "_masked_" in Path(source.files[0]).name
-    t1 = place_t88(raw) if aligned else process_t1(raw, settings)
+    raw = read_volume(root, source)
+    frames = read_frames(*scans["pet"], "pet") if "pet" in scans else []
+    t1 = place_t88(raw) if source.geometry == PREALIGNED else process_t1(raw, settings)
     pet = process_pet(frames, t1, settings) if frames else None
 
     save_volume(folder / "t1_native.nii.gz", t1.head, sixteen_bit=True)

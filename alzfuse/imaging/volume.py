@@ -73,6 +73,16 @@ def bounding_box(where: np.ndarray, margin: int = 0) -> tuple[slice, ...]:
     )
 
 
+def block_means(image: np.ndarray, side: int) -> np.ndarray:
+    """Of cubes of `side` voxels, from the first corner on."""
+    blocks = [size // side for size in image.shape]
+    image = image[tuple(slice(count * side) for count in blocks)]
+    for axis, count in enumerate(blocks):
+        image = image.reshape(*image.shape[:axis], count, side, *image.shape[axis + 1 :])
+        image = image.mean(axis + 1, dtype=np.float32)
+    return image
+
+
 def save_volume(path: Path, volume: Volume, sixteen_bit: bool = False) -> None:
     """Write `.nii.gz`, with the same bytes every time. Masks are stored as integers."""
     data, slope = volume.data, 1.0

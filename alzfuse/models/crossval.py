@@ -14,7 +14,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_json
 from alzfuse.core.pool import gpu_count, gpu_sharers
 from alzfuse.models.contract import Model, People, Prediction, Training
-from alzfuse.scores.table import class_numbers, prediction_table
+from alzfuse.scores.table import class_numbers, empty_table, prediction_table
 
 HELD_OUT_FILE = "held_out.json"
 NO_PLASMA_FILE = "held_out_no_plasma.json"
@@ -43,7 +43,8 @@ def cross_validate(
         for name, model in models.items()
         for place, task in fold_tasks(model, narrow(people, model, name), labels, classes, folds)
     }
-    pending = {key[0] for key, task in tasks.items() if not people.cache.holds(task)}
+    lacking = {task.key for task in people.cache.lacks(tasks.values())}
+    pending = {name for (name, *_), task in tasks.items() if task.key in lacking}
     unfinished = [model for name, model in models.items() if name in pending]
     people.cache.map(_view_tasks(unfinished, people), "views", gpu_sharers)
     on_gpu = any(model.uses_gpu for model in unfinished)
@@ -128,7 +129,7 @@ def collect_predictions(
         places["label"] = places["subject"].map(labels)
         probabilities, decisions = np.array(result["probabilities"]), np.array(result["decisions"])
         tables.append(prediction_table(fit.name, places, classes, probabilities, decisions))
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True) if tables else empty_table(classes)
 
 
 def collect_diagnostics(fits: Sequence[Fit]) -> dict[str, list[dict[str, Any]]]:

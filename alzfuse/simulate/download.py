@@ -35,7 +35,8 @@ def ensure_download(folder: Path, settings: SyntheticSettings, cache_folder: Pat
 def _write(folder: Path, settings: SyntheticSettings, cache_folder: Path) -> None:
     import pandas as pd
 
-    from alzfuse.core.cache import Cache, Task, entry_digests
+    from alzfuse.core.cache import Cache, Task
+    from alzfuse.core.entry import entry_digests
     from alzfuse.simulate.people import make_people
     from alzfuse.simulate.scans import write_scans
 

@@ -79,7 +79,9 @@ def write_study(
     description = Description(
         format=source, classes=CLASSES, inputs=("plasma.ptau217",), synthetic=True
     )
-    scan = Scan(files=("scan.nii",), geometry="oasis-t88" if source == "oasis1" else "header")
+    scan = Scan(
+        files=("scan.nii",), geometry="oasis-t88-masked" if source == "oasis1" else "header"
+    )
     cohort = Cohort(description, everyone, {people["visit"][0]: {"t1": scan, "pet": scan}})
     cohort = cohort.without(dict.fromkeys(everyone["visit"][count:], "failed quality control"))
     cohort.save(folder / "data/cohort")

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from alzfuse.cohort.read import read_cohort, survey
+from alzfuse.cohort.read import survey
 from alzfuse.cohort.settings import DataSettings
 
 T1 = "Accelerated_Sagittal_MPRAGE"
@@ -37,7 +37,10 @@ class Folder:
         (self.root / name).write_text(text.replace(old, new))
 
     def read(self, **settings):
-        return read_cohort(self.root, DataSettings(format=self.format, **settings), self.exclusions)
+        data = DataSettings(format=self.format, **settings)
+        cohort, findings = survey(self.root, data, self.exclusions)
+        findings.raise_problems()
+        return cohort
 
     def visits(self, **settings):
         return self.read(**settings).visits.set_index("visit")

@@ -66,7 +66,12 @@ def test_the_table_alone(oasis):
 @pytest.mark.parametrize("disc", ["disc1/", ""])
 @pytest.mark.parametrize(
     ("patterns", "geometry"),
-    [([T88, SUBJ, RAW], "oasis-t88"), ([SUBJ, RAW], "oasis-subj"), ([RAW], "oasis-raw")],
+    [
+        ([T88, SUBJ, RAW], "oasis-t88-masked"),
+        ([T88.replace("masked_", ""), RAW], "oasis-t88"),
+        ([SUBJ, RAW], "oasis-subj"),
+        ([RAW], "oasis-raw"),
+    ],
 )
 def test_the_most_processed_kind_of_image_is_used(oasis, disc, patterns, geometry):
     pairs, *_ = [add_images(oasis, pattern, disc) for pattern in patterns]

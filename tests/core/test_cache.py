@@ -1,13 +1,17 @@
+import os
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alzfuse.core.cache import MANIFEST, Cache, Task, publish
+from alzfuse.core import fingerprint
+from alzfuse.core.cache import Cache, Task
+from alzfuse.core.entry import MANIFEST, publish
 from alzfuse.core.errors import InputError
 from alzfuse.core.keys import Stored, content_key
 from tests.core import work
@@ -23,6 +27,12 @@ def cache(tmp_path):
     return Cache(tmp_path / "cache")
 
 
+@pytest.fixture
+def settled(monkeypatch):
+    """Files count as known by their times at once."""
+    monkeypatch.setattr(fingerprint, "SETTLED_SECONDS", 0)
+
+
 def test_only_new_items_are_computed_and_order_is_kept(cache, capsys):
     assert squares(cache, [3, 1, 3]) == [9, 1, 9]
     assert squares(cache, [2, 1, 3]) == [4, 1, 9]
@@ -36,7 +46,7 @@ def test_a_failed_item_leaves_nothing_and_finished_ones_stay(cache, monkeypatch)
     monkeypatch.setenv("ALZFUSE_WORKERS", "1")
     with pytest.raises(InputError, match="-1 is negative"):
         squares(cache, [5, -1])
-    assert cache.holds(Task(work.square, 5))
+    assert not cache.lacks([Task(work.square, 5)])
     assert not list(cache.root.rglob("half"))
 
 
@@ -51,10 +61,12 @@ def test_a_failed_item_leaves_nothing_and_finished_ones_stay(cache, monkeypatch)
         lambda entry: (entry / MANIFEST).unlink(),
     ],
 )
-def test_a_damaged_entry_is_computed_again(cache, damage):
+def test_a_damaged_entry_is_computed_again(cache, damage, settled):
     task = Task(work.square, 4)
+    os.utime(cache.run(task) / "square", (1, 1))
+    assert not cache.lacks([task])
     damage(cache.run(task))
-    assert not cache.holds(task)
+    assert cache.lacks([task]) == [task]
     assert (cache.run(task) / "square").read_text() == "16"
 
 
@@ -63,8 +75,19 @@ def test_published_entries_refill_an_empty_cache_unless_they_were_edited(cache, 
         publish(cache.run(Task(work.square, number)), tmp_path / f"out/{number}")
     shutil.rmtree(cache.root)
     (tmp_path / "out/3/square").write_text("10")
-    cache.adopt((tmp_path / "out").iterdir())
-    assert [cache.holds(Task(work.square, number)) for number in (2, 3)] == [True, False]
+    assert cache.adopt(list((tmp_path / "out").iterdir())) == [tmp_path / "out/3"]
+    tasks = [Task(work.square, number) for number in (2, 3)]
+    assert cache.lacks(tasks) == tasks[1:]
+
+
+def test_an_entry_is_not_read_again_to_be_reused_or_after_it_is_published(cache, tmp_path, settled):
+    tasks = [Task(work.ballast, 2**24)]
+    (entry,) = cache.map(tasks, "ballast")
+    before = psutil.Process().io_counters().read_chars
+    publish(entry, tmp_path / "out")
+    assert cache.adopt([tmp_path / "out"]) == []
+    assert cache.map(tasks, "ballast") == [entry]
+    assert psutil.Process().io_counters().read_chars - before < 2**22
 
 
 def test_workers_have_one_thread_whatever_ours_are(cache, monkeypatch):

@@ -18,3 +18,7 @@ def threads(folder, _):
 
 def die(folder, _):
     os.kill(os.getpid(), 9)
+
+
+def ballast(folder, size):
+    (folder / "ballast").write_bytes(bytes(size))

@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +10,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.models.benchmark.slice_views import SliceView
 from alzfuse.models.networks.augment import augment
 from alzfuse.models.networks.classifier import tuned_thresholds
+from alzfuse.models.networks.kernels import prepare_kernels
 from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.parts import FoldedStem
 from alzfuse.models.networks.samples import Samples
@@ -162,3 +165,25 @@ def test_scanner_gain_changes_no_view_and_left_stays_left(source, tmp_path):
 def test_the_folded_stem_is_the_plain_convolution(shape):
     plain, volumes = nn.Conv3d(1, 5, 7, stride=2, padding=3, bias=False), torch.randn(2, 1, *shape)
     torch.testing.assert_close(FoldedStem.like(plain)(volumes), plain(volumes))
+
+
+@pytest.mark.parametrize(
+    ("layer", "shape"),
+    [
+        (nn.Linear(96, 384), (3, 7, 9, 96)),
+        (nn.Linear(96, 384, bias=False), (200, 96)),
+        (nn.Linear(4, 3), (2, 4)),
+        (nn.Conv2d(8, 5, 1, stride=2), (2, 8, 9, 6)),
+        (nn.Conv3d(8, 5, 1), (2, 8, 5, 6, 7)),
+        (nn.Conv3d(8, 5, (1, 3, 3)), (1, 8, 5, 6, 7)),
+    ],
+)
+def test_faster_kernels_give_the_same_values_and_gradients(layer, shape):
+    def results(module):
+        outputs = module(inputs)
+        return outputs, torch.autograd.grad(outputs.sin().sum(), [inputs, *module.parameters()])
+
+    inputs = torch.randn(shape, generator=torch.Generator().manual_seed(0)).requires_grad_()
+    prepared = prepare_kernels(deepcopy(layer), torch.device("cpu"))
+    torch.testing.assert_close(results(prepared), results(layer), atol=1e-3, rtol=1e-4)
+    assert prepared.state_dict().keys() == layer.state_dict().keys()

@@ -22,11 +22,11 @@ def augment(images: Tensor, settings: Augmentation) -> Tensor:
     if settings.flip:
         linear[..., -1] *= torch.where(draws[:, -1, :1] < 0, -1, 1)
     half = torch.stack([images.new_full((), side / 2) for side in sides])
-    grid = (2 * settings.shift * draws[:, axes + 1]).view(count, *[1] * axes, axes)
+    # Coordinates come first while the grid is summed, since a short last axis adds slowly.
+    grid = (2 * settings.shift * draws[:, axes + 1]).view(count, axes, *[1] * axes)
     for axis, side in enumerate(sides):
         along = torch.arange(side, device=device) - (side - 1) / 2
-        steps = along[:, None] * (linear[..., axis] / half)[:, None]
-        grid = grid + steps.view(
-            count, *[side if a == axis else 1 for a in range(axes)][::-1], axes
-        )
-    return grid_sample(images, grid, align_corners=False)
+        steps = (linear[..., axis] / half)[..., None] * along
+        shape = [side if other == axis else 1 for other in reversed(range(axes))]
+        grid = grid + steps.view(count, axes, *shape)
+    return grid_sample(images, grid.movedim(1, -1), align_corners=False)

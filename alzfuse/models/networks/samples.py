@@ -10,10 +10,11 @@ from torch import Tensor
 from alzfuse.models.contract import People, View
 
 GPU_SHARE = 0.4  # of its memory, that the cohort may take
+CPU_BYTES = 2**28  # little, since every worker has a copy of its own
 
 
 class Samples:
-    """Images wait on the GPU in half precision where they fit, and otherwise on disk."""
+    """Images wait on the device in half precision where they fit, and otherwise on disk."""
 
     def __init__(
         self, people: People, views: Sequence[View], table: np.ndarray, device: torch.device
@@ -25,9 +26,9 @@ class Samples:
         self.device = device
         self.table = torch.as_tensor(table[self.owners], dtype=torch.float32, device=device)
         self.images: Tensor | None = None if views else self.table[:, :0]
-        if views and device.type == "cuda":
+        if views:
             first = self._read(0)
-            if first.nbytes * len(self.files) < GPU_SHARE * torch.cuda.mem_get_info(device)[0]:
+            if first.nbytes * len(self.files) < _room(device):
                 self.images = first.new_empty((len(self.files), *first.shape), device=device)
                 for sample, image in enumerate(self.images):
                     image.copy_(self._read(sample))
@@ -58,3 +59,7 @@ class Samples:
         """Eq. 3: the mean over each person's scans."""
         _, starts, counts = np.unique(self.owners[samples], return_index=True, return_counts=True)
         return np.add.reduceat(probabilities, starts) / counts[:, None]
+
+
+def _room(device: torch.device) -> float:
+    return GPU_SHARE * torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else CPU_BYTES

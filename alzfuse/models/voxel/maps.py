@@ -19,27 +19,17 @@ LEAST_SUPPORT = 0.25  # of the smoothing kernel's weight, on voxels that have da
 MARGIN_MM = 6  # around a named region, to take in the CSF that replaces it
 
 
-def shrink(image: np.ndarray) -> np.ndarray:
-    """Means of 4 mm blocks of the template's grid."""
-    blocks = [side // STEP for side in image.shape]
-    image = image[tuple(slice(count * STEP) for count in blocks)]
-    for axis, count in enumerate(blocks):
-        image = image.reshape(*image.shape[:axis], count, STEP, *image.shape[axis + 1 :])
-        image = image.mean(axis + 1, dtype=np.float32)
-    return image
-
-
 @cache
 def brain() -> "Volume":
     """The grid, holding which of its voxels the maps keep."""
     from nibabel.affines import from_matvec
 
     from alzfuse.imaging.atlas import load_atlas
-    from alzfuse.imaging.volume import Volume
+    from alzfuse.imaging.volume import Volume, block_means
 
     atlas = load_atlas()
     to_fine = from_matvec(STEP * np.eye(3), [(STEP - 1) / 2] * 3)
-    return Volume(shrink(atlas.brain) > 0.5, atlas.template.affine @ to_fine)
+    return Volume(block_means(atlas.brain, STEP) > 0.5, atlas.template.affine @ to_fine)
 
 
 @cache
@@ -48,8 +38,9 @@ def region_voxels(patterns: Sequence[str]) -> np.ndarray:
     from scipy.ndimage import distance_transform_edt
 
     from alzfuse.imaging.atlas import load_atlas
+    from alzfuse.imaging.volume import block_means
 
-    inside = shrink(load_atlas().mask(*patterns)) > 0.25 if patterns else brain().data
+    inside = block_means(load_atlas().mask(*patterns), STEP) > 0.25 if patterns else brain().data
     return (distance_transform_edt(~inside, sampling=STEP) <= MARGIN_MM)[brain().data]
 
 
@@ -67,7 +58,7 @@ class MapView(View):
         from scipy.ndimage import gaussian_filter
 
         from alzfuse.imaging.tissue import CSF, GREY, tissue_fractions
-        from alzfuse.imaging.volume import SIGMA_PER_FWHM, load_volume
+        from alzfuse.imaging.volume import SIGMA_PER_FWHM, block_means, load_volume
 
         image = load_volume(scan / f"{self.source}_mni.nii.gz").data
         if self.source == "t1":
@@ -75,7 +66,7 @@ class MapView(View):
             maps = [fractions[GREY], fractions[CSF]]
         else:
             maps = [clipped_suvr(scan, image)]
-        coarse = np.stack([shrink(each) for each in (image != 0, *maps)])
+        coarse = np.stack([block_means(each, STEP) for each in (image != 0, *maps)])
         blurred = []
         for fwhm in self.fwhm:
             smooth = gaussian_filter(coarse, fwhm * SIGMA_PER_FWHM / STEP, axes=(1, 2, 3))

@@ -1,0 +1,73 @@
+"""Wall time of each stage and command, in a synthetic study of any size.
+
+    python -m benchmarks.study FOLDER PEOPLE
+
+Beyond the demo's size it has the `adni` preset's folds and tabular search, and keeps the demo's
+small networks. It needs 40 MB of disk a person. In a FOLDER that has run, it times only the commands.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from alzfuse.core.code import CODE_ROOT
+from alzfuse.core.files import read_json
+from alzfuse.core.settings import read_yaml
+from benchmarks.timing import run_command
+
+UNTUNED_SEED = 11
+
+
+def make_study(study: Path, people: int) -> None:
+    print("alzfuse init:", run_command(Path(), "alzfuse", "init", study, "--preset", "demo"))
+    params, full = read_yaml(study / "params.yaml"), read_yaml(CODE_ROOT / "presets/adni.yaml")
+    if people > params["synthetic"]["subjects"]:
+        params["folds"], params["branches"]["tab"] = full["folds"], full["branches"]["tab"]
+        params["branches"]["hier"]["scored_folds"] = full["branches"]["hier"]["scored_folds"]
+        params["synthetic"]["seed"] = UNTUNED_SEED
+    params["synthetic"]["subjects"] = people
+    YAML().dump(params, study / "params.yaml")
+    print("dvc repro:", run_command(study, "dvc", "repro"))
+    for record in map(read_json, sorted(study.glob("data/runs/*.json"))):
+        print(f"  {record['stage']}: {record['seconds']:.1f} s")
+    run_command(study, "git", "add", "--all")
+    run_command(study, "git", "commit", "--message", "Results")
+
+
+def time_commands(study: Path, scratch: Path) -> None:
+    def timed(title: str, *words: str | Path) -> None:
+        print(f"{title}: {run_command(study, *(words or title.split()))}", flush=True)
+
+    scans = next(iter(read_json(study / "data/ingested/scans.json").values()))
+    t1, pet = (study / "data/synthetic" / scans[kind]["files"][0] for kind in ("t1", "pet"))
+    images: list[str | Path] = ["--t1", t1, "--pet", pet]
+    model, out = scratch / "model", ["--out", str(scratch / "out")]
+    tables = [f"data/predictions/{name}.csv" for name in ("tab", "mri", "pet", "hier", "fusion")]
+    timed("alzfuse --help")
+    timed("dvc repro, with nothing to do", "dvc", "repro")
+    timed("alzfuse check")
+    timed("alzfuse audit")
+    timed("alzfuse export", "alzfuse", "export", model)
+    timed("alzfuse evaluate, five models", "alzfuse", "evaluate", *tables, *out)
+    timed("alzfuse preprocess", "alzfuse", "preprocess", *images, *out)
+    person = ["--age", "70", "--sex", "F"]
+    timed("alzfuse predict", "alzfuse", "predict", "--model", model, *person, *images, *out)
+    timed("dvc exp run -S fusion.w_tab=0.6")
+    timed("dvc metrics diff")
+    timed("dvc exp run -S qc.most_failed=0.3")
+    run_command(study, "git", "checkout", "--", ".")
+    timed("dvc checkout")
+
+
+def main(folder: str, people: str) -> None:
+    study = Path(folder).resolve()
+    if not study.exists():
+        make_study(study, int(people))
+    with tempfile.TemporaryDirectory() as scratch:
+        time_commands(study, Path(scratch))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
