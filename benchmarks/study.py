@@ -3,7 +3,7 @@
     python -m benchmarks.study FOLDER PEOPLE
 
 Beyond the demo's size it has the `adni` preset's folds and tabular search, and keeps the demo's
-small networks. It needs 40 MB of disk a person. In a FOLDER that has run, it times only the commands.
+small networks. It takes 40 MB a person. In a FOLDER that has run, it times only the commands.
 """
 
 import sys

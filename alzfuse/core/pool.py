@@ -1,5 +1,6 @@
 """Where work runs: local processes, or a Dask cluster. That is environment, never params."""
 
+import ctypes
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
@@ -64,6 +65,10 @@ def gpu_sharers() -> int | None:
 
 
 def _gpu_memories() -> list[int]:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:  # no driver, which torch would take over a second to tell us
+        return []
     cuda = import_module("torch").cuda  # by name, to keep its version out of unrelated cache keys
     return [cuda.get_device_properties(gpu).total_memory for gpu in range(cuda.device_count())]
 
