@@ -1,10 +1,6 @@
 """Time `alzfuse check` on made-up ADNI downloads: python -m benchmarks.ingest."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -14,6 +10,7 @@ from ruamel.yaml import YAML
 
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.settings import read_yaml
+from benchmarks.timing import Cost, run_command
 
 # People, files per person, and rows per person in each table. The first shows the start-up cost.
 SIZES = ((30, 2, 1), (200, 100, 10), (2000, 100, 10), (2000, 2, 10), (2000, 2, 100))
@@ -31,18 +28,18 @@ def ptid(rid: int) -> str:
 
 
 def write_images(raw: Path, people: int, files: int) -> None:
-    """For each person, a T1 as empty DICOM files and a tau scan as a small NIfTI file."""
-    pet = nib.Nifti1Image(np.ones((8, 8, 8), np.uint8), np.diag([25.0, 25, 25, 1])).to_bytes()
+    """For each person, a T1 as stubs of DICOM files and a tau scan as a small NIfTI file."""
     for rid in range(1, people + 1):
+        pet = nib.Nifti1Image(np.full((8, 8, 8), rid, np.int16), np.diag([25.0, 25, 25, 1]))
         t1, tau = (
             raw / f"ADNI/{ptid(rid)}/{series}/{FIRST_DAY}_10_11_12.0/I{2 * rid + number}"
             for number, series in enumerate(("Accelerated_Sagittal_MPRAGE", TAU))
         )
         t1.mkdir(parents=True)
         tau.mkdir(parents=True)
-        (tau / f"ADNI_{ptid(rid)}_PT_{TAU}.nii").write_bytes(pet)
+        (tau / f"ADNI_{ptid(rid)}_PT_{TAU}.nii").write_bytes(pet.to_bytes())
         for number in range(files - 1):
-            (t1 / f"ADNI_{ptid(rid)}_MR_MPRAGE_br_raw_{number}.dcm").touch()
+            (t1 / f"ADNI_{ptid(rid)}_MR_MPRAGE_br_raw_{number}.dcm").write_text(str(rid))
 
 
 def write_tables(raw: Path, people: int, rows: int) -> None:
@@ -59,14 +56,10 @@ def write_tables(raw: Path, people: int, rows: int) -> None:
         (raw / f"{name}_01Jan2026.csv").write_text("\n".join(table) + "\n")
 
 
-def time_check(study: Path) -> tuple[float, float]:
-    """Elapsed and CPU seconds."""
+def time_check(study: Path) -> Cost:
     params = read_yaml(CODE_ROOT / "params.yaml") | {"synthetic": None, "data": {"format": "adni"}}
     YAML().dump(params, study / "params.yaml")
-    started, before = time.perf_counter(), os.times()
-    command = [sys.executable, "-m", "alzfuse", "check"]
-    subprocess.run(command, cwd=study, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
+    return run_command(study, "alzfuse", "check")
 
 
 def main() -> None:
@@ -75,7 +68,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as study:
             write_images(Path(study, "data/raw"), people, files)
             write_tables(Path(study, "data/raw"), people, rows)
-            elapsed, cpu = time_check(Path(study))
+            elapsed, cpu, _ = time_check(Path(study))
         total = people * rows * len(HEADERS)
         print(f"{people:>7,} {people * files:>8,} {total:>8,} {elapsed:>8.1f} {cpu:>6.1f}")
 

@@ -6,12 +6,9 @@ MODEL is the demo's export. It is timed as it is, and again grown to the `adni` 
 folds of four DenseNet-121s at 2 mm. Those are untrained, which changes nothing about their speed.
 """
 
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from alzfuse.deploy.contents import Contents
@@ -19,6 +16,7 @@ from alzfuse.deploy.folder import ModelFolder, write_folder
 from alzfuse.models.networks.densenet3d import DenseNet, DenseNetClassifier
 from alzfuse.models.networks.fitting import save_network
 from alzfuse.models.registry import parse_model
+from benchmarks.timing import run_command
 
 FOLDS = 5
 FULL_SIZE = DenseNetClassifier(model="").model_dump(include={"shape", "stem", "growth", "blocks"})
@@ -46,15 +44,8 @@ def grow(source: Path, scratch: Path) -> Path:
 
 def time_predict(title: str, model: Path, t1: str, pet: str, out: Path) -> None:
     person = ["--age", "70", "--sex", "F", "--t1", t1, "--pet", pet]
-    words = [sys.executable, "-m", "alzfuse", "predict", "--model", str(model), "--out", str(out)]
-    started, before = time.perf_counter(), _children_cpu()
-    subprocess.run([*words, *person], check=True, stdout=subprocess.DEVNULL)
-    print(f"{title}: {time.perf_counter() - started:.1f} s, {_children_cpu() - before:.1f} CPU s")
-
-
-def _children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    words = ["alzfuse", "predict", "--model", str(model), "--out", str(out)]
+    print(f"{title}: {run_command(Path(), *words, *person)}")
 
 
 def main(model: str, t1: str, pet: str) -> None:

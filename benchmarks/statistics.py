@@ -1,22 +1,13 @@
 """How often the report's verdict is wrong, and how fast the statistics are.
 
-python -m benchmarks.statistics [speed] [experiment] [verdicts]
+python -m benchmarks.statistics [speed] [verdicts]
 """
 
-import os
-import re
-import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping
-from contextlib import chdir, redirect_stdout
-from importlib import import_module
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from dvc.repo import Repo
 from scipy.special import softmax
 from sklearn import metrics
 from threadpoolctl import threadpool_limits
@@ -25,8 +16,6 @@ from alzfuse.analysis.comparisons import Role, compare_models, ranking
 from alzfuse.analysis.scoring import bootstrap, score_models
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.cohort.folds import deal
-from alzfuse.core.code import CODE_ROOT
-from alzfuse.core.files import write_json, write_text
 from alzfuse.fusion.settings import SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
 from alzfuse.scores.aligned import Aligned
@@ -34,7 +23,6 @@ from benchmarks.timing import cpu_seconds
 
 CLASSES = ("CN", "MCI", "AD")
 DEMO, OASIS, ADNI = (30, 19, 11), (98, 70, 30), (512, 272, 97)
-TIMED_STAGES = ("fuse", "stack", "evaluate", "uncertainty", "report")
 FEATURES = 5
 # How many noise SDs apart the stages lie in each model's own features. Equal separations make
 # equally good methods, which is the null.
@@ -137,56 +125,8 @@ def speed() -> None:
     print(f"all learned fusions, 881 people, 4 branches, 5 folds: {stacking:.1f} s (all CPU time)")
 
 
-def made_up_study(folder: Path) -> None:
-    """The whole pipeline with made-up predictions. Stubs stand for the volumes and checkpoints."""
-    for name in ("alzfuse", "stages", "docker", ".dvc"):
-        ignored = shutil.ignore_patterns("__pycache__", "tmp", "cache")
-        shutil.copytree(CODE_ROOT / name, folder / name, ignore=ignored)
-    baselines = {"age_sex": 0.15, "biomarkers": 0.9}
-    import_module("tests.analysis.made_up").write_study(folder, sum(ADNI), baselines=baselines)
-    for name in ("dvc.yaml", ".gitignore", ".dvcignore"):
-        shutil.copy(CODE_ROOT / name, folder)
-    shutil.copy(CODE_ROOT / "presets/adni.yaml", folder / "params.yaml")
-    for visit, file in np.ndindex(sum(ADNI), 9):
-        write_text(folder / f"data/preprocessed/{visit}/{file}", f"{visit} {file}")
-    write_json(folder / "data/source.json", {"synthetic": False})
-    subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
-    with chdir(folder), redirect_stdout(None), Repo() as repo:
-        upstream = [stage for stage in repo.index.stages if stage.name not in TIMED_STAGES]
-        for path in (Path(out.fs_path) for stage in upstream for out in stage.outs):
-            if not path.exists():
-                write_text(path if path.suffix else path / "stub", "{}")
-        for stage in upstream:
-            repo.commit(stage.addressing, force=True)
-
-
-def experiment() -> None:
-    """Wall time, so run it on an idle machine."""
-    with tempfile.TemporaryDirectory() as folder:
-
-        def run(*words: str) -> str:
-            environment = os.environ | {"ALZFUSE_PYTHON": sys.executable, "DVC_NO_ANALYTICS": "1"}
-            for role in ("AUTHOR", "COMMITTER"):
-                environment |= {f"GIT_{role}_NAME": "benchmark", f"GIT_{role}_EMAIL": "benchmark"}
-            return subprocess.check_output(words, cwd=folder, env=environment, text=True)
-
-        made_up_study(Path(folder))
-        dvc = sys.executable, "-m", "dvc"
-        run(*dvc, "repro")
-        run("git", "add", "-A")
-        run("git", "commit", "-qm", "Baseline")
-        before = os.times()
-        run(*dvc, "repro")
-        print(f"dvc repro with nothing to do: {os.times().elapsed - before.elapsed:.1f} s")
-        before = os.times()
-        output = run(*dvc, "exp", "run", "-S", "fusion.w_tab=0.6")
-        user, system, wall = np.subtract(os.times(), before)[2:]
-    ran = re.findall(r"Running stage '(.*)'", output)
-    print(f"dvc exp run at 881 people: {wall:.1f} s, {user + system:.1f} s of CPU; ran {ran}")
-
-
 if __name__ == "__main__":
-    parts = {"speed": speed, "experiment": experiment, "verdicts": verdicts}
+    parts = {"speed": speed, "verdicts": verdicts}
     with threadpool_limits(1):
         for part in sys.argv[1:] or parts:
             parts[part]()

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from alzfuse.analysis.comparisons import Role
-from alzfuse.analysis.evaluation import Context, evaluate, write_plot_tables, write_statistics
+from alzfuse.analysis.evaluation import Context, evaluate
+from alzfuse.analysis.outputs import write_plot_tables, write_statistics
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.cli import study
 from alzfuse.cohort.cohort import PREALIGNED, Cohort

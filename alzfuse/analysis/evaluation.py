@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,14 @@ import pandas as pd
 
 from alzfuse.analysis import people as covariates
 from alzfuse.analysis.comparisons import Role, compare_models, ranking
-from alzfuse.analysis.curves import FALSE_POSITIVE_RATES, curves
+from alzfuse.analysis.curves import curves
 from alzfuse.analysis.diagnostics import Records, region_frequency, stagewise
 from alzfuse.analysis.scoring import score_models
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.core.errors import InputError, did_you_mean
-from alzfuse.core.files import write_csv, write_json
 from alzfuse.scores.aligned import Aligned
 
 Statistics = dict[str, Any]
-SUMMARISED = ("accuracy", "balanced_accuracy", "macro_f1", "auc")
 
 
 @dataclass(frozen=True)
@@ -97,49 +94,7 @@ def plain(value: Any) -> Any:
     return value
 
 
-def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
-    """The few numbers that `dvc metrics` shows, for the competing models."""
-    names = [*SUMMARISED, *(f"f1_{name}" for name in statistics["classes"]), "severe_errors"]
-    return {
-        model: {name: scores["pooled"][name] for name in names} | _origin(statistics)
-        for model, scores in statistics["models"].items()
-        if model in statistics["ranking"]
-    }
-
-
 def featured_model(statistics: Statistics) -> str:
     """The fixed fusion, or where there is none the highest model."""
     fusions = (name for name, each in statistics["models"].items() if each["role"] == "fusion")
     return next(fusions, statistics["ranking"][0])
-
-
-def plot_tables(statistics: Statistics) -> dict[str, pd.DataFrame]:
-    """What `dvc plots` draws: every model's macro-F1, and the featured model in detail."""
-    name, classes = featured_model(statistics), statistics["classes"]
-    model = statistics["models"][name]
-    rates = np.mean(list(model["roc"].values()), 0).round(4)
-    cells = [f"{true} called {called}" for true in classes for called in classes]
-    details = {
-        "roc": {"false_positive_rate": FALSE_POSITIVE_RATES, "true_positive_rate": rates},
-        "confusion": {"cell": cells, "people": np.ravel(model["confusion"])},
-    }
-    scores = [
-        {"model": each, "macro_f1": row["macro_f1"]} for each, row in summary(statistics).items()
-    ]
-    tables = {key: pd.DataFrame({"model": name, **columns}) for key, columns in details.items()}
-    tables["models"] = pd.DataFrame(scores)
-    return {key: table.assign(**_origin(statistics)) for key, table in tables.items()}
-
-
-def _origin(statistics: Statistics) -> dict[str, bool]:
-    return {"synthetic": True} if statistics["synthetic"] else {}
-
-
-def write_statistics(folder: Path, statistics: Statistics) -> None:
-    write_json(folder / "summary.json", summary(statistics))
-    write_json(folder / "statistics.json", statistics)
-
-
-def write_plot_tables(folder: Path, statistics: Statistics) -> None:
-    for name, table in plot_tables(statistics).items():
-        write_csv(folder / f"{name}.csv", table)

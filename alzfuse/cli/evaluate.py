@@ -52,7 +52,8 @@ def command(
     import pandas as pd
 
     from alzfuse.analysis.comparisons import Role
-    from alzfuse.analysis.evaluation import Context, evaluate, write_statistics
+    from alzfuse.analysis.evaluation import Context, evaluate
+    from alzfuse.analysis.outputs import write_statistics
     from alzfuse.analysis.outside import read_covariates, read_outside
     from alzfuse.report.answer import findings, headline
     from alzfuse.report.page import write_report

@@ -98,7 +98,7 @@ def _summary(predictions: "Predictions", out: Path) -> Iterator[str]:
     from alzfuse.deploy.card import cautions
     from alzfuse.deploy.output import TABLE, VALIDATION, page_file
     from alzfuse.deploy.validation import validated
-    from alzfuse.report.results import listed
+    from alzfuse.report.words import listed
 
     table = predictions.table
     for row in table.head(MOST_LISTED).itertuples():

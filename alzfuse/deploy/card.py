@@ -8,7 +8,7 @@ import jinja2
 
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.reference import Reference
-from alzfuse.report.results import SYNTHETIC_MODEL, listed, number
+from alzfuse.report.words import SYNTHETIC_MODEL, listed, number
 from alzfuse.uncertainty.patterns import SOURCES
 
 RESEARCH_ONLY = "For research only. This is no diagnosis, and must not guide anyone's care."

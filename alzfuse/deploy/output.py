@@ -36,6 +36,5 @@ def write_predictions(folder: Path, predictions: Predictions) -> None:
     if visits := validated(predictions):
         write_validation(folder / VALIDATION, predictions, visits)
     elif (folder / VALIDATION / "uncertainty.json").exists():
-        shutil.rmtree(
-            folder / VALIDATION
-        )  # an earlier run's, which these tables no longer bear out
+        # An earlier run's, which these tables no longer bear out.
+        shutil.rmtree(folder / VALIDATION)

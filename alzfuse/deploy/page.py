@@ -12,11 +12,10 @@ from alzfuse.deploy.card import cautions
 from alzfuse.deploy.predictions import Predictions
 from alzfuse.imaging.qc import LIMITS
 from alzfuse.imaging.review import partial_coverage
-from alzfuse.report.results import KINDS, capital, listed, number
+from alzfuse.report.words import KINDS, MACRO, capital, listed, number, region_name
 from alzfuse.uncertainty.conformal import set_name
 from alzfuse.uncertainty.patterns import SOURCES, needs
 
-MACRO = "macro_"
 Z_RANGE = (-6, 8)
 MEASURES = {
     "suvr": ("Tau", "SUVR against inferior cerebellar grey matter"),
@@ -27,8 +26,8 @@ MEASURES = {
 
 def person_page(predictions: Predictions, visit: str) -> str:
     model, quality = predictions.model, predictions.quality[visit]
-    regions = predictions.regions
-    regions = regions[(regions["visit"] == visit) & regions["region"].str.startswith(MACRO)]
+    regions = predictions.regions_of(visit)
+    regions = regions[regions["region"].str.startswith(MACRO)]
     limits = {name: (each.least, each.most) for name, each in LIMITS.items()} | model.qc.limits
     outcome = predictions.outcomes.get(visit)
     return _template().render(
@@ -55,12 +54,8 @@ def person_page(predictions: Predictions, visit: str) -> str:
 
 def _panel(measure: str, rows: pd.DataFrame) -> dict[str, Any]:
     title, caption = MEASURES[measure]
-    names = rows["region"].map(_region_name)
+    names = rows["region"].map(region_name)
     return {"title": title, "caption": caption, "rows": rows.assign(name=names).to_dict("records")}
-
-
-def _region_name(region: str) -> str:
-    return capital(region.removeprefix(MACRO).replace("_ad_", " AD ").replace("_", " "))
 
 
 def _along(z: float) -> str:

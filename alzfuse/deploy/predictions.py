@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,13 @@ class Predictions:
         """What the model can use, but did not for this visit."""
         used = self.outcomes[visit].pattern.uses
         return [SOURCES[source] for source in self.model.sources if source not in used]
+
+    def regions_of(self, visit: str) -> pd.DataFrame:
+        return self.regions.iloc[self._region_rows.get(visit, [])]
+
+    @cached_property
+    def _region_rows(self) -> Mapping[str, np.ndarray]:
+        return self.regions.groupby("visit").indices
 
     def _row(self, visit: str) -> dict[str, object]:
         quality, classes = self.quality[visit], self.model.classes

@@ -24,7 +24,7 @@ from alzfuse.deploy.people import NewPeople, read_manifest, read_person
 from alzfuse.deploy.predictions import Outcome, Predictions, Vote
 from alzfuse.deploy.scans import Quality, model_inputs, preprocess
 from alzfuse.deploy.votes import branch_votes
-from alzfuse.report.results import listed
+from alzfuse.report.words import listed
 from alzfuse.uncertainty.conformal import never_rejected
 from alzfuse.uncertainty.patterns import SOURCES, Pattern, needs
 from alzfuse.uncertainty.settings import UncertaintySettings

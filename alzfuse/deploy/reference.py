@@ -87,9 +87,13 @@ class Reference(Settings):
 
     def regions(self, table: pd.DataFrame) -> pd.DataFrame:
         """A row per visit and region that has a value."""
+        values = table.reindex(columns=list(self.normal.columns)).stack()
+        scores = self.normal.z_scores(table).stack().dropna()
         rows = [
-            (visit, *column.split("."), table.at[visit, column], *self.normal.columns[column], z)
-            for (visit, column), z in self.normal.z_scores(table).stack().dropna().items()
+            (visit, *column.split("."), value, *self.normal.columns[column], z)
+            for (visit, column), value, z in zip(
+                scores.index, values[scores.index], scores, strict=True
+            )
         ]
         names = ["visit", "modality", "region", "measure", "value", "normal_mean", "normal_sd", "z"]
         return pd.DataFrame(rows, columns=names)

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from alzfuse.analysis.comparisons import Role
-from alzfuse.analysis.evaluation import Context, evaluate, write_statistics
+from alzfuse.analysis.evaluation import Context, evaluate
+from alzfuse.analysis.outputs import write_statistics
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.core.files import write_json
 from alzfuse.deploy.predictions import Predictions

@@ -40,8 +40,11 @@ def measure_visits(
     visits: Mapping[str, Path], settings: FeatureSettings, cache: Cache
 ) -> list[Path]:
     """Each visit's cache entry of regional features."""
-    scans = [list(stored_scans(visit).values()) for visit in visits.values()]
-    return cache.map([Task(_measure, each, settings) for each in scans], "features")
+    return cache.map([measuring(visit, settings) for visit in visits.values()], "features")
+
+
+def measuring(visit: Path, settings: FeatureSettings) -> Task:
+    return Task(_measure, list(stored_scans(visit).values()), settings)
 
 
 def feature_table(

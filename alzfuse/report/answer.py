@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from alzfuse.report.results import Results, capital, metric_name, number, p_value
+from alzfuse.report.results import Results
+from alzfuse.report.words import capital, metric_name, number, p_value
 
 REFERENCES = {"branch": "best single branch", "baseline": "best no-voxel baseline"}
 WORDS = {"better": "Yes", "worse": "No, it is worse", "unclear": "Cannot tell", None: "No verdict"}

@@ -20,7 +20,8 @@ from alzfuse.report.drawing import (
     room_for,
     short,
 )
-from alzfuse.report.results import ROLES, Results, capital, count, heading, metric_name, number
+from alzfuse.report.results import Results
+from alzfuse.report.words import ROLES, capital, count, heading, metric_name, number
 
 CURVES_SHOWN = 5
 

@@ -7,7 +7,8 @@ from alzfuse.cohort.folds import FoldSettings
 from alzfuse.fusion.settings import FusionSettings, StackSettings
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.report import uncertainty
-from alzfuse.report.results import Results, listed, metric_name
+from alzfuse.report.results import Results
+from alzfuse.report.words import listed, metric_name
 
 SOURCES = {
     "adni": "an ADNI download",

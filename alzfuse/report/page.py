@@ -10,7 +10,8 @@ from alzfuse.core.files import write_text
 from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables, uncertainty
 from alzfuse.report.drawing import house_style
 from alzfuse.report.methods import methods
-from alzfuse.report.results import SYNTHETIC, SYNTHETIC_MODEL, Results
+from alzfuse.report.results import Results
+from alzfuse.report.words import SYNTHETIC, SYNTHETIC_MODEL
 
 TABLES = (
     study_tables.flow,

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from alzfuse.core.settings import read_yaml
-from alzfuse.report.results import MISSING, Results, heading, interval, number, spread
+from alzfuse.report.results import Results
 from alzfuse.report.table import Table
+from alzfuse.report.words import MISSING, heading, interval, number, spread
 
 FUSION_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "f1_MCI", "auc")
 

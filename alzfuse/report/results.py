@@ -1,51 +1,11 @@
-"""What a report is made from, and the words and number formats that all its parts share."""
+"""What a report is made from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from alzfuse.analysis.evaluation import Statistics, featured_model
-
-MISSING = "–"
-SYNTHETIC = "Synthetic cohort: no real person, and no evidence about any disease."
-SYNTHETIC_MODEL = (
-    "The model was trained on a synthetic cohort, so it says nothing of any real person."
-)
-ROLES = {
-    "branch": "branch",
-    "fusion": "fixed fusion",
-    "learned": "learned fusion",
-    "variant": "fusion variant",
-    "baseline": "no-voxel baseline",
-    "voxels": "voxel baseline",
-    "benchmark": "benchmark",
-    "outside": "model",
-}
-# The fusion paper's own models, in more words than their role.
-KINDS = {
-    "tab": "tabular branch",
-    "mri": "MRI branch",
-    "pet": "PET branch",
-    "hier": "hierarchical branch",
-    "superlearner": "learned convex fusion",
-    "meta": "logistic meta-learner",
-    "meta_mci": "meta-learner, reweighted",
-}
-METRICS = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "macro_f1": "macro-F1",
-    "weighted_f1": "weighted F1",
-    "auc": "AUC",
-    "ap": "AP",
-    "log_loss": "log-loss",
-    "ece": "ECE",
-    "kappa": "quadratic kappa",
-    "severe_errors": "severe errors",
-    "f1": "F1",
-    "precision": "precision",
-    "recall": "recall",
-}
+from alzfuse.report.words import KINDS, ROLES
 
 
 @dataclass(frozen=True)
@@ -116,46 +76,3 @@ class Results:
         wanted = [self.best, featured_model(self.statistics), *references, *self["ranking"]]
         kept = [model for model in dict.fromkeys(wanted) if model in self["ranking"]][:most]
         return [model for model in self["ranking"] if model in kept]
-
-
-def metric_name(metric: str) -> str:
-    """`f1_MCI` is "F1 MCI"."""
-    family, _, name = metric.partition("_")
-    return METRICS.get(metric) or f"{METRICS[family]} {name}"
-
-
-def heading(metric: str) -> str:
-    return capital(metric_name(metric))
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    return MISSING if value is None else f"{value:z.{digits}f}"
-
-
-def count(value: float | None) -> str:
-    """A count, which a mean over repeats can make fractional."""
-    return number(value, 1).removesuffix(".0")
-
-
-def score(metric: str, value: float | None) -> str:
-    return count(value) if metric == "severe_errors" else number(value)
-
-
-def interval(bounds: Sequence[float | None] | None) -> str:
-    return MISSING if not bounds or None in bounds else f"[{', '.join(map(number, bounds))}]"
-
-
-def spread(mean: float | None, sd: float | None, digits: int = 3) -> str:
-    return number(mean, digits) + ("" if None in (mean, sd) else f" ± {number(sd, digits)}")
-
-
-def p_value(p: float | None) -> str:
-    return "<0.001" if p is not None and p < 0.001 else number(p)
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

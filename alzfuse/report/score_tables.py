@@ -3,9 +3,10 @@
 from typing import Any
 
 from alzfuse.report.papers import published_scores, published_subgroups
-from alzfuse.report.results import (
+from alzfuse.report.results import Results
+from alzfuse.report.table import Table
+from alzfuse.report.words import (
     MISSING,
-    Results,
     capital,
     heading,
     interval,
@@ -15,7 +16,6 @@ from alzfuse.report.results import (
     score,
     spread,
 )
-from alzfuse.report.table import Table
 
 FAMILIES = {
     "primary": "planned",

@@ -1,8 +1,9 @@
 """Tables of who was studied, and of what the models chose."""
 
 from alzfuse.fusion.settings import SUPERLEARNER
-from alzfuse.report.results import Results, capital, heading, number, spread
+from alzfuse.report.results import Results
 from alzfuse.report.table import Table
+from alzfuse.report.words import MACRO, capital, heading, number, region_name, spread
 
 MEASURES = {
     "age": "Age, years",
@@ -116,7 +117,7 @@ def stages(results: Results) -> Table:
 def regions(results: Results) -> Table:
     rows = [
         {
-            "Region": region_name(each["region"]),
+            "Region": region_name(each["region"]) + " (macro)" * each["region"].startswith(MACRO),
             "Model": model,
             "Image": each["modality"].upper(),
             f"Folds of {each['of']}": str(each["folds"]),
@@ -131,11 +132,6 @@ def regions(results: Results) -> Table:
         "A region counts in a fold if any of its features was kept. Those kept once are left out.",
         rows,
     )
-
-
-def region_name(region: str) -> str:
-    words = capital(region.removeprefix("macro_").replace("_ad_", "_AD_").replace("_", " "))
-    return f"{words} (macro)" if region.startswith("macro_") else words
 
 
 def suvr(results: Results) -> Table:

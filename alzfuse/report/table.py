@@ -5,7 +5,7 @@ import io
 import re
 from dataclasses import dataclass
 
-from alzfuse.report.results import MISSING, SYNTHETIC
+from alzfuse.report.words import MISSING, SYNTHETIC
 
 LATEX = str.maketrans(
     {

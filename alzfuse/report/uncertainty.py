@@ -7,8 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from alzfuse.report.drawing import INK, MUTED, PALETTE, Chart, panels
-from alzfuse.report.results import Results, capital, number
+from alzfuse.report.results import Results
 from alzfuse.report.table import Table
+from alzfuse.report.words import capital, number
 
 Figures = Mapping[str, Any]
 

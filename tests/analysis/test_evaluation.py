@@ -8,7 +8,8 @@ from sklearn import metrics as sk
 
 from alzfuse.analysis.curves import FALSE_POSITIVE_RATES, roc_curve
 from alzfuse.analysis.diagnostics import region_frequency, stagewise
-from alzfuse.analysis.evaluation import Context, evaluate, summary
+from alzfuse.analysis.evaluation import Context, evaluate
+from alzfuse.analysis.outputs import summary
 from alzfuse.analysis.people import conversion, groupings, suvr_agreement
 from alzfuse.analysis.scoring import bootstrap, resample
 from alzfuse.analysis.settings import EvaluateSettings

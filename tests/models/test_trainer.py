@@ -187,3 +187,14 @@ def test_faster_kernels_give_the_same_values_and_gradients(layer, shape):
     prepared = prepare_kernels(deepcopy(layer), torch.device("cpu"))
     torch.testing.assert_close(results(prepared), results(layer), atol=1e-3, rtol=1e-4)
     assert prepared.state_dict().keys() == layer.state_dict().keys()
+
+
+def test_a_cohort_too_large_for_memory_trains_the_same_from_disk(inputs, monkeypatch):
+    def train():
+        samples = Samples(inputs[0], [VIEW], np.zeros((COUNT, 0)), torch.device("cpu"))
+        return samples.images is None, trainer(samples).run(2).losses
+
+    on_disk, losses = train()
+    monkeypatch.setattr("alzfuse.models.networks.samples.CPU_BYTES", 0)
+    assert not on_disk
+    assert train() == (True, losses)

@@ -115,13 +115,12 @@ class Hierarchical(DenseNet):
                     Linear.load(folder / name / "plasma.safetensors"), markers
                 )
                 meta = Linear.load(folder / name / "meta.safetensors")
+                features = combine.meta_features(pet, plasma, markers)
                 scores |= {
                     f"{name}_pet": pet,
                     f"{name}_plasma": plasma,
                     f"{name}_average": (pet + plasma) / 2,
-                    f"{name}_meta": meta.probabilities(combine.meta_features(pet, plasma, markers))[
-                        :, 1
-                    ],
+                    f"{name}_meta": meta.probabilities(features)[:, 1],
                 }
         impaired, dementia = scores["stage1_meta"], scores["stage2_meta"]
         first, second = read_json(folder / "thresholds.json")
