@@ -1,13 +1,14 @@
 """People whose images hold a planted signal, at any size and with no imaging library."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.keys import Stored
-from alzfuse.models.contract import People, View
+from alzfuse.models.contract import Model, People, View
 
 
 class PlantedView(View):
@@ -26,6 +27,17 @@ class PlantedView(View):
         box = tuple(slice(side // 3, 2 * side // 3) for side in self.shape[1:])
         image[:, *box] += 0.5 * (number % 3 + random.normal(0, 0.3))
         return image.astype(np.float16)
+
+
+def planted_views(model: Model) -> list[View]:
+    """In the shapes of the model's own volumes or slices."""
+    views: list[Any] = model.views()
+    return [
+        PlantedView(
+            shape=(1, *view.shape) if hasattr(view, "shape") else (view.count, view.size, view.size)
+        )
+        for view in views
+    ]
 
 
 def planted_people(count: int, cache: Path) -> tuple[People, np.ndarray]:

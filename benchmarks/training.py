@@ -18,6 +18,7 @@ import torch
 from monai import data, transforms
 
 from alzfuse.core.device import claim_device
+from alzfuse.core.process import WORKER_ENVIRONMENT
 from alzfuse.models.networks.classifier import Classifier
 from alzfuse.models.networks.fitting import fresh_network
 from alzfuse.models.networks.losses import make_loss
@@ -150,7 +151,16 @@ def compare(case: str, device: torch.device, cache: Path) -> None:
     print(f"{case}: {typical['stock'] / typical['ours']:.2f}x, {len(labels)} people", flush=True)
 
 
+def run_as_a_worker() -> None:
+    """Without a GPU, both sides get one thread and the memory settings of our workers."""
+    if not torch.cuda.is_available() and not WORKER_ENVIRONMENT.items() <= os.environ.items():
+        os.execve(
+            sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | WORKER_ENVIRONMENT
+        )
+
+
 def main() -> None:
+    run_as_a_worker()
     with claim_device() as device, tempfile.TemporaryDirectory() as cache:
         print(torch.cuda.get_device_name() if device.type == "cuda" else "CPU", torch.__version__)
         for case in sys.argv[1:] or CASES:

@@ -11,7 +11,7 @@ from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.trainer import Trainer
 from alzfuse.models.registry import parse_model
-from benchmarks.planted import PlantedView, planted_people
+from benchmarks.planted import planted_people, planted_views
 
 pytestmark = pytest.mark.slow
 ON_GPU = torch.cuda.is_available()
@@ -38,12 +38,7 @@ FULL_SIZE = {
 def make_trainer(recipe, count, device, cache):
     model = parse_model(recipe, "model")
     people, labels = planted_people(count, cache)
-    views = [
-        PlantedView(
-            shape=(1, *view.shape) if hasattr(view, "shape") else (view.count, view.size, view.size)
-        )
-        for view in model.views()
-    ]
+    views = planted_views(model)
     samples = Samples(people, views, people.table[model.columns(people)].to_numpy(), device)
     network, everyone = fresh_network(model, 3, samples, seed=0), np.ones(count, bool)
     return Trainer(network, samples, labels, everyone, make_loss(model.loss), model.training, 0)

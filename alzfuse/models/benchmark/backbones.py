@@ -10,6 +10,7 @@ from torch import nn
 from alzfuse.core.device import shared_device
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.models.benchmark.pretrained import weights_file
+from alzfuse.models.networks.kernels import prefer_onednn
 
 
 def make_backbone(name: str, size: int, pretrained: bool) -> nn.Module:
@@ -38,4 +39,5 @@ def frozen_backbone(name: str, size: int, weights: str) -> nn.Module:
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)  # untrained, it must be the same in every process
         backbone = make_backbone(name, size, bool(weights)).eval()
-    return backbone.to(shared_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    backbone.to(shared_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return prefer_onednn(backbone, shared_device())

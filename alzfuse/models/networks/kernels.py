@@ -41,16 +41,16 @@ def prepare_kernels(network: nn.Module, device: torch.device) -> nn.Module:
             torch._dynamo.config.recompile_limit = 64
             torch._dynamo.config.suppress_errors = True  # without a C compiler it runs uncompiled
             module.compile(dynamic=False)
-        if device.type == "cpu" and HAS_ONEDNN:
-            _prefer_onednn(module)
+    return prefer_onednn(network, device)
+
+
+def prefer_onednn(network: nn.Module, device: torch.device) -> nn.Module:
+    for module in network.modules() if device.type == "cpu" and HAS_ONEDNN else ():
+        if type(module) is nn.Linear:
+            module.__class__ = PointwiseLinear
+        elif isinstance(module, nn.Conv2d | nn.Conv3d) and set(module.kernel_size) == {1}:
+            module.dilation = (TO_ONEDNN,) * len(module.kernel_size)
     return network
-
-
-def _prefer_onednn(module: nn.Module) -> None:
-    if type(module) is nn.Linear:
-        module.__class__ = PointwiseLinear
-    elif isinstance(module, nn.Conv2d | nn.Conv3d) and set(module.kernel_size) == {1}:
-        module.dilation = (TO_ONEDNN,) * len(module.kernel_size)
 
 
 def set_training(network: nn.Module, training: bool) -> None:
