@@ -1,5 +1,6 @@
 """Check all params, then point at the raw data with a fingerprint that names nobody."""
 
+import json
 from typing import Any
 
 from alzfuse.cli import params, study
@@ -39,7 +40,9 @@ def main() -> None:
             "original study, or, to leave nobody out, make it a file with the one line `subject`"
         )
     digests = digest_files(root, names, study.digest_memory())
-    fingerprint = content_key(digests, file_digest(by_hand) if by_hand.exists() else None)
+    fingerprint = content_key(
+        json.dumps(digests), file_digest(by_hand) if by_hand.exists() else None
+    )
     pointer = {"synthetic": synthetic, "files": len(names), "fingerprint": fingerprint}
     write_json(study.POINTER, pointer | ({"exclusions": True} if by_hand.exists() else {}))
 

@@ -5,6 +5,8 @@ ignored files, so raw data and the cache are found through `$DVC_ROOT`, the orig
 """
 
 import os
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -69,6 +71,12 @@ def raw_folder() -> Path:
 def all_params() -> dict[str, Any]:
     if not PARAMS.is_file():
         raise InputError(f"{Path.cwd()} is not a study: it has no {PARAMS}. See `alzfuse init`")
+    return deepcopy(_parse_params(PARAMS.read_bytes()))
+
+
+@lru_cache(1)
+def _parse_params(content: bytes) -> dict[str, Any]:
+    """`content` is here only to notice an edit."""
     return parse_settings(dict[str, Any], read_yaml(PARAMS), str(PARAMS))
 
 

@@ -39,10 +39,10 @@ def not_intact(entries: Iterable[Path], memory: Path) -> list[Path]:
             continue
         for name, digest in digests.items():
             path = f"{entry}/{name}"
-            status = os.stat(path)  # noqa: PTH116 (pathlib would double this function's time)
+            status = os.stat(path)
             identity = f"{status.st_ino} {digest}"
             # Not the change time, which every new link moves.
-            files[identity] = path, status.st_size, status.st_mtime_ns
+            files[identity] = path, f"{status.st_size} {status.st_mtime_ns}", status.st_mtime
             claims.append((entry, identity, digest))
     found = remembered_digests(files, memory)
     faulty.update(entry for entry, identity, digest in claims if found[identity] != digest)

@@ -4,15 +4,15 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from alzfuse.core.files import file_digest, read_json, write_text
 
 # Some file systems count time in steps of two seconds, and hide a second edit within one step.
 SETTLED_SECONDS = 2
-# A path, then the file's size and times. The last is in nanoseconds, and moves with every write.
-Stamped = tuple[str, *tuple[int, ...]]
+# A file's path, its size and times as text, and the time in seconds that moves with every write.
+Stamped = tuple[str, str, float]
 
 
 def walk_files(root: Path) -> Iterator[str]:
@@ -37,11 +37,12 @@ def _raise(error: OSError) -> None:
 
 def digest_files(root: Path, names: Sequence[str], memory: Path) -> dict[str, str]:
     """Each raw file's digest, by name."""
-    files = {}
+    files, folder = {}, str(root)
     for name in names:
-        status = (path := root / name).stat()
+        status = os.stat(path := os.path.join(folder, name))
         # The change time cannot be set back, so an edit that restores the modification time shows.
-        files[name] = str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+        files[name] = path, stamp, status.st_ctime
     return remembered_digests(files, memory)
 
 
@@ -51,19 +52,17 @@ def remembered_digests(files: Mapping[str, Stamped], memory: Path) -> dict[str, 
         known = read_json(memory)
     except (FileNotFoundError, ValueError):
         known = {}
-    stamps = {key: _stamp(*numbers) for key, (_, *numbers) in files.items()}
-    changed = [
-        key for key, stamp in stamps.items() if not stamp or known.get(key, [""])[0] != stamp
-    ]
-    with ThreadPoolExecutor(8) as threads:
-        digests = threads.map(file_digest, [Path(files[key][0]) for key in changed])
-        known |= {key: [stamps[key], digest] for key, digest in zip(changed, digests, strict=True)}
-    if any(stamps[key] for key in changed):
+    now = time.time()
+    # A file that is too fresh to be known by its times gets no stamp.
+    changed = {
+        key: (path, stamp if abs(now - written) >= SETTLED_SECONDS else "")
+        for key, (path, stamp, written) in files.items()
+        if key not in known or known[key][0] != stamp
+    }
+    with ThreadPool(8) as threads:
+        digests = threads.map(file_digest, [Path(path) for path, _ in changed.values()])
+    for (key, (_, stamp)), digest in zip(changed.items(), digests, strict=True):
+        known[key] = stamp, digest
+    if any(stamp for _, stamp in changed.values()):
         write_text(memory, json.dumps(known))
     return {key: known[key][1] for key in files}
-
-
-def _stamp(*numbers: int) -> str:
-    """Empty for a file that is too fresh to be known by its times."""
-    fresh = abs(time.time() - numbers[-1] / 1e9) < SETTLED_SECONDS
-    return "" if fresh else " ".join(map(str, numbers))

@@ -134,3 +134,23 @@ def test_ranking_inside_the_inner_folds_finds_nothing_in_noise(inputs, tmp_path)
         "tab", replace(people, table=table), *inputs[1:], recipe
     ).arguments
     assert model.fit(training, tmp_path)["members"][0]["score"] < 0.55
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_elastic_nets_reach_their_optimum_on_awkward_tables(seed):
+    """Few people, outliers, near copies of a column, and classes that are far apart or alike."""
+    random = np.random.default_rng(seed)
+    count, width = random.choice([9, 30, 200]), random.choice([1, 5, 60])
+    labels = np.r_[0, 1, 2, random.choice(3, count - 3, p=[0.6, 0.3, 0.1])]
+    shared = random.choice([0, 1, 8]) * labels + random.normal(size=count)
+    values = shared[:, None] + random.choice([0.01, 1]) * random.standard_t(2, (count, width))
+    values = (values - values.mean(0)) / values.std(0)
+    balance = balanced_samples(labels)
+    grid = np.array([(c, ratio) for c in (0.01, 1, 100) for ratio in (0, 0.5, 1)])
+    for (c, ratio), fit in zip(grid, fit_elastic_nets(values, labels, balance, grid), strict=True):
+        errors = (elastic_net_probabilities(fit, values) - np.eye(3)[labels]) * balance[:, None]
+        slopes, lasso = fit[:, :-1], ratio / (c * count)
+        gradient = (errors.T @ values + (1 - ratio) / c * slopes) / count
+        at_zero = (np.abs(gradient) - lasso).clip(0)
+        left = np.where(slopes == 0, at_zero, np.abs(gradient + lasso * np.sign(slopes)))
+        assert max(left.max(), np.abs(errors.mean(0)).max()) < 1e-3
