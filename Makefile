@@ -31,6 +31,7 @@ test-slow: install
 test-gpu: install
 	$(BIN)/pytest -m slow tests/gpu
 	$(BIN)/python -m benchmarks.training densenet trifuse
+	$(BIN)/python -m benchmarks.networks
 
 lint: install
 	$(BIN)/ruff check .

@@ -42,7 +42,7 @@ def command(counts_only: bool, everything: bool) -> None:
 
 
 def _survey() -> "tuple[Cohort | None, Findings]":
-    from alzfuse.cli.foresee import missing_inputs
+    from alzfuse.cli.foresee import missing_inputs, networks_without_gpu
     from alzfuse.cohort.folds import FoldSettings, make_folds
     from alzfuse.cohort.read import survey
     from alzfuse.cohort.settings import DataSettings
@@ -60,6 +60,12 @@ def _survey() -> "tuple[Cohort | None, Findings]":
         return cohort, findings
     _check_headers(root, cohort, findings)
     findings.problems += map(Finding, missing_inputs(cohort))
+    if study.param("synthetic") is None and (networks := networks_without_gpu()):
+        findings.warn(
+            f"there is no GPU here for {', '.join(networks)}. At the papers' size they take "
+            "hundreds of CPU hours. Run `dvc repro folds` here and the rest on a GPU, or shrink "
+            "them, or switch them off with null"
+        )
     with suppress(InputError):  # bad fold params, too, are reported already
         folds = study.read_settings(FoldSettings, "folds")
         try:

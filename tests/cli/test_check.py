@@ -8,6 +8,7 @@ from alzfuse.cli import study
 from alzfuse.cli.main import commands
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.code import CODE_ROOT
+from alzfuse.core.pool import gpu_count
 from alzfuse.core.settings import read_yaml
 from stages import ingest
 from tests.cohort.downloads import ANN, BOB, DXSUM, NEW, TAU, UPENN, Adni
@@ -139,3 +140,14 @@ def test_ingest_saves_the_cohort_that_check_reports(adni):
     assert len({scan.digest for scans in cohort.scans.values() for scan in scans.values()}) == 22
     ingest.main()
     assert saved == {file: file.read_bytes() for file in study.INGESTED.iterdir()}
+
+
+def test_networks_that_would_train_without_a_gpu_are_named(adni, monkeypatch):
+    frozen = {"model": "trifuse", "frozen": True, "pretrained": False}
+    light = {"frozen": frozen, "mlp": {"model": "tabular_mlp"}}
+    set_params(benchmark=light | {"hcct": {"model": "hcct"}})
+    status, output = check()
+    assert status == 0
+    assert ("there is no GPU here for mri, pet, hier, hcct." in output) == (gpu_count() is None)
+    monkeypatch.setenv("ALZFUSE_SCHEDULER", "tcp://127.0.0.1:1")
+    assert "GPU" not in check()[1]
