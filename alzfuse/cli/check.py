@@ -60,7 +60,7 @@ def _survey() -> "tuple[Cohort | None, Findings]":
         return cohort, findings
     _check_headers(root, cohort, findings)
     findings.problems += map(Finding, missing_inputs(cohort))
-    if study.param("synthetic") is None and (networks := networks_without_gpu()):
+    if cohort.scans and study.param("synthetic") is None and (networks := networks_without_gpu()):
         findings.warn(
             f"there is no GPU here for {', '.join(networks)}. At the papers' size they take "
             "hundreds of CPU hours. Run `dvc repro folds` here and the rest on a GPU, or shrink "
