@@ -96,8 +96,8 @@ def test_an_edited_raw_table_is_noticed_at_the_same_size_and_time(study):
 
 
 def is_remembered(study):
-    stamp, _ = json.loads((study / "data/cache/raw-digests.json").read_text())["manifest.csv"]
-    return stamp
+    memory = study / "data/cache/raw-digests.json"
+    return memory.exists() and bool(json.loads(memory.read_text())["manifest.csv"][0])
 
 
 def test_exclusions_cannot_be_lost_in_silence(study):
