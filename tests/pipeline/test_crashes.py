@@ -68,10 +68,9 @@ def test_twenty_kills(finished, fresh):
 @pytest.mark.slow
 def test_kills_among_scans_and_networks_without_a_network(small_study, tmp_path):
     study = copy_study(small_study, tmp_path / "study")
-    visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:4]
-    fits = [
-        file for name in ("mri", "pet") for file in study.glob(f"data/models/{name}/*/*/entry.json")
-    ]
+    visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:6]
+    networks = ("mri", "pet", "hier")
+    fits = [file for name in networks for file in study.glob(f"data/models/{name}/*/*/entry.json")]
     for lost, what in ((visits, "visits"), (fits, "fits")):
         forget(study, lost)
         unfinished = len(finished_items(small_study)) - len(kill_at_random(study, 3, seconds=9))
