@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from alzfuse.cli.pipeline import git
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.files import read_json
 from alzfuse.core.settings import read_yaml
@@ -32,8 +33,8 @@ def make_study(study: Path, people: int) -> None:
     print("dvc repro:", run_command(study, "dvc", "repro"))
     for record in map(read_json, sorted(study.glob("data/runs/*.json"))):
         print(f"  {record['stage']}: {record['seconds']:.1f} s")
-    run_command(study, "git", "add", "--all")
-    run_command(study, "git", "commit", "--message", "Results")
+    git(study, "add", "--all")
+    git(study, "commit", "--message", "Results")
 
 
 def time_commands(study: Path, scratch: Path) -> None:
@@ -57,7 +58,7 @@ def time_commands(study: Path, scratch: Path) -> None:
     timed("dvc exp run -S fusion.w_tab=0.6")
     timed("dvc metrics diff")
     timed("dvc exp run -S qc.most_failed=0.3")
-    run_command(study, "git", "checkout", "--", ".")
+    git(study, "checkout", "--", ".")
     timed("dvc checkout")
 
 
@@ -65,6 +66,8 @@ def main(folder: str, people: str) -> None:
     study = Path(folder).resolve()
     if not study.exists():
         make_study(study, int(people))
+    if git(study, "status", "--porcelain", "--untracked-files=no"):
+        sys.exit(f"Commit the changes in {study} first: undoing the experiments would discard them")
     with tempfile.TemporaryDirectory() as scratch:
         time_commands(study, Path(scratch))
 
