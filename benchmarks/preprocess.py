@@ -25,12 +25,14 @@ from alzfuse.core.files import read_json
 from alzfuse.core.process import WORKER_ENVIRONMENT
 from alzfuse.imaging.align import align_to_template
 from alzfuse.imaging.features import visit_regions
+from alzfuse.imaging.pet import process_pet
 from alzfuse.imaging.qc import QcSettings, judge
 from alzfuse.imaging.regions import region_features
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.solver import displacement
-from alzfuse.imaging.visit import Structural, preprocess_visit, process_pet, process_t1
+from alzfuse.imaging.t1 import Structural, process_t1
+from alzfuse.imaging.visit import preprocess_visit
 from alzfuse.imaging.volume import Frame, Volume, save_volume
 from benchmarks import heads
 from benchmarks.timing import cpu_seconds

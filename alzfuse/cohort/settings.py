@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from alzfuse.cohort.scan_settings import ScanSettings
 from alzfuse.cohort.values import DateOrder
 from alzfuse.core.errors import did_you_mean
 from alzfuse.core.settings import Settings
@@ -120,7 +121,7 @@ class PlasmaSettings(Settings):
         return self
 
 
-class DataSettings(Settings):
+class DataSettings(ScanSettings):
     format: Literal["adni", "oasis1", "oasis2", "bids", "manifest"]
     images: tuple[Literal["t1", "pet"], ...] | None = None  # None: the kinds that were downloaded
     visits: Literal["all", "first"] = "all"
@@ -128,7 +129,6 @@ class DataSettings(Settings):
     max_age: float | None = Field(None, ge=0, strict=True)
     date_order: DateOrder | None = None
     windows: Windows = Windows()
-    tracer: str = Field("AV1451", pattern=r"^[A-Za-z0-9\[][\w \[\]-]*$")
     pet_level: PetLevel = "uniform_6mm"
     plasma: PlasmaSettings | None = PlasmaSettings()
     other_dementia: Literal["exclude", "keep"] = "exclude"
@@ -137,8 +137,6 @@ class DataSettings(Settings):
     labels: dict[str, str | None] = {}  # noqa: RUF012
     columns: dict[Role, str] = {}  # noqa: RUF012
     inputs: tuple[Input, ...] = ()
-    pet_minutes: tuple[float, float] | None = None
-    reconstruction: str | None = None
 
     @property
     def class_names(self) -> tuple[str, str, str]:
@@ -166,8 +164,6 @@ class DataSettings(Settings):
         ]
         if self.max_age is not None and (self.min_age or 0) > self.max_age:
             faults.append("min_age should not be above max_age")
-        if self.pet_minutes and not 0 <= self.pet_minutes[0] < self.pet_minutes[1]:
-            faults.append("pet_minutes should be a start and a later end, such as [75, 105]")
         if self.format.startswith("oasis") and "pet" in (self.images or ()):
             faults.append(f"images: {self.format} has no PET")
         if self.images == ("pet",):

@@ -19,7 +19,7 @@ from alzfuse.deploy.predictor import Predictor
 from alzfuse.deploy.scans import preprocess
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import resample
-from alzfuse.imaging.visit import T88_VOXEL_TO_MNI
+from alzfuse.imaging.t1 import T88_VOXEL_TO_MNI
 from alzfuse.imaging.volume import Volume
 from alzfuse.scores.table import read_predictions
 from tests.deploy.conftest import alzfuse

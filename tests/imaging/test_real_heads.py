@@ -5,12 +5,13 @@ import pytest
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial.transform import Rotation
 
+from alzfuse.imaging.pet import process_pet
 from alzfuse.imaging.qc import QcSettings, judge
 from alzfuse.imaging.regions import region_features
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.solver import about
-from alzfuse.imaging.visit import process_pet, process_t1
+from alzfuse.imaging.t1 import process_t1
 from alzfuse.imaging.volume import Frame, bounding_box
 from alzfuse.simulate.scanner import empty_grid
 from benchmarks import heads

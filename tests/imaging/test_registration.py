@@ -14,7 +14,7 @@ from alzfuse.imaging.agreement import Agreement
 from alzfuse.imaging.align import align_to_t1, align_to_template
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.frames import average_frames
-from alzfuse.imaging.measures import stripes
+from alzfuse.imaging.pet_measures import stripes
 from alzfuse.imaging.qc import QcSettings, judge
 from alzfuse.imaging.resample import regrid, resample, sample
 from alzfuse.imaging.rigid import Anatomy

@@ -8,7 +8,7 @@ from alzfuse.imaging.batch import preprocess_cohort
 from alzfuse.imaging.qc import QcSettings, judge
 from alzfuse.imaging.review import Review
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.visit import T88_VOXEL_TO_MNI, place_t88
+from alzfuse.imaging.t1 import T88_VOXEL_TO_MNI, place_t88
 from alzfuse.imaging.volume import Volume
 
 

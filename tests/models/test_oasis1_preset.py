@@ -8,7 +8,7 @@ import pytest
 from alzfuse.core.files import read_json
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import resample
-from alzfuse.imaging.visit import T88_VOXEL_TO_MNI
+from alzfuse.imaging.t1 import T88_VOXEL_TO_MNI
 from alzfuse.imaging.volume import Volume
 from alzfuse.simulate.head import build_head
 from tests.models.people import RECIPES

@@ -1,0 +1,51 @@
+"""A PET from its frames to MNI152, through its T1 (fusion paper 3.4)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from alzfuse.imaging import measures, pet_measures
+from alzfuse.imaging.agreement import Agreement
+from alzfuse.imaging.align import align_to_t1
+from alzfuse.imaging.frames import average_frames
+from alzfuse.imaging.regions import reference_uptake
+from alzfuse.imaging.resample import resample
+from alzfuse.imaging.rigid import Anatomy
+from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.imaging.t1 import Structural
+from alzfuse.imaging.tissue import GREY, tissue_fractions
+from alzfuse.imaging.volume import Frame, Volume
+
+
+@dataclass(frozen=True)
+class Functional:
+    static: Volume
+    to_t1: np.ndarray
+    mni: Volume
+    numbers: dict[str, Any]
+
+
+def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSettings) -> Functional:
+    static, motion = average_frames(frames)
+    anatomy = Anatomy(t1.head, t1.brain)
+    agreement = Agreement(static, anatomy)
+    fit = align_to_t1(static, anatomy, agreement, settings.registration)
+    to_mni = t1.to_mni @ fit.matrix  # Eq. 1
+    mni = resample(static.moved(to_mni), t1.mni, where=t1.mask_mni)
+    reference = np.nan_to_num(reference_uptake(mni.data, tissue_fractions(t1.mni.data)[GREY]))
+    around = pet_measures.uptake_around_brain(static, fit.matrix, anatomy)
+    numbers = {
+        "pet_registered_by": fit.by,
+        "pet_fit": agreement.information(fit.matrix),
+        "pet_peak": fit.score,
+        "pet_coverage": np.count_nonzero(mni.data) / max(int(t1.mask_mni.sum()), 1),
+        "reference_coverage": measures.reference_coverage(mni.data),
+        "reference_uptake": float(reference),
+        "off_target": around / reference if reference > 0 else 0.0,
+        "pet_stripes": pet_measures.stripes(static),
+        "frames": len(frames),
+        "frames_weighted": frames[0].seconds is not None,
+        "frame_motion_mm": motion,
+    }
+    return Functional(static, fit.matrix, mni, numbers)
