@@ -52,7 +52,6 @@ _ONLY_FOR = {
     "columns": ("bids", "manifest"),
     "inputs": ("bids", "manifest"),
     "table": ("oasis1", "oasis2", "manifest"),
-    "pet_minutes": ("bids",),
     "reconstruction": ("bids",),
 }
 
