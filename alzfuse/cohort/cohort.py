@@ -44,6 +44,7 @@ class Description(Settings):
     classes: tuple[str, str, str]
     inputs: tuple[str, ...] = ()
     synthetic: bool = False
+    pooled_visits: bool = False  # people are scored on all their visits, not only the first
     notes: dict[str, int | float | str] = {}  # noqa: RUF012
 
 
