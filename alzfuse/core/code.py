@@ -20,6 +20,7 @@ ENGINES = {
     "monai": "monai",
     "nibabel": "nibabel",
     "numpy": "numpy",
+    "pydicom": "pydicom",
     "scipy": "scipy",
     "sklearn": "scikit-learn",
     "timm": "timm",
