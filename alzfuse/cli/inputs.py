@@ -6,6 +6,7 @@ import pandas as pd
 
 from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.visits import is_scored
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_csv
 from alzfuse.imaging.features import stored_scans
@@ -24,7 +25,8 @@ class Inputs(NamedTuple):
 def load_inputs() -> Inputs:
     cohort = Cohort.load(study.COHORT)
     stored = {visit: stored_scans((study.PREPROCESSED / visit).resolve()) for visit in cohort.scans}
-    people = People.of(load_features(), cohort.visits, stored, Cache(study.cache_folder()))
+    visits = cohort.visits.assign(scored=is_scored(cohort))
+    people = People.of(load_features(), visits, stored, Cache(study.cache_folder()))
     return Inputs(people, cohort.labels(), cohort.description.classes, read_csv(study.FOLDS))
 
 

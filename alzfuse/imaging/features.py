@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.visits import is_scored
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import entry_digests
 from alzfuse.core.files import read_json, write_json
@@ -65,10 +66,10 @@ def feature_table(
 
 
 def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
-    """All that models may read of a person: the first visit's facts, and their scans' mean."""
+    """All that models may read of a person: their first visit, or their pooled scans' mean."""
     facts = cohort.subjects().set_index("subject")
     facts = facts.assign(sex=facts["sex"].map({"F": 0, "M": 1}))
-    owners = by_visit.index.map(cohort.visits.set_index("visit")["subject"])
+    owners = by_visit.index.map(cohort.visits[is_scored(cohort)].set_index("visit")["subject"])
     inputs = facts[["age", "sex", *cohort.description.inputs]].astype(float)
     return inputs.join(by_visit.groupby(owners).mean())
 

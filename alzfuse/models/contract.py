@@ -19,19 +19,23 @@ from alzfuse.core.settings import Settings
 
 # Where a column comes from, by how its name starts.
 SOURCES = {"plasma.": "plasma", "pet.": "pet", "qc.pet_": "pet", "mri.": "t1", "qc.t1_": "t1"}
+Scans = Mapping[str, Mapping[str, tuple[Stored, ...]]]
 
 
 @dataclass(frozen=True)
 class People:
     """Unlabelled people.
 
-    `table` is numeric and indexed by subject. `scans` maps `t1` or `pet`, then a subject, to that
-    person's preprocessed scans. `cache` keeps what models derive from one scan.
+    `table` is numeric and indexed by subject. `scans` maps `t1` or `pet`, then a subject, to the
+    preprocessed scans that the person is scored on. `later` holds those of further visits, for
+    whoever has any: they may train a model, and are never scored. `cache` keeps what models derive
+    from one scan.
     """
 
     table: pd.DataFrame
-    scans: Mapping[str, Mapping[str, tuple[Stored, ...]]]
+    scans: Scans
     cache: Cache = field(compare=False)
+    later: Scans = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -41,13 +45,14 @@ class People:
         stored: Mapping[str, Mapping[str, Stored]],
         cache: Cache,
     ) -> "People":
-        """`stored` maps each visit to its scans by modality."""
+        """`visits` has `subject`, `visit` and `scored`. `stored` has their scans by modality."""
         scans: dict[str, dict[str, tuple[Stored, ...]]] = {}
-        for subject, visit in zip(visits["subject"], visits["visit"], strict=True):
+        later: dict[str, dict[str, tuple[Stored, ...]]] = {}
+        for subject, visit, scored in visits[["subject", "visit", "scored"]].to_numpy():
             for modality, scan in stored.get(visit, {}).items():
-                earlier = scans.setdefault(modality, {}).get(subject, ())
-                scans[modality][subject] = (*earlier, scan)
-        return cls(table, scans, cache)
+                by_subject = (scans if scored else later).setdefault(modality, {})
+                by_subject[subject] = (*by_subject.get(subject, ()), scan)
+        return cls(table, scans, cache, later)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -64,11 +69,25 @@ class People:
 
     def take(self, rows: np.ndarray) -> "People":
         table = self.table.iloc[rows]
+        scans, later = (
+            {
+                modality: {subject: own[subject] for subject in table.index if subject in own}
+                for modality, own in group.items()
+            }
+            for group in (self.scans, self.later)
+        )
+        return People(table, scans, self.cache, later)
+
+    def with_later(self) -> "People":
+        """For training: each person's later scans follow their scored ones."""
         scans = {
-            modality: {subject: by_subject[subject] for subject in table.index}
+            modality: {
+                subject: (*own, *self.later.get(modality, {}).get(subject, ()))
+                for subject, own in by_subject.items()
+            }
             for modality, by_subject in self.scans.items()
         }
-        return People(table, scans, self.cache)
+        return People(self.table, scans, self.cache)
 
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The table's columns that match any of these shell patterns, in the patterns' order."""

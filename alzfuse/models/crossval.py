@@ -65,7 +65,8 @@ def narrow(people: People, model: Model, name: str) -> People:
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     scans = {modality: people.scans[modality] for modality in modalities}
-    return People(people.table[columns], scans, people.cache)
+    later = {modality: people.later.get(modality, {}) for modality in modalities}
+    return People(people.table[columns], scans, people.cache, later)
 
 
 def fold_tasks(
@@ -81,6 +82,7 @@ def fold_tasks(
             outside=model.outside(),
         )
         held_out = people.take(people.table.index.get_indexer(test["subject"]))
+        held_out = replace(held_out, later={})
         yield (int(repeat), int(fold)), Task(_fit_and_predict, model, training, held_out)
 
 
@@ -109,10 +111,11 @@ def _plain(people: People, prediction: Prediction) -> dict[str, Any]:
 
 def _view_tasks(models: Sequence[Model], people: People) -> list[Task]:
     views = dict.fromkeys(view for model in models for view in model.views())
+    every_scan = people.with_later().scans
     return [
         view.task(scan)
         for view in views
-        for scans in people.scans[view.modality].values()
+        for scans in every_scan[view.modality].values()
         for scan in scans
     ]
 

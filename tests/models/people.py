@@ -127,7 +127,7 @@ def make_inputs(root):
     lesion = ball((0, -20, 8), 48)
     pool = [write_visit(root / f"visit{n}", lesion, n // 3 + 0.15 * (n % 3)) for n in range(9)]
     visits = pd.DataFrame({"subject": [*subjects, "s00", "s04"]})
-    visits["visit"] = visits.index
+    visits = visits.assign(visit=visits.index, scored=~visits.duplicated())
     stored = {
         visit: pool[3 * stages[subjects.get_loc(subject)] + random.integers(3)]
         for visit, subject in visits["subject"].items()

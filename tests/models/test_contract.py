@@ -152,3 +152,29 @@ def test_the_branches_run_in_a_study_without_plasma(name, inputs, tmp_path):
     people = replace(inputs[0], table=inputs[0].table.drop(columns="plasma.ptau217"))
     result = outcome(first_fold(name, people, *inputs[1:]), tmp_path / "fit")
     assert np.allclose(np.sum(result["probabilities"], axis=1), 1)
+
+
+def test_held_out_peoples_later_visits_reach_no_fit_or_prediction(inputs):
+    people, *rest = inputs
+    tested = held_out(rest[-1])
+
+    def key(subjects):
+        later = {m: dict.fromkeys(subjects, own["s02"]) for m, own in people.scans.items()}
+        task = first_fold("pet", replace(people, later=later), *rest)
+        assert {len(scans) for scans in task.arguments[2].with_later().scans["pet"].values()} == {1}
+        return task.key
+
+    trained = people.table.index.difference(tested)[0]
+    assert key([]) == key(tested) != key([trained])
+
+
+def test_later_visits_follow_the_scored_ones_and_stay_with_their_person(inputs):
+    some = inputs[0].take(np.array([4, 1]))
+    assert {subject: len(scans) for subject, scans in some.scans["t1"].items()} == {
+        "s04": 1,
+        "s01": 1,
+    }
+    assert some.with_later().scans["t1"] == {
+        "s04": (*some.scans["t1"]["s04"], *inputs[0].later["t1"]["s04"]),
+        "s01": some.scans["t1"]["s01"],
+    }

@@ -1,0 +1,27 @@
+"""Which of a person's visits they are scored on.
+
+Later visits are kept only while the diagnosis holds, so having one is news from the future. They
+may train a model, but do not stand for the person, unless the study pools them as the fusion paper
+does.
+"""
+
+import pandas as pd
+
+from alzfuse.cohort.cohort import Cohort
+
+AFTER_A_FAILED_FIRST = "later visit, after a first that failed QC"
+
+
+def is_scored(cohort: Cohort) -> pd.Series:
+    """For each row of `cohort.visits`."""
+    return ~cohort.visits.duplicated("subject") | cohort.description.pooled_visits
+
+
+def without_failed(cohort: Cohort, reasons: dict[str, str]) -> Cohort:
+    """Leave out the visits that failed QC, and everyone who then has none to be scored on."""
+    visits = cohort.visits
+    passed = ~visits["visit"].isin(reasons)
+    kept = visits["subject"].isin(visits["subject"][passed & is_scored(cohort)])
+    # These go first, since the flow counts a person under the reason that took their last visit.
+    stranded = dict.fromkeys(visits["visit"][passed & ~kept], AFTER_A_FAILED_FIRST)
+    return cohort.without(stranded).without(reasons)
