@@ -1,5 +1,6 @@
 # Each stage depends on the code that it imports; a test compares the two. Folds, scans and the
 # models of `baselines` and `benchmark` are loops inside a stage, cached item by item.
+# `params` may list only keys that `alzfuse check` requires: DVC fails on one that is left out.
 stages:
   source:
     cmd: exec sh docker/launch stages.source
@@ -50,6 +51,13 @@ stages:
       outs: ["data/models/${item}", "data/predictions/${item}.csv", "data/diagnostics/${item}.json",
              "data/predictions/no_plasma/${item}.csv"]
 
+  # The branches again, inside each fold, for the learned fusions. It fits nothing if any is a network.
+  nest:
+    cmd: exec sh docker/launch stages.train nested
+    deps: *training
+    params: [branches.tab, branches.mri, branches.pet, branches.hier]
+    outs: [data/models/nested, data/predictions/nested.csv]
+
   baselines:
     cmd: exec sh docker/launch stages.train baselines
     deps: *training
@@ -82,16 +90,17 @@ stages:
            data/predictions/hier.csv, stages/fuse.py, stages/runner.py, alzfuse/cli/study.py,
            alzfuse/cli/branches.py, alzfuse/core, alzfuse/scores, alzfuse/fusion]
     params: [fusion]
-    outs: [data/predictions/fusion.csv]
+    outs: [data/predictions/fusion.csv, data/diagnostics/soft_decision.json]
     metrics:
       - metrics/fusion.json: {cache: false}
 
   stack:
     cmd: exec sh docker/launch stages.stack
     deps: [data/predictions/tab.csv, data/predictions/mri.csv, data/predictions/pet.csv,
-           data/predictions/hier.csv, stages/stack.py, stages/runner.py, alzfuse/cli/study.py,
+           data/predictions/hier.csv, data/predictions/nested.csv,
+           data/diagnostics/soft_decision.json, stages/stack.py, stages/runner.py, alzfuse/cli/study.py,
            alzfuse/cli/branches.py, alzfuse/core, alzfuse/cohort, alzfuse/scores, alzfuse/fusion]
-    params: [stack, fusion.soft_decision]
+    params: [stack]
     outs: [data/predictions/stack.csv, data/diagnostics/stack.json]
 
   evaluate:
@@ -140,7 +149,8 @@ stages:
     deps: [metrics/statistics.json, metrics/cohort.json, metrics/fusion.json,
            metrics/uncertainty.json,
            stages/report.py, stages/runner.py, alzfuse/cli/study.py, alzfuse/core, alzfuse/cohort,
-           alzfuse/imaging, alzfuse/scores, alzfuse/fusion, alzfuse/analysis, alzfuse/report]
+           alzfuse/imaging, alzfuse/scores, alzfuse/fusion, alzfuse/uncertainty, alzfuse/analysis,
+           alzfuse/report]
     params: [preprocess, folds, branches, baselines, benchmark, fusion, stack]
     outs:
       - metrics/report.html: {cache: false}

@@ -12,7 +12,8 @@ from scipy.special import softmax
 from sklearn import metrics
 from threadpoolctl import threadpool_limits
 
-from alzfuse.analysis.comparisons import Role, compare_models, ranking
+from alzfuse.analysis.comparisons import compare_models, ranking
+from alzfuse.analysis.roles import Role
 from alzfuse.analysis.scoring import bootstrap, score_models
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.cohort.folds import deal

@@ -1,4 +1,4 @@
-# OASIS-1 at age 60 and over, with models that need no GPU: the benchmark paper's no-voxel
+# OASIS-1 at age 60 and over, with models that need no GPU: the benchmark paper's table
 # baselines, and two branches, fused. docs/params.md explains every key.
 
 synthetic: null
@@ -6,7 +6,7 @@ data: {format: oasis1, min_age: 60}
 preprocess: {extract: deepbet, bias: n4, register: torch}
 qc: {most_failed: 0.2}
 features: {additions: true}
-folds: {k: 5, seeds: [7, 13, 21], inner: 5, balance: [age_band, sex]}
+folds: {k: 5, seeds: [7, 13, 21], inner: 5}
 
 branches:
   tab: {model: logistic, features: [age, sex, educ, ses, etiv, nwbv, asf]}

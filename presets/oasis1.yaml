@@ -1,4 +1,4 @@
-# The TriFuse-AD benchmark: eleven models, five ablations and the no-voxel baselines, on 3 x 5
+# The TriFuse-AD benchmark: eleven models, five ablations and the table baselines, on 3 x 5
 # folds. The networks need a GPU; on a CPU, see `frozen` in docs/params.md, or the preset oasis1-cpu.
 
 synthetic: null
@@ -6,6 +6,7 @@ data: {format: oasis1, min_age: 60}
 preprocess: {extract: deepbet, bias: n4, register: torch}
 qc: {most_failed: 0.2}
 features: {additions: true}
+# As in the paper. Balancing flatters models of age and sex a little, and the report says so.
 folds: {k: 5, seeds: [7, 13, 21], inner: 5, balance: [age_band, sex]}
 
 branches: {tab: null, mri: null, pet: null, hier: null}

@@ -2,26 +2,19 @@
 
 import pandas as pd
 
-from alzfuse.analysis.comparisons import Role
 from alzfuse.analysis.evaluation import Context, evaluate
 from alzfuse.analysis.outputs import write_plot_tables, write_statistics
-from alzfuse.analysis.settings import EvaluateSettings
+from alzfuse.analysis.roles import Role, role_of
+from alzfuse.analysis.settings import EvaluateSettings, unique_name
 from alzfuse.cli import study
 from alzfuse.cohort.cohort import PREALIGNED, Cohort
-from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json
-from alzfuse.fusion.settings import FUSION, LEARNED
+from alzfuse.fusion.settings import FUSION
 from alzfuse.scores.aligned import align, by_model
 from alzfuse.scores.table import read_predictions
 from stages.runner import run_stage
 
-ROLES: dict[str, Role] = {
-    **dict.fromkeys(study.BRANCHES, "branch"),
-    FUSION: "fusion",
-    "stack": "variant",
-    "baselines": "baseline",
-    "benchmark": "benchmark",
-}
+GROUPS = (*study.BRANCHES, FUSION, "stack", "baselines", "benchmark")
 
 
 def main() -> None:
@@ -29,25 +22,26 @@ def main() -> None:
     tables: dict[str, pd.DataFrame] = {}
     roles: dict[str, Role] = {}
     records = {}
-    for group, role in ROLES.items():
+    for group in GROUPS:
         kept = {} if group == FUSION else read_json(study.diagnostics_file(group))
         for model, rows in by_model(read_predictions(study.predictions_file(group))):
-            name = f"{group}.{model}" if model in tables else model
+            name = unique_name(group, model, tables)
             tables[name], records[name] = rows, kept.get(model, [])
-            roles[name] = "learned" if group == "stack" and model in LEARNED else role
-            if role == "baseline" and any(record.get("voxels") for record in records[name]):
-                roles[name] = "voxels"
-    if not tables:
-        raise InputError("this study has no model: set a branch, a baseline or a benchmark entry")
-    switched_off = {*study.BRANCHES, FUSION, *LEARNED} - tables.keys()
-    if switched_off.intersection(settings.primary or ()):
+            roles[name] = role_of(group, model, records[name])
+    if set(settings.primary or ()) - tables.keys():
         print("evaluate.primary names a model that is switched off, so nothing is primary")
         settings = settings.model_copy(update={"primary": None})
     cohort = Cohort.load(study.COHORT)
     people, facts = cohort.subjects().set_index("subject"), cohort.description
     geometries = {scans["t1"].geometry for scans in cohort.scans.values() if "t1" in scans}
     context = Context(
-        roles, people, facts.inputs, records, facts.synthetic, geometries == {PREALIGNED}
+        roles,
+        people,
+        facts.inputs,
+        records,
+        synthetic=facts.synthetic,
+        prealigned=geometries == {PREALIGNED},
+        pooled_visits=facts.pooled_visits,
     )
     statistics = evaluate(align(tables), context, settings)
     write_statistics(study.METRICS, statistics)

@@ -16,6 +16,8 @@ def main() -> None:
     fused = fuse(align(enabled), settings).table() if enabled else nobody
     write_predictions(study.predictions_file("fusion"), fused)
     write_json(study.METRICS / "fusion.json", {"weights": settings.weights(list(enabled))})
+    # For `stack`, which no weight should rerun. DVC cannot track a key that may be left out.
+    write_json(study.diagnostics_file("soft_decision"), settings.soft_decision.model_dump())
 
 
 if __name__ == "__main__":

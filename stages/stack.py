@@ -2,21 +2,22 @@
 
 from alzfuse.cli import study
 from alzfuse.cli.branches import enabled_branches
-from alzfuse.core.files import write_json
+from alzfuse.core.files import read_json, write_json
 from alzfuse.fusion.settings import SoftDecision, StackSettings
 from alzfuse.scores.aligned import align
-from alzfuse.scores.table import write_predictions
+from alzfuse.scores.table import read_predictions, write_predictions
 from stages.runner import run_stage
 
 
 def main() -> None:
-    soft = study.read_settings(SoftDecision, "fusion.soft_decision")
+    soft = SoftDecision(**read_json(study.diagnostics_file("soft_decision")))
     settings = study.read_settings(StackSettings, "stack")
     enabled, nobody = enabled_branches()
     if len(enabled) > 1:
         from alzfuse.fusion.stack import stack  # here, since scikit-learn is slow to load
 
-        stacked, records = stack(align(enabled), soft, settings)
+        nested = read_predictions(study.predictions_file("nested"))
+        stacked, records = stack(align(enabled), soft, settings, nested if len(nested) else None)
         table = stacked.table()
     else:
         table, records = nobody, {}

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from alzfuse.analysis.roles import UNRANKED, Role
 from alzfuse.analysis.scoring import Scored, fold_weights, percentile_interval
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.analysis.significance import (
@@ -19,17 +20,14 @@ from alzfuse.analysis.significance import (
 )
 from alzfuse.scores.aligned import Aligned
 
-# A `variant` is an ablation of a fusion: it is scored, but does not compete. An `outside` model
-# comes from someone's table, so nothing is known of its inputs.
-Role = Literal[
-    "branch", "fusion", "learned", "variant", "baseline", "voxels", "benchmark", "outside"
-]
 Comparison = dict[str, Any]
+# The best model of each of these roles is one that all others are tested against.
+REFERENCES: tuple[Role, ...] = ("branch", "baseline", "regions")
 
 
 def ranking(scored: Mapping[str, Scored], roles: Mapping[str, Role], metric: str) -> list[str]:
     """The competing models, highest first."""
-    competing = [model for model in scored if roles[model] != "variant"]
+    competing = [model for model in scored if roles[model] not in UNRANKED]
     return sorted(competing, key=lambda model: -round(scored[model].pooled[metric], 12))
 
 
@@ -45,11 +43,13 @@ def compare_models(
     best. The planned comparison is a family of one, and needs no correction.
     """
     ranked = ranking(scored, roles, settings.metric)
-    families = {"primary": [settings.primary]} if settings.primary else {}
-    for role in ("branch", "baseline"):
+    families = {}
+    if settings.primary and all(roles[model] != "unnested" for model in settings.primary):
+        families["primary"] = [settings.primary]
+    for role in REFERENCES:
         if reference := next((model for model in ranked if roles[model] == role), None):
             families[role] = [(model, reference) for model in ranked if roles[model] != role]
-    if not families.get("branch") and not families.get("baseline"):
+    if not any(map(families.get, REFERENCES)):
         families["pairs"] = list(combinations(ranked, 2))
     return {
         name: _judge([compare(aligned, scored, *pair, settings) for pair in pairs])

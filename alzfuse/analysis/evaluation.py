@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.analysis import people as covariates
-from alzfuse.analysis.comparisons import Role, compare_models, ranking
+from alzfuse.analysis.comparisons import compare_models, ranking
 from alzfuse.analysis.curves import curves
 from alzfuse.analysis.diagnostics import Records, region_frequency, stagewise
+from alzfuse.analysis.roles import Role, reads_of
 from alzfuse.analysis.scoring import score_models
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.core.errors import InputError, did_you_mean
@@ -29,6 +30,7 @@ class Context:
     records: Mapping[str, Records] = field(default_factory=dict)
     synthetic: bool = False
     prealigned: bool = False  # the scans came aligned, so no engine ran
+    pooled_visits: bool = False
 
 
 def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> Statistics:
@@ -41,6 +43,7 @@ def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> 
     statistics = {
         "synthetic": context.synthetic,
         "prealigned": context.prealigned,
+        "pooled_visits": context.pooled_visits,
         "classes": aligned.classes,
         "people": len(people),
         "repeats": aligned.repeats,
@@ -58,10 +61,16 @@ def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> 
         "choices": {
             name: each
             for name, each in records.items()
-            if context.roles.get(name) in ("learned", "variant")
+            if context.roles.get(name) in ("learned", "unnested", "variant")
         },
         "models": {
-            name: {"role": context.roles[name], **scores.describe(), **curves(aligned, name)}
+            name: {
+                "role": context.roles[name],
+                "reads": reads_of(records.get(name, ())),
+                "voxels": any(record.get("voxels") for record in records.get(name, ())),
+                **scores.describe(),
+                **curves(aligned, name),
+            }
             for name, scores in scored.items()
         },
     }

@@ -1,5 +1,6 @@
 """The `evaluate` section of the params."""
 
+from collections.abc import Container
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -25,3 +26,8 @@ class EvaluateSettings(Settings):
         if names and names[0] == names[1]:
             raise ValueError(f"should name two different models, got {names[0]!r} twice")
         return names
+
+
+def unique_name(group: str, model: str, taken: Container[str]) -> str:
+    """A model's name in the results, where an earlier group may have one of the same name."""
+    return f"{group}.{model}" if model in taken else model

@@ -98,27 +98,30 @@ def _checks(networks: bool, shuffles: int) -> Iterator["Check"]:
         tested = inputs.folds[inputs.folds["inner"] == HELD_OUT]
         folds = tested.pivot(index="repeat", columns="subject", values="fold")[table.index]
         yield shortcuts.lone_predictors(table, sites, labels, folds.to_numpy())
-        yield _optimism(inputs, models)
+        yield _nesting(inputs, models)
 
 
-def _optimism(inputs: "Inputs", models: dict[str, dict[str, "Model"]]) -> "Check":
+def _nesting(inputs: "Inputs", models: dict[str, dict[str, "Model"]]) -> "Check":
     """Where the branches are mostly networks, baselines stand in for them."""
     from alzfuse.analysis.checks import Check
-    from alzfuse.analysis.nesting import TITLE, fusion_optimism
-    from alzfuse.fusion.settings import SoftDecision, StackSettings
+    from alzfuse.analysis.nesting import TITLE, fusion_optimism, nested_apart
+    from alzfuse.cli.models import branch_models
+    from alzfuse.fusion.settings import FusionSettings, StackSettings
+    from alzfuse.scores.table import read_predictions
 
-    branches = {name: models[name][name] for name in study.BRANCHES if models[name]}
-    enabled = [name for name in study.BRANCHES if study.param(f"branches.{name}")]
-    stand_ins = {} if len(branches) > 1 else dict(list(models["baselines"].items())[-3:])
-    if len(enabled) < 2:
+    if len(branch_models()) < 2:
         return Check(TITLE, "skip", ["This study has no learned fusion."])
+    if not (file := study.predictions_file("nested")).exists():
+        return Check(TITLE, "skip", [f"{file} is missing. Run `dvc repro` or `dvc pull` first."])
+    if len(nested := read_predictions(file)):
+        return nested_apart(nested, inputs.folds)
+    branches = {name: models[name][name] for name in study.BRANCHES if models[name]}
+    stand_ins = {} if len(branches) > 1 else dict(list(models["baselines"].items())[-3:])
     if len(branches | stand_ins) < 2:
         return Check(TITLE, "skip", ["It needs two models that run on a CPU, or --networks."])
-    soft = study.read_settings(SoftDecision, "fusion.soft_decision")
-    refit, settings = (
-        _refit(inputs, stand_ins | branches),
-        study.read_settings(StackSettings, "stack"),
-    )
+    soft = study.read_settings(FusionSettings, "fusion").soft_decision
+    settings = study.read_settings(StackSettings, "stack")
+    refit = _refit(inputs, stand_ins | branches)
     return fusion_optimism(refit, inputs.labels, inputs.folds, soft, settings)
 
 

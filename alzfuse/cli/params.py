@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from alzfuse.analysis.settings import EvaluateSettings
+from alzfuse.analysis.settings import EvaluateSettings, unique_name
 from alzfuse.cli import study
-from alzfuse.cli.models import entries_of
+from alzfuse.cli.models import entries_of, listed_in
 from alzfuse.cohort.folds import FoldSettings
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.settings import parse_settings
 from alzfuse.explain.settings import ExplainSettings
-from alzfuse.fusion.settings import FusionSettings, StackSettings
+from alzfuse.fusion.settings import FUSION, FusionSettings, StackSettings
 from alzfuse.imaging.programs import missing_programs
 from alzfuse.imaging.qc import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
@@ -70,9 +70,28 @@ def problems(programs: bool = True) -> list[str]:
                 for name in valid["explain"].benchmark
                 if name not in networks
             ]
+    with noting():
+        found += _model_problems(valid)
     if programs and "preprocess" in valid:
         found += missing_programs(valid["preprocess"])
     return list(dict.fromkeys(found))
+
+
+def _model_problems(valid: dict[str, Any]) -> list[str]:
+    """What `evaluate` would otherwise find only after the training."""
+    if not any(map(entries_of, study.MODEL_GROUPS)):
+        return ["this study has no model: set a branch, a baseline or a benchmark entry"]
+    if not {"stack", "evaluate"} <= valid.keys():
+        return []
+    # Models that are switched off count, so that an experiment need not change `primary` too.
+    names = [*study.BRANCHES, FUSION, *valid["stack"].models(study.BRANCHES)]
+    for group in ("baselines", "benchmark"):
+        names += [unique_name(group, name, names) for name in listed_in(group)]
+    return [
+        f"evaluate.primary: no such model {name!r}: {did_you_mean(name, names)}"
+        for name in valid["evaluate"].primary or ()
+        if name not in names
+    ]
 
 
 def _unknown(prefix: str, given: dict[str, Any], known: tuple[str, ...]) -> list[str]:

@@ -12,22 +12,27 @@ from alzfuse.deploy.card import cautions
 from alzfuse.deploy.predictions import Predictions
 from alzfuse.imaging.qc import LIMITS
 from alzfuse.imaging.review import partial_coverage
-from alzfuse.report.words import KINDS, MACRO, capital, listed, number, region_name
+from alzfuse.report.words import MACRO, capital, inputs_name, listed, number, region_name
 from alzfuse.uncertainty.conformal import set_name
 from alzfuse.uncertainty.patterns import SOURCES, needs
 
 Z_RANGE = (-6, 8)
 MEASURES = {
-    "suvr": ("Tau", "SUVR against inferior cerebellar grey matter"),
-    "median_over_global_median": ("Tau", "Median uptake over the whole brain's"),
-    "csf_fraction": ("Atrophy", "The share of the region that is CSF"),
+    "suvr": "SUVR against inferior cerebellar grey matter",
+    "median_over_global_median": "Median uptake over the whole brain's",
+    "csf_fraction": "The share of the region that is CSF",
+}
+# What a tracer's uptake shows.
+TARGETS = {
+    **dict.fromkeys(("AV1451", "MK6240", "PI2620"), "Tau"),
+    **dict.fromkeys(("AV45", "FBB", "PIB", "NAV4694"), "Amyloid"),
+    "FDG": "Glucose metabolism",
 }
 
 
 def person_page(predictions: Predictions, visit: str) -> str:
     model, quality = predictions.model, predictions.quality[visit]
     regions = predictions.regions_of(visit)
-    regions = regions[regions["region"].str.startswith(MACRO)]
     limits = {name: (each.least, each.most) for name, each in LIMITS.items()} | model.qc.limits
     outcome = predictions.outcomes.get(visit)
     return _template().render(
@@ -48,14 +53,22 @@ def person_page(predictions: Predictions, visit: str) -> str:
             name: listed([title for source, title in SOURCES.items() if source in needs(reads)])
             for name, reads in model.reads.items()
         },
-        panels=[_panel(str(name), rows) for name, rows in regions.groupby("measure", sort=False)],
+        panels=region_panels(regions, model.origin.acquisition.get("tracer", "")),
     )
 
 
-def _panel(measure: str, rows: pd.DataFrame) -> dict[str, Any]:
-    title, caption = MEASURES[measure]
-    names = rows["region"].map(region_name)
-    return {"title": title, "caption": caption, "rows": rows.assign(name=names).to_dict("records")}
+def region_panels(regions: pd.DataFrame, tracer: str) -> list[dict[str, Any]]:
+    """The macro-regions, with a panel for each measure."""
+    shown = regions[regions["region"].str.startswith(MACRO)]
+    shown = shown.assign(name=shown["region"].map(region_name))
+    return [
+        {
+            "title": TARGETS.get(tracer, "PET uptake") if modality == "pet" else "Atrophy",
+            "caption": MEASURES[str(measure)],
+            "rows": rows.to_dict("records"),
+        }
+        for (modality, measure), rows in shown.groupby(["modality", "measure"], sort=False)
+    ]
 
 
 def _along(z: float) -> str:
@@ -73,8 +86,8 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (capital, cautions, listed, number, set_name)
-    shared = {"along": _along, "kinds": KINDS}
+    helpers = (capital, cautions, inputs_name, listed, number, set_name)
+    shared = {"along": _along}
     return environment.get_template(
         "deploy/page.html", globals={f.__name__: f for f in helpers} | shared
     )

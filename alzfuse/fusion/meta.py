@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from scipy.special import entr, logit, softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from alzfuse.fusion.settings import ClassWeights
-
-Calibration = Literal["platt", "isotonic"]
+from alzfuse.fusion.settings import Calibration, ClassWeights
 
 
 def diagnostic_features(scores: np.ndarray) -> np.ndarray:

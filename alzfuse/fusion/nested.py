@@ -48,7 +48,7 @@ def choose(
 
 
 def inner_folds(folds: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The remaining outer folds, unless one of them would take a whole class with it."""
+    """The folds that gave the scores, unless one of them would take a whole class with it."""
     inner = np.unique(folds, return_inverse=True)[1] % MOST_INNER_FOLDS
     if all(set(labels[inner != fold]) == set(labels) for fold in set(inner)):
         return inner

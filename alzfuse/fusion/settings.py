@@ -1,7 +1,7 @@
 """The `fusion` and `stack` sections of the params."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field, model_validator
 
@@ -11,12 +11,19 @@ from alzfuse.core.settings import Settings
 # The fusions that compete on the leaderboard. The others are variants of these.
 FUSION, SUPERLEARNER, META, META_MCI = "fusion", "superlearner", "meta", "meta_mci"
 LEARNED = (SUPERLEARNER, META, META_MCI)
+EQUAL, UNANCHORED = "equal", f"{SUPERLEARNER}_unanchored"
+Calibration = Literal["platt", "isotonic"]
+CALIBRATED: dict[str, Calibration] = {f"{META}_{each}": each for each in get_args(Calibration)}
 
 Branch = Literal["tab", "mri", "pet", "hier"]
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 Penalty = Annotated[float, Field(ge=0, le=1e6)]
 ClassWeights = Literal["balanced"] | tuple[Positive, Positive, Positive]
 AnchorName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+def equal_without(branch: str) -> str:
+    return f"{EQUAL}_without_{branch}"
 
 
 class SoftDecision(Settings):
@@ -77,6 +84,14 @@ class StackSettings(Settings):
         ((1, 1, 1), (1, 1.3, 1.3), "balanced"), min_length=1
     )
     mci_class_weights: tuple[ClassWeights, ...] = Field(((1, 1.8, 1.3), (1, 2.4, 2)), min_length=1)
+
+    def superlearner(self, anchor: str) -> str:
+        return SUPERLEARNER if anchor == self.primary_anchor else f"{SUPERLEARNER}_{anchor}"
+
+    def models(self, branches: Sequence[str]) -> list[str]:
+        """The names of all that `stack` makes of these branches."""
+        learned = [*map(self.superlearner, self.anchors), UNANCHORED, META, META_MCI, *CALIBRATED]
+        return [*learned, EQUAL, *map(equal_without, branches)]
 
     @model_validator(mode="after")
     def _names_an_anchor(self) -> "StackSettings":

@@ -2,39 +2,66 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from alzfuse.fusion.fixed import branch_scores
-from alzfuse.fusion.meta import Calibration, MetaLearner, calibrate
+from alzfuse.fusion.meta import MetaLearner, calibrate
 from alzfuse.fusion.nested import Candidate, choose
-from alzfuse.fusion.settings import META, META_MCI, SUPERLEARNER, SoftDecision, StackSettings
+from alzfuse.fusion.settings import (
+    CALIBRATED,
+    EQUAL,
+    META,
+    META_MCI,
+    UNANCHORED,
+    SoftDecision,
+    StackSettings,
+    equal_without,
+)
 from alzfuse.fusion.superlearner import Superlearner
-from alzfuse.scores.aligned import Aligned
+from alzfuse.scores.aligned import Aligned, align
+from alzfuse.scores.table import OUTER_FOLD
 
 Records = dict[str, list[dict[str, Any]]]
 
 
 def stack(
-    branches: Aligned, soft: SoftDecision, settings: StackSettings
+    branches: Aligned,
+    soft: SoftDecision,
+    settings: StackSettings,
+    nested: pd.DataFrame | None = None,
 ) -> tuple[Aligned, Records]:
-    """Out-of-fold predictions, and by model what each fold chose."""
-    scores, labels = branch_scores(branches, soft), branches.labels
+    """Out-of-fold predictions, and by learned fusion what each fold chose.
+
+    Each fold's fusions train on its rows of the `nested` predictions. Without those they train on
+    the other folds' scores, whose branches had been fitted on this fold's held-out people.
+    """
+    scores = branch_scores(branches, soft)
     grids = candidate_grids(branches.models, settings)
     predicted: dict[str, np.ndarray] = {}
     records: Records = {}
     for repeat, folds in enumerate(branches.folds):
         for fold in np.unique(folds):
             test = folds == fold
-            training = scores[repeat, ~test], labels[~test], folds[~test]
+            if nested is None:
+                training = scores[repeat, ~test], branches.labels[~test], folds[~test]
+            else:
+                inner = _inside(nested, repeat, fold, branches.models)
+                training = branch_scores(inner, soft)[0], inner.labels, inner.folds[0]
             results, choices = learn_fusions(grids, *training, scores[repeat, test])
+            record = {"repeat": repeat, "fold": int(fold), "nested": nested is not None}
             for name, probabilities in results.items():
                 predicted.setdefault(name, np.empty_like(scores[:, :, 0]))
                 predicted[name][repeat, test] = probabilities
-            for name, choice in choices.items():
-                records.setdefault(name, []).append({"repeat": repeat, "fold": int(fold), **choice})
+                records.setdefault(name, []).append(record | choices.get(name, {}))
     return branches.with_models(predicted | equal_weights(scores, branches.models)), records
+
+
+def _inside(nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str]) -> Aligned:
+    rows = nested[(nested["repeat"] == repeat) & (nested[OUTER_FOLD] == fold)]
+    return align({name: rows[rows["model"] == name] for name in models})
 
 
 def candidate_grids(branches: Sequence[str], settings: StackSettings) -> dict[str, list[Candidate]]:
@@ -46,9 +73,9 @@ def candidate_grids(branches: Sequence[str], settings: StackSettings) -> dict[st
 
     grids = {}
     for name, anchor in settings.anchors.items():
-        model = SUPERLEARNER if name == settings.primary_anchor else f"{SUPERLEARNER}_{name}"
-        grids[model] = convex([anchor.weight(branch) for branch in branches], settings.lambdas)
-    grids[f"{SUPERLEARNER}_unanchored"] = convex([1] * len(branches), [0])
+        weights = [anchor.weight(branch) for branch in branches]
+        grids[settings.superlearner(name)] = convex(weights, settings.lambdas)
+    grids[UNANCHORED] = convex([1] * len(branches), [0])
     for name, weights in ((META, settings.class_weights), (META_MCI, settings.mci_class_weights)):
         grids[name] = [MetaLearner(*each) for each in product(sorted(settings.meta_c), weights)]
     return grids
@@ -64,16 +91,15 @@ def learn_fusions(
     """Each fusion's probabilities for the `held_out` scores, and what it chose without them."""
     choices = {name: choose(grid, scores, labels, folds) for name, grid in grids.items()}
     results = {name: choice.fitted.predict(held_out) for name, choice in choices.items()}
-    for method in get_args(Calibration):
-        validation = choices[META].validation
-        results[f"{META}_{method}"] = calibrate(method, validation, labels, results[META])
+    for name, method in CALIBRATED.items():
+        results[name] = calibrate(method, choices[META].validation, labels, results[META])
     return results, {name: choice.describe() for name, choice in choices.items()}
 
 
 def equal_weights(scores: np.ndarray, branches: Sequence[str]) -> dict[str, np.ndarray]:
     """The plain mean of the branches, and that mean without each in turn."""
     without = {
-        f"equal_without_{name}": np.delete(scores, index, axis=-2).mean(-2)
+        equal_without(name): np.delete(scores, index, axis=-2).mean(-2)
         for index, name in enumerate(branches)
     }
-    return {"equal": scores.mean(-2), **without}
+    return {EQUAL: scores.mean(-2), **without}

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from alzfuse.analysis.comparisons import REFERENCES
+from alzfuse.report import optimism
 from alzfuse.report.results import Results
 from alzfuse.report.words import capital, metric_name, number, p_value
 
-REFERENCES = {"branch": "best single branch", "baseline": "best no-voxel baseline"}
 WORDS = {"better": "Yes", "worse": "No, it is worse", "unclear": "Cannot tell", None: "No verdict"}
 
 
@@ -47,25 +48,20 @@ def caveats(results: Results) -> list[str]:
             "to do a little worse on new people."
         )
         if close:
-            said.append(f"That interval holds {close} of the others.")
+            said.append(f"Of the others, {close} scored within that interval.")
     if results["models"][best]["interval"]["auc"][0] <= 0.5:
         said.append("Its AUC cannot be told from chance.")
-    if results.role(best) == "learned":
-        said.append(
-            "As a learned fusion it trained on scores from branches that had seen the test fold, "
-            "which flatters it slightly."
-        )
     f1 = {name: results.pooled(best, f"f1_{name}") for name in results["models"][best]["roc"]}
     hardest = min(f1, key=f1.__getitem__)
-    return [*said, f"Its hardest class is {hardest}, with an F1 of {number(f1[hardest])}."]
+    said.append(f"Its hardest class is {hardest}, with an F1 of {number(f1[hardest])}.")
+    return said + optimism.notes(results)
 
 
 def findings(results: Results) -> list[Finding]:
     families, best = results["comparisons"], results.best
     found = []
-    for role, words in REFERENCES.items():
-        if role not in families:
-            continue
+    for role in filter(families.get, REFERENCES):
+        words = f"best {results.reference(role)}"
         if results.role(best) == role:
             reason = f"The highest score is that of the {words} itself, {best}."
             found.append(Finding(f"Does anything beat the {words}?", "Not here", reason, "unclear"))
@@ -77,9 +73,13 @@ def findings(results: Results) -> list[Finding]:
         first = families["pairs"][0]
         question = f"Does it beat the runner-up, {first['against']}?"
         found.append(_finding(question, first, len(families["pairs"]), results))
-    for planned in families.get("primary", ()):
-        question = f"Planned in advance: does {planned['model']} beat {planned['against']}?"
-        found.append(_finding(question, planned, 1, results))
+    if planned := results["settings"]["primary"]:
+        question = f"Planned in advance: does {planned[0]} beat {planned[1]}?"
+        if "primary" in families:
+            found.append(_finding(question, families["primary"][0], 1, results))
+        else:
+            reason = "A learned fusion that is not fully nested gets no verdict."
+            found.append(Finding(question, WORDS[None], reason))
     return found
 
 

@@ -23,6 +23,7 @@ ROLE_COLOURS = {
     "learned": "#56b4e9",
     "branch": "#009e73",
     "baseline": "#9aa5b1",
+    "regions": "#cc79a7",
     "voxels": "#8c6d31",
     "benchmark": "#e69f00",
     "outside": "#0072b2",

@@ -6,7 +6,7 @@ from typing import Any
 from alzfuse.cohort.folds import FoldSettings
 from alzfuse.fusion.settings import FusionSettings, StackSettings
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.report import uncertainty
+from alzfuse.report import optimism, uncertainty
 from alzfuse.report.results import Results
 from alzfuse.report.words import listed, metric_name
 
@@ -32,10 +32,14 @@ RECIPES = {
     "densenet3d": "a 3D DenseNet",
     "hierarchical": "a two-stage model of PET and plasma",
 }
+NESTED = (
+    "They were fully nested: in each fold they trained on scores from branches that were "
+    "cross-validated within its training people."
+)
 
 
 def methods(results: Results) -> str:
-    parts = (_imaging, _folds, _models, _fusion) if results.params else ()
+    parts = (_imaging, _folds, _visits, _models, _fusion) if results.params else ()
     return " ".join(
         filter(None, (part(results) for part in (_people, *parts, uncertainty.method, _statistics)))
     )
@@ -69,13 +73,13 @@ def _imaging(results: Results) -> str:
         f"T1-weighted scans were skull-stripped ({extract}), corrected for bias ({bias}) and "
         f"aligned to the 1 mm MNI152 template by a 12-parameter affine transform ({register})."
     )
-    pet = " Tau PET was averaged over frames, aligned rigidly to the T1 scan and resampled once."
+    pet = " PET was averaged over frames, aligned rigidly to the T1 scan and resampled once."
     return t1 + pet * ("pet" in images) + f" {results.partial}".rstrip()
 
 
 def _folds(results: Results) -> str:
     folds = FoldSettings(**results.params["folds"])
-    strata = ["class", *(name.replace("_", " ") for name in folds.balance)]
+    strata = ["class", *results.balanced_by]
     split = (
         "whole sites" if folds.hold_out == "sites" else f"people, stratified by {listed(strata)}"
     )
@@ -83,7 +87,16 @@ def _folds(results: Results) -> str:
     repeats = f"repeated with seeds {seeds}" if len(folds.seeds) > 1 else f"seed {seeds}"
     return (
         f"All models shared one {folds.k}-fold split of {split} ({repeats}), and each was fitted "
-        "and tuned on its training people alone."
+        f"and tuned on its training people alone. {optimism.balanced_folds(results)}"
+    ).rstrip()
+
+
+def _visits(results: Results) -> str:
+    if not results.cohort["images"] or results.cohort["visits"] == results["people"]:
+        return ""
+    return optimism.pooled_visits(results) or (
+        "Each person was scored on their first visit alone; later scans served only to train any "
+        "networks."
     )
 
 
@@ -116,8 +129,7 @@ def _fusion(results: Results) -> str:
     return (
         f"{text}. A convex superlearner ({len(stack.lambdas)} penalties, global or classwise, "
         f"pulled to the {stack.primary_anchor} anchor) and a logistic meta-learner were selected "
-        "by inner cross-validation on those scores. The branches behind their training scores had "
-        "seen the test fold, so these two are not fully nested."
+        f"by inner cross-validation. {optimism.unnested(results) or NESTED}"
     )
 
 
@@ -134,6 +146,8 @@ def _statistics(results: Results) -> str:
             " Methods were compared by Nadeau and Bengio's corrected t-test on per-fold "
             "differences, two-sided at 0.05, with Holm's correction"
         )
-        planned = " against ".join(settings["primary"] or ())
+        planned = " against ".join(
+            settings["primary"] if "primary" in results["comparisons"] else ()
+        )
         text += f" for all but the planned comparison of {planned}." if planned else "."
     return text

@@ -58,7 +58,9 @@ def fusion_paper(results: Results) -> Table:
         "fusion_paper",
         "Beside the fusion paper",
         "Pooled figures, ours and then the paper's. Its 881 ADNI participants are not this cohort, "
-        "so the columns give context and test nothing.",
+        "so the columns give context and test nothing."
+        + " Our learned fusions, like its own, are not fully nested."
+        * bool(results.with_role("unnested")),
         rows if _is(results, "adni") else [],
     )
 
@@ -85,7 +87,7 @@ def benchmark_ablations(results: Results) -> Table:
 def benchmark_baselines(results: Results) -> Table:
     return Table(
         "benchmark_table_3",
-        "The benchmark paper's Table 3: no-voxel baselines",
+        "The benchmark paper's Table 3: table baselines",
         f"Pooled, as mean ± SD over our {results['repeats']} repeats and the paper's three.",
         _benchmark_rows(results, "baselines", ("pooled", "repeat_sd"), "recall_AD"),
     )

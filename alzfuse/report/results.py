@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from alzfuse.analysis.evaluation import Statistics, featured_model
-from alzfuse.report.words import KINDS, ROLES
+from alzfuse.cohort.folds import FoldSettings
+from alzfuse.report.words import KINDS, ROLES, inputs_name
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,12 @@ class Results:
             return ""
         return f"The scans cover only {coverage:.0%} of the brain: image models saw no more."
 
+    @property
+    def balanced_by(self) -> list[str]:
+        """What the folds were stratified by, beside the class."""
+        folds = FoldSettings(**self.params.get("folds", {}))
+        return [name.replace("_", " ") for name in folds.balance if folds.hold_out == "people"]
+
     def pooled(self, model: str, metric: str) -> float:
         return self["models"][model]["pooled"][metric]
 
@@ -66,9 +73,19 @@ class Results:
         return any((group.get(model) or {}).get("frozen") for group in groups)
 
     def kind(self, model: str) -> str:
-        role = self.role(model)
-        words = KINDS[model] if role in ("branch", "learned") else ROLES[role]
+        """Branches and baselines can be any model, so they are named by what they read."""
+        role, facts = self.role(model), self["models"][model]
+        words = KINDS[model] if role == "learned" else ROLES[role]
+        if role != "benchmark" and facts["reads"] is not None:
+            inputs = inputs_name(facts["reads"], "voxels" if facts["voxels"] else "regions")
+            words = f"{'branch' if role == 'branch' else 'baseline'} on {inputs}"
         return words + ", frozen backbone" * self.is_frozen(model)
+
+    def reference(self, role: str) -> str:
+        """What the best model of a role is the best of."""
+        if role == "baseline" and self.params:  # beside a study's baselines that read scans
+            return "table baseline"
+        return "single branch" if role == "branch" else ROLES[role]
 
     def shortlist(self, most: int) -> list[str]:
         """For what cannot show all: the best, the fusion and the references, then by rank."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from alzfuse.report import optimism
 from alzfuse.report.papers import published_scores, published_subgroups
 from alzfuse.report.results import Results
 from alzfuse.report.table import Table
@@ -17,12 +18,8 @@ from alzfuse.report.words import (
     spread,
 )
 
-FAMILIES = {
-    "primary": "planned",
-    "branch": "best branch",
-    "baseline": "best baseline",
-    "pairs": "pairs",
-}
+FAMILIES = {"primary": "planned", "pairs": "pairs"}
+FIRST_VISIT = "What they were called from one visit, with nothing of their own follow-up."
 
 
 def _score_row(results: Results, model: str, others: list[str]) -> dict[str, str]:
@@ -63,7 +60,7 @@ def comparisons(results: Results) -> Table:
         {
             "Model": each["model"],
             "Against": each["against"],
-            "Family": FAMILIES[family],
+            "Family": FAMILIES.get(family) or f"best {results.reference(family)}",
             **_verdict_cells(each["corrected"], each),
         }
         for family, members in results["comparisons"].items()
@@ -123,14 +120,14 @@ def fixed_model_tests(results: Results) -> Table:
 def variants(results: Results) -> Table:
     middle = results["classes"][1]
     others = ["accuracy", f"f1_{middle}", f"recall_{middle}", "auc", "ece", "severe_errors"]
-    models = sorted(results.with_role("fusion", "learned", "variant"))
+    models = sorted(results.with_role("fusion", "learned", "unnested", "variant"))
     return Table(
         "fusion_variants",
         "Fusion variants",
         "Pooled. Equal weights, and those without each branch in turn; the fixed fusion; the "
         "meta-learner, its calibrated forms and its operating point for the middle stage; the "
-        "superlearner under each anchor and under none. Those that are not on the leaderboard are "
-        "ablations, and take no part in the verdict.",
+        "superlearner under each anchor and under none. Those that are not on the leaderboard take "
+        f"no part in the verdict. {optimism.unnested(results)}".rstrip(),
         [{"Model": model, **_score_row(results, model, others)} for model in models]
         if len(models) > 1
         else [],
@@ -175,8 +172,8 @@ def conversion(results: Results) -> Table:
     return Table(
         "conversion",
         f"People with {classes[1]}, by their later diagnosis",
-        "What they were called at the time of the scan. No model saw any follow-up. Groups of "
-        f"fewer than {results['settings']['smallest_group']} people are not broken down.",
+        f"{optimism.pooled_visits(results) or FIRST_VISIT} Groups of fewer than "
+        f"{results['settings']['smallest_group']} people are not broken down.",
         rows,
     )
 

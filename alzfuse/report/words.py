@@ -1,6 +1,9 @@
 """The words and number formats that the report and the pages of new people share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+
+from alzfuse.analysis.roles import IMAGES
+from alzfuse.uncertainty.patterns import SOURCES
 
 MISSING = "–"
 MACRO = "macro_"
@@ -12,22 +15,20 @@ ROLES = {
     "branch": "branch",
     "fusion": "fixed fusion",
     "learned": "learned fusion",
-    "variant": "fusion variant",
-    "baseline": "no-voxel baseline",
+    "baseline": "baseline",
+    "regions": "regional baseline",
     "voxels": "voxel baseline",
     "benchmark": "benchmark",
     "outside": "model",
 }
-# The fusion paper's own models, in more words than their role.
+# The learned fusions, in more words than their role.
 KINDS = {
-    "tab": "tabular branch",
-    "mri": "MRI branch",
-    "pet": "PET branch",
-    "hier": "hierarchical branch",
     "superlearner": "learned convex fusion",
     "meta": "logistic meta-learner",
     "meta_mci": "meta-learner, reweighted",
 }
+# The paper names these after a disease's marker, which says nothing of what is measured in them.
+REGIONS = {"amyloid_composite": "neocortical composite", "tau_ad_signature": "AD signature"}
 METRICS = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
@@ -89,4 +90,14 @@ def listed(words: Sequence[str]) -> str:
 
 
 def region_name(region: str) -> str:
-    return capital(region.removeprefix(MACRO).replace("_ad_", "_AD_").replace("_", " "))
+    name = region.removeprefix(MACRO)
+    return capital(REGIONS.get(name, name).replace("_", " "))
+
+
+def inputs_name(reads: Collection[str], of_scans: str = "") -> str:
+    """What a model reads beside age and sex. `of_scans` says what of them, such as "voxels"."""
+    scans = " and ".join(SOURCES[source] for source in IMAGES if source in reads)
+    others = [
+        title for source, title in SOURCES.items() if source in reads and source not in IMAGES
+    ]
+    return listed([f"{scans} {of_scans}".strip()] * bool(scans) + others) or "demographics"

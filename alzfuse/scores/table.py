@@ -12,6 +12,8 @@ import pandas as pd
 from alzfuse.core.files import read_csv, write_csv
 
 PLACE = ["repeat", "fold", "subject", "label"]
+# One more column, in the table of nested predictions: the fold whose fusions may train on the row.
+OUTER_FOLD = "outer_fold"
 
 
 def prediction_table(

@@ -12,6 +12,7 @@ from alzfuse.scores.table import empty_table, prediction_table, write_prediction
 CLASSES = ("CN", "MCI", "AD")
 BRANCHES = {"tab": 1.1, "mri": 0.7, "pet": 0.9, "hier": 0.9}
 READS = {"tab": ["t1", "plasma"], "mri": ["t1"], "pet": ["pet"], "hier": ["pet", "plasma"]}
+READS |= {"biomarkers": ["pet", "plasma"], "voxels": ["t1"]}
 
 
 def made_up_people(count, seed=0):
@@ -76,6 +77,7 @@ def write_study(
             write_predictions(folder / f"data/predictions/no_plasma/{group}.csv", pd.concat(rows))
         records = {name: _records(name, tables[name]) for name in models}
         write_json(folder / f"data/diagnostics/{group}.json", records)
+    write_predictions(folder / "data/predictions/nested.csv", empty_table(CLASSES))
     description = Description(
         format=source, classes=CLASSES, inputs=("plasma.ptau217",), synthetic=True
     )
@@ -107,6 +109,7 @@ def _records(name, table):
     records = []
     for (repeat, fold), rows in table.groupby(["repeat", "fold"]):
         record = {"repeat": int(repeat), "fold": int(fold), "reads": READS.get(name, [])}
+        record["voxels"] = name in ("mri", "pet", "hier", "voxels")
         if name == "tab":
             record["selected_features"] = ["pet.left_amygdala.p90", "pet.left_amygdala.mean"]
             record["selected_features"] += ["mri.left_hippocampus.mean"] * int(fold % 2 == 0)

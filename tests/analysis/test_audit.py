@@ -166,7 +166,7 @@ def test_full_nesting_keeps_each_test_fold_from_every_fit_behind_its_fusion():
     tables = {"tab": NOISE.iloc[:, :4].add(LABELS, axis=0), "age": NOISE.iloc[:, 4:8]}
     settings, log = StackSettings(lambdas=(0.1,), meta_c=(0.1,)), []
     check = fusion_optimism(refitter(tables, log=log), NAMES, FOLDS, SoftDecision(), settings)
-    for fold, rows in log[1].groupby("repeat"):
+    for fold, rows in log[1].groupby("outer_fold"):
         assert set(rows["subject"]) == set(TESTED["subject"][TESTED["fold"] != fold])
     gains = [float(line.split()[2].rstrip(",")) for line in check.lines[1:4]]
     assert 0 < np.abs(gains).max() < 0.05

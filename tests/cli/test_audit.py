@@ -1,20 +1,12 @@
-import json
-
-import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from alzfuse.cli.main import commands
-from alzfuse.cohort.cohort import Cohort, Description
-from alzfuse.cohort.folds import FoldSettings, make_folds
-from tests.analysis.made_up import CLASSES, made_up_people
+from stages import train
+from tests.table_study import TO_FOLDS, run_stages, write_table_study
 
-FOLDS = {"k": 3, "inner": 3}
-
-
-def logistic(*features):
-    return {"model": "logistic", "features": features}
+NESTED = "data/predictions/nested.csv"
 
 
 @pytest.fixture
@@ -22,37 +14,31 @@ def study(tmp_path, monkeypatch):
     """A study without scans, as its stages up to `folds` leave it."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("ALZFUSE_WORKERS", "1")
-    people = made_up_people(90)
-    Cohort(Description(format="manifest", classes=CLASSES), people).save(tmp_path / "data/cohort")
-    (tmp_path / "data/preprocessed").mkdir()
-    marker = people["cdr"] + np.random.default_rng(1).normal(0, 0.5, 90)
-    people[["subject", "age"]].assign(marker=marker).to_csv("data/features.csv", index=False)
-    make_folds(people, FoldSettings(**FOLDS)).to_csv("data/folds.csv", index=False)
-    params = {
-        "folds": FOLDS,
-        "branches": {"tab": logistic("marker"), "mri": logistic("age"), "pet": None, "hier": None},
-        **{"baselines": {}, "benchmark": {}, "fusion": {"soft_decision": {}}},
-        "stack": {"lambdas": [0.1], "meta_c": [0.1]},
-    }
-    (tmp_path / "params.yaml").write_text(json.dumps(params))
-    return people
+    run_stages(write_table_study(tmp_path, baselines={}), TO_FOLDS)
+    return pd.read_csv("data/cohort/visits.csv")
 
 
 def audit():
     return CliRunner().invoke(commands, ["audit", "--shuffles", "2"], catch_exceptions=False)
 
 
-def test_a_clean_study_passes_and_hears_of_its_fusions_optimism(study):
+def test_a_clean_study_passes_and_hears_whether_its_fusions_are_nested(study):
+    train.main("nested")
     result = audit()
     assert result.exit_code == 0, result.output
     assert "pass  Shuffled labels cannot be predicted" in result.output
-    assert "From tab, mri; as reported, minus fully nested" in result.output
+    assert "They are fully nested" in result.output
+
+    nested = pd.read_csv(NESTED)
+    nested.iloc[:0].to_csv(NESTED, index=False)
+    assert "From tab, mri; as reported, minus fully nested" in audit().output
+    nested.assign(outer_fold=(nested["outer_fold"] + 1) % 3).to_csv(NESTED, index=False)
+    assert "LEAK  Learned fusions against full nesting" in audit().output
 
 
 def test_planted_leaks_fail_it(study):
-    pd.read_csv("data/features.csv").assign(grade=study["cdr"]).to_csv(
-        "data/features.csv", index=False
-    )
+    grade = study["label"].map({"CN": 0, "MCI": 0.5, "AD": 1})
+    pd.read_csv("data/features.csv").assign(grade=grade).to_csv("data/features.csv", index=False)
     folds = pd.read_csv("data/folds.csv")
     again = folds[folds["role"] == "test"][:1].assign(role="train", inner=1)
     pd.concat([folds, again]).to_csv("data/folds.csv", index=False)

@@ -1,6 +1,8 @@
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
+from functools import reduce
 
 import pytest
 
@@ -8,8 +10,19 @@ from alzfuse.cli import study
 from alzfuse.cli.params import problems
 from alzfuse.cli.pipeline import preset_file, preset_names
 from alzfuse.core.errors import InputError
+from alzfuse.core.files import write_json
+from alzfuse.core.settings import read_yaml
 from alzfuse.imaging.settings import FeatureSettings
+from tests.pipeline.test_graph import STAGES
 from tests.studies import editing_params
+from tests.table_study import (
+    TO_FOLDS,
+    TO_REPORT,
+    TO_STACK,
+    run_stages,
+    table_params,
+    write_table_study,
+)
 
 
 @pytest.fixture
@@ -78,3 +91,75 @@ def test_missing_programs_are_reported_with_how_to_get_them(demo, monkeypatch):
     )
     assert bias.startswith("preprocess.bias: fast needs the program fast. Either install FSL")
     assert register.startswith("preprocess.register: flirt needs the program flirt")
+
+
+def key_paths(params):
+    for key, value in params.items():
+        yield (key,)
+        if isinstance(value, dict):
+            yield from ((key, *rest) for rest in key_paths(value))
+
+
+def write_without(params, path):
+    """Returns whether `check` accepts what is left."""
+    params = deepcopy(params)
+    del reduce(dict.get, path[:-1], params)[path[-1]]
+    write_json(study.PARAMS, params)
+    return not problems(programs=False)
+
+
+@pytest.mark.parametrize("preset", preset_names())
+def test_dvc_tracks_no_key_that_may_be_left_out(preset, demo):
+    params = read_yaml(preset_file(preset))
+    for key in {key for stage in STAGES.values() for key in stage["params"]}:
+        assert not write_without(params, key.split(".")), key
+
+
+def test_a_study_runs_with_every_optional_key_left_out(demo):
+    write_table_study(demo)
+    required = ("data", "branches", "baselines", "synthetic")
+    write_json(study.PARAMS, {k: v if k in required else {} for k, v in table_params().items()})
+    with editing_params(demo) as params:
+        params["folds"] = {"k": 2, "inner": 3}  # only to be quick
+    assert not problems()
+    run_stages(demo, TO_FOLDS, TO_STACK, TO_REPORT)
+    assert (demo / "metrics/report.html").exists()
+
+
+@pytest.mark.slow
+def test_whichever_key_is_left_out_params_that_pass_the_check_run(demo):
+    write_table_study(demo)
+    ran = []
+    for path in key_paths(params := table_params()):
+        # `check` finds a model's missing input in the data, and not in the params alone.
+        if path != ("data", "inputs") and write_without(params, path):
+            run_stages(demo, TO_FOLDS, TO_STACK, TO_REPORT)
+            ran.append(".".join(path))
+    assert {"fusion.soft_decision", "stack.anchors", "folds.seeds", "baselines.sex"} <= set(ran)
+
+
+@pytest.mark.parametrize(
+    ("primary", "found"),
+    [
+        (["fusoin", "tab"], ["evaluate.primary: no such model 'fusoin': did you mean 'fusion'?"]),
+        (["meta_platt", "equal_without_pet"], []),
+        (["baselines.meta", "off"], []),
+    ],
+)
+def test_the_planned_comparison_is_checked_before_any_training(demo, primary, found):
+    with editing_params(demo) as params:
+        params["baselines"].update(off=None, meta={"model": "logistic", "features": ["age"]})
+        params["evaluate"]["primary"] = primary
+    assert problems() == found
+
+
+def test_a_study_without_a_model_is_refused(demo):
+    with editing_params(demo) as params:
+        params.update(branches=dict.fromkeys(study.BRANCHES), baselines={"off": None})
+        del params["evaluate"]["primary"]
+    assert problems() == ["this study has no model: set a branch, a baseline or a benchmark entry"]
+
+
+def test_only_the_papers_presets_balance_folds_or_pool_visits():
+    presets = {name: read_yaml(preset_file(name)) for name in preset_names()}
+    assert [name for name, each in presets.items() if "balance" in each["folds"]] == ["oasis1"]

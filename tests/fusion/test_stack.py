@@ -43,6 +43,7 @@ def test_every_fusion_and_its_choices_from_two_branches(k):
         *("superlearner", "superlearner_unanchored", "meta", "meta_mci", "meta_platt"),
         *("meta_isotonic", "equal", "equal_without_tab", "equal_without_mri"),
     ]
+    assert stacked.models == SMALL.models(aligned.models)
     assert all(np.allclose(values.sum(-1), 1) for values in stacked.probabilities.values())
     assert np.array_equal(stacked.probabilities["equal_without_tab"], aligned.probabilities["mri"])
     assert [record["fold"] for record in records["superlearner"]] == list(range(k))

@@ -41,6 +41,10 @@ def rows(metrics, table):
         return list(csv.DictReader(file))
 
 
+def update(file, **changes):
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
 def words(metrics):
     return unescape((metrics / "report.html").read_text(encoding="utf-8"))
 
@@ -154,17 +158,46 @@ def test_a_benchmark_study_has_that_papers_tables(tmp_path):
 
 def test_a_frozen_backbone_and_partial_scans_are_named_and_not_taken_for_the_papers(tmp_path):
     write_study(tmp_path, 90, {}, {}, {"trifuse": 1}, source="oasis1")
-    for name, change in {
-        "params.yaml": {"benchmark": {"trifuse": {"model": "trifuse", "frozen": True}}},
-        "metrics/cohort.json": {"partial_brain_coverage": 0.09},
-    }.items():
-        (tmp_path / name).write_text(json.dumps(json.loads((tmp_path / name).read_text()) | change))
+    update(tmp_path / "params.yaml", benchmark={"trifuse": {"model": "trifuse", "frozen": True}})
+    update(tmp_path / "metrics/cohort.json", partial_brain_coverage=0.09)
     metrics = run(tmp_path)
     theirs, ours = (row for row in rows(metrics, "benchmark_table_1") if row["Model"] == "trifuse")
     assert (theirs["Macro-F1"], ours["Paper: Macro-F1"]) == ("", "")
     assert ours["Kind"] == "benchmark, frozen backbone"
     assert "Paper: Macro-F1" not in rows(metrics, "leaderboard")[0]
     assert "cover only 9% of the brain" in words(metrics)
+
+
+def test_models_are_named_by_what_they_read(tmp_path):
+    write_study(tmp_path, baselines={"age": 0.1, "biomarkers": 4, "voxels": 0.5}, k=3)
+    metrics = run(tmp_path)
+    kinds = {row["Model"]: row["Kind"] for row in rows(metrics, "leaderboard")}
+    assert kinds == {
+        "tab": "branch on T1 regions and plasma",
+        "mri": "branch on T1 voxels",
+        "pet": "branch on PET voxels",
+        "hier": "branch on PET voxels and plasma",
+        "fusion": "fixed fusion",
+        "age": "baseline on demographics",
+        "biomarkers": "baseline on PET regions and plasma",
+        "voxels": "baseline on T1 voxels",
+    }
+    page = words(metrics)
+    assert "biomarkers</b> (baseline on PET regions and plasma) scores highest" in page
+    assert "Does it beat the best table baseline, age?" in page
+    assert "Does anything beat the best regional baseline?" in page
+
+
+def test_balanced_folds_and_pooled_visits_are_owned_up_to_where_they_are_used(metrics, tmp_path):
+    shutil.copytree(metrics.parent, tmp_path, dirs_exist_ok=True)
+    update(tmp_path / "params.yaml", folds={"k": 3, "balance": ["age_band", "sex"]})
+    update(tmp_path / "data/cohort/description.json", pooled_visits=True)
+    page = words(run(tmp_path, [evaluate_stage, report]))
+    for caveat in ("balanced by age band and sex", "follow-up reaches the scores"):
+        assert caveat in page.partition("<nav>")[0]
+        assert caveat not in words(metrics)
+    assert "nothing of their own follow-up" in words(metrics)
+    assert "nothing of their own follow-up" not in page
 
 
 def results_of(strengths, roles, **settings):

@@ -1,0 +1,48 @@
+"""Cross-validation inside each fold's training people, whose scores the learned fusions train on.
+
+Ordinary out-of-fold scores will not do: those of one fold's training people come from models that
+were fitted on its held-out people.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.cohort.folds import HELD_OUT, deal
+from alzfuse.models.contract import Model
+from alzfuse.scores.table import OUTER_FOLD
+
+
+def can_nest(branches: Collection[Model]) -> bool:
+    """Nesting multiplies the fits by `folds.inner` + 1, which is too much for networks."""
+    return len(branches) > 1 and not any(model.uses_gpu for model in branches)
+
+
+def nested_folds(folds: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    """A fold table that holds out each inner fold in turn, and lacks its outer fold's test people.
+
+    It is empty if a class is too small to be split once more, for the models' own tuning.
+    """
+    tables = []
+    inner_count = folds["inner"].max() + 1
+    training = folds[folds["inner"] != HELD_OUT]
+    for (_, seed, outer), rows in training.groupby(["repeat", "seed", "fold"]):
+        strata = rows["subject"].map(labels).to_frame()
+        for split in range(inner_count):
+            train = (rows["inner"] != split).to_numpy()
+            fewest = strata[train].value_counts().min()
+            if fewest < 2:
+                return folds.iloc[:0].assign(**{OUTER_FOLD: 0})
+            inner = np.full(len(rows), HELD_OUT)
+            random = np.random.default_rng([seed, outer, split])
+            inner[train] = deal(strata[train], min(inner_count, fewest), random)
+            place = {OUTER_FOLD: outer, "fold": outer * inner_count + split, "inner": inner}
+            tables.append(rows[["repeat", "seed", "subject"]].assign(**place))
+    return pd.concat(tables, ignore_index=True)
+
+
+def with_outer_folds(predictions: pd.DataFrame, nested: pd.DataFrame) -> pd.DataFrame:
+    """Mark each prediction on the `nested` folds with the outer fold that may learn from it."""
+    outer = nested.groupby("fold")[OUTER_FOLD].first()
+    return predictions.assign(**{OUTER_FOLD: predictions["fold"].map(outer)})
