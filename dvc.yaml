@@ -18,7 +18,7 @@ stages:
   preprocess:
     cmd: exec sh docker/launch stages.preprocess
     deps: [data/ingested, stages/preprocess.py, stages/runner.py, alzfuse/cli/study.py,
-           alzfuse/core, alzfuse/cohort/cohort.py, alzfuse/imaging]
+           alzfuse/core, alzfuse/cohort, alzfuse/imaging]
     params: [preprocess, qc]
     outs: [data/preprocessed, data/qc]
 
