@@ -2,21 +2,28 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
+from pydantic import model_validator
 
 from alzfuse.core.files import read_csv, read_json, write_csv, write_json
 from alzfuse.core.settings import Settings
 
 TEXT_COLUMNS = ("subject", "visit", "label", "sex", "site", "reason")
 EXCLUSION_COLUMNS = ["subject", "visit", "label", "reason"]
-# Static protocols last 20 to 30 minutes. A longer scan includes uptake that an SUVR must not.
-LONGEST_STATIC_SECONDS = 45 * 60
 
 Geometry = Literal["header", "oasis-t88-masked", "oasis-t88", "oasis-raw", "oasis-subj"]
 # These volumes come extracted, corrected and aligned, so no engine runs on them.
 PREALIGNED: Geometry = "oasis-t88-masked"
+
+
+class FrameTimes(Settings):
+    """What a PET's files say of its frames, in seconds on one clock. Any of it may be unknown."""
+
+    starts: tuple[float, ...] = ()
+    durations: tuple[float, ...] = ()
+    injection: float | None = None
 
 
 class Scan(Settings):
@@ -24,13 +31,29 @@ class Scan(Settings):
 
     `files` holds an image, an Analyze pair, one 3D file per PET frame, or a DICOM series.
     `geometry` says what settles the orientation: the header, or the kind of OASIS image.
+    `times` come from a PET's sidecar; DICOM holds its own. The two `pet_` fields are the params.
     """
 
     files: tuple[str, ...]
     dicom: bool = False
     geometry: Geometry = "header"
-    frame_seconds: tuple[float, ...] | None = None
+    times: FrameTimes = FrameTimes()
+    pet_minutes: tuple[float, float] | None = None
+    pet_start_minutes: float | None = None
     digest: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_stored_by_0_1(cls, given: Any) -> Any:
+        """It kept each frame's seconds within the window, and nothing else of the timing."""
+        if isinstance(given, dict) and "frame_seconds" in given:
+            given = dict(given)
+            given["times"] = {"durations": given.pop("frame_seconds") or ()}
+        return given
+
+    @property
+    def frame_seconds(self) -> tuple[float, ...] | None:
+        return self.times.durations or None
 
 
 class Description(Settings):

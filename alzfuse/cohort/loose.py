@@ -1,21 +1,28 @@
 """A scan that is given by its path alone, with what its name and its sidecar say of it."""
 
+import os
 import re
 from pathlib import Path
+from typing import Any
 
-from alzfuse.cohort.bids_images import frame_seconds, read_sidecar
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.oasis import IMAGE_KINDS
+from alzfuse.cohort.scan_settings import TimingSettings
+from alzfuse.cohort.sidecars import read_pet, sidecar_name
+from alzfuse.core.settings import parse_settings
+
+# Any other file may be DICOM, which often has no suffix, or a UID as its name.
+IMAGE_FILES = (".nii", ".gz", ".mgz", ".mgh", ".hdr", ".img", ".mnc", ".nrrd", ".mha", ".v", ".i")
 
 
-def scan_at(path: Path, pet_minutes: tuple[float, float] | None = None) -> tuple[Path, Scan]:
-    """An image file, or a folder with one DICOM series, as a root and a scan.
+def scan_at(path: Path, _: Any = None) -> tuple[Path, Scan]:
+    """An image file, a folder with one DICOM series or an enhanced DICOM file, as root and scan.
 
     The scan names its files by absolute path, so any root will do.
     """
     path = path.absolute()
     if path.is_dir():
-        series = (file for file in path.rglob("*") if file.is_file() and file.name[0] != ".")
+        series = (file for file in path.rglob("*") if not file.is_dir() and file.name[0] != ".")
         return path, Scan(files=tuple(sorted(map(str, series))), dicom=True)
     if path.suffix in (".hdr", ".img"):
         # An Analyze pair has no orientation of its own, so OASIS's are known by their names.
@@ -23,7 +30,14 @@ def scan_at(path: Path, pet_minutes: tuple[float, float] | None = None) -> tuple
         stem = path.with_suffix("").as_posix()
         kinds = (kind for _, kind, ending in IMAGE_KINDS if re.search(f"{ending}$", stem))
         return path.parent, Scan(files=tuple(pair), geometry=next(kinds, "header"))
-    sidecar = path.with_name(path.name.removesuffix(".gz")).with_suffix(".json")
-    said = read_sidecar(path.parent, [sidecar.name] if sidecar.is_file() else [], path.name)
-    seconds = frame_seconds(path.name, said, pet_minutes)
-    return path.parent, Scan(files=(str(path),), frame_seconds=seconds)
+    return path.parent, Scan(files=(str(path),), dicom=path.suffix.lower() not in IMAGE_FILES)
+
+
+def pet_at(path: Path, **timing: Any) -> tuple[Path, Scan]:
+    """As `scan_at`, with the sidecar of the same name. `timing` has keys of `TimingSettings`."""
+    settings = parse_settings(TimingSettings, timing)
+    root, scan = scan_at(path)
+    name = sidecar_name(path.name)
+    sidecars = [name] if not scan.dicom and os.path.lexists(root / name) else []
+    pet = read_pet(root, str(path), sidecars)
+    return root, pet.timed(scan, settings)

@@ -11,6 +11,7 @@ from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.columns import account_for_columns, names_for, read_columns, read_inputs
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Refusal
+from alzfuse.cohort.loose import IMAGE_FILES
 from alzfuse.cohort.matching import natural_key
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.cohort.sheets import tidy
@@ -18,6 +19,7 @@ from alzfuse.cohort.tables import Table
 
 REQUIRED: tuple[Role, ...] = ("subject", "label", "age", "sex")
 VOLUME_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh")
+FOREIGN_SUFFIXES = (".v", ".i")  # ECAT and Interfile, which the reader refuses by name
 
 
 def read_manifest(download: Download) -> Candidates:
@@ -120,7 +122,7 @@ def _add_scans(found: Candidates, table: Table, download: Download) -> None:
         owners = found.visits["subject"].groupby(paths).transform("nunique")
         for rows, what in (
             (outside, "lies outside the raw data's folder. Move or link it there"),
-            (scans.isna(), "names no .nii, .nii.gz or .mgz file and no DICOM folder. Correct it"),
+            (scans.isna(), "names no .nii, .nii.gz or .mgz file and no DICOM. Correct it"),
             (owners > 1, "names one image for different people. Correct the wrong row"),
         ):
             table.complain(rows, f"{column} {what}", column)
@@ -139,8 +141,10 @@ def _relative(cell: str, root: Path, table: Table) -> str:
 
 
 def _scan(path: str, files: dict[str, str], folders: dict[str, list[str]]) -> Scan | None:
-    if path in files and path.lower().endswith(VOLUME_SUFFIXES):
+    if path in files and path.lower().endswith((*VOLUME_SUFFIXES, *FOREIGN_SUFFIXES)):
         return Scan(files=(files[path],))
+    if path in files and not path.lower().endswith(IMAGE_FILES):
+        return Scan(files=(files[path],), dicom=True)
     pair = (f"{path[:-4]}.hdr", f"{path[:-4]}.img")
     if path in pair and files.keys() >= set(pair):
         return Scan(files=tuple(files[name] for name in pair))

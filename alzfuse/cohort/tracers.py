@@ -1,8 +1,9 @@
-"""PET tracers, under the many ways of writing them."""
+"""PET tracers and reconstructions, under the many ways of writing them."""
 
 import re
 
 UNNAMED = "unnamed"
+EARLY = "EARLY"
 _SPELLINGS = {
     "AV1451": "AV1451|FLORTAUCIPIR|TAUVID|T807|^(?:18F)?FTP$",
     "MK6240": "MK6240|FLORQUINITAU",
@@ -16,9 +17,13 @@ _SPELLINGS = {
 
 
 def known_tracer(text: str) -> str | None:
-    """The tracer that the text mentions. The word "tau" names none."""
-    letters = _letters(text)
-    return next((name for name, ways in _SPELLINGS.items() if re.search(ways, letters)), None)
+    """The tracer that the text mentions. The word "tau" names none.
+
+    Early frames show blood flow and not binding, so `AV45-Early` is a tracer of its own.
+    """
+    letters, early = re.subn(EARLY, "", _letters(text))
+    name = next((name for name, ways in _SPELLINGS.items() if re.search(ways, letters)), None)
+    return f"{name}{EARLY}" if name and early else name
 
 
 def tracer_name(label: str) -> str:
@@ -26,6 +31,11 @@ def tracer_name(label: str) -> str:
     if _letters(label) in ("", UNNAMED.upper()):
         return UNNAMED
     return known_tracer(label) or re.sub("^(?:18F|11C)(?=.)", "", _letters(label))
+
+
+def names_no_correction(text: str) -> bool:
+    """BIDS reserves `nacstat` and `nacdyn`; scanners put NAC or NoAC in a series' description."""
+    return bool(re.search(r"(?i)(?<![a-z])(?:nac(?:stat|dyn)?|non?[ _-]?ac)(?![a-z])", text))
 
 
 def _letters(text: str) -> str:

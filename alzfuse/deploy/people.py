@@ -4,13 +4,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.columns import USUAL_NAMES, read_columns
 from alzfuse.cohort.findings import Findings, printable
-from alzfuse.cohort.loose import scan_at
+from alzfuse.cohort.loose import pet_at, scan_at
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.cohort.sheets import column_key
 from alzfuse.cohort.tables import Table, read_table
@@ -20,6 +21,7 @@ from alzfuse.uncertainty.patterns import SOURCES
 
 REQUIRED: tuple[Role, ...] = ("subject", "age", "sex")
 MODALITIES: tuple[Role, ...] = ("t1", "pet")
+Timing = Mapping[str, Any] | None  # the keys of `TimingSettings`
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ def read_person(
     values: Sequence[tuple[str, object]],
     paths: Mapping[str, Path],
     model: Contents,
+    timing: Timing = None,
 ) -> NewPeople:
     """`facts` are the subject, age and sex; `values` are any of the model's inputs."""
     known = {column_key(each): name for name in model.inputs for each in _spellings(name)}
@@ -63,16 +66,20 @@ def read_person(
     for kind, path in paths.items():
         if not path.exists():
             raise InputError(f"there is no {SOURCES[kind]} at {printable(str(path))}")
-    scans = {kind: _scan(path, model) for kind, path in paths.items() if kind in model.sources}
+    scans = {
+        kind: _scan(kind, path, model, timing)
+        for kind, path in paths.items()
+        if kind in model.sources
+    }
     unread = [SOURCES[kind] for kind in paths if kind not in scans]
     return NewPeople(visits.set_index("visit"), {visits["visit"][0]: scans}, unread)
 
 
-def read_manifest(path: Path, model: Contents) -> NewPeople:
+def read_manifest(path: Path, model: Contents, timing: Timing = None) -> NewPeople:
     """A row per visit. Relative paths start at the manifest's folder."""
     table = read_table(path, [name for role in REQUIRED for name in USUAL_NAMES[role]], Findings())
     scans = {
-        kind: _scans(table, kind, path.parent, model)
+        kind: _scans(table, kind, path.parent, model, timing)
         for kind in MODALITIES
         if kind in model.sources
     }
@@ -115,14 +122,24 @@ def _spellings(name: str) -> tuple[str, str]:
     return name, name.removeprefix("plasma.")
 
 
-def _scans(table: Table, kind: Role, folder: Path, model: Contents) -> dict[int, Scan]:
+def _scans(
+    table: Table, kind: Role, folder: Path, model: Contents, timing: Timing
+) -> dict[int, Scan]:
     if not (column := table.find(*USUAL_NAMES[kind])):
         return {}
     paths = table.text(column).dropna().map(lambda cell: folder / cell.replace("\\", "/"))
     exists = paths.map(Path.exists).astype(bool)
     table.complain(~exists, f"there is no such {SOURCES[kind]} file or folder. Correct it", column)
-    return {row: _scan(path, model) for row, path in paths[exists].items()}
+    assert table.findings is not None
+    scans = {}
+    for row, path in paths[exists].items():
+        with table.findings.attempt():
+            scans[row] = _scan(kind, path, model, timing)
+    return scans
 
 
-def _scan(path: Path, model: Contents) -> Scan:
-    return scan_at(path, model.origin.pet_minutes)[1]
+def _scan(kind: str, path: Path, model: Contents, timing: Timing) -> Scan:
+    if kind == "t1":
+        return scan_at(path)[1]
+    given = {key: value for key, value in (timing or {}).items() if value is not None}
+    return pet_at(path, **{"pet_minutes": model.origin.pet_minutes} | given)[1]

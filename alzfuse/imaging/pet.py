@@ -27,6 +27,8 @@ class Functional:
 
 
 def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSettings) -> Functional:
+    blank = [frame.number for frame in frames if frame.is_blank]
+    frames = [frame for frame in frames if frame.number not in blank]
     static, motion = average_frames(frames)
     anatomy = Anatomy(t1.head, t1.brain)
     agreement = Agreement(static, anatomy)
@@ -47,5 +49,7 @@ def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSetting
         "frames": len(frames),
         "frames_weighted": frames[0].seconds is not None,
         "frame_motion_mm": motion,
+        "blank_share": len(blank) / (len(blank) + len(frames)),
+        "blank_frames": ", ".join(map(str, blank)),
     }
     return Functional(static, fit.matrix, mni, numbers)

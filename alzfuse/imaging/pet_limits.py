@@ -10,4 +10,7 @@ PET_LIMITS = {
     "pet_stripes": Limit(None, 0.02, 0.15, "the PET has striped slices"),
     "off_target": Limit(None, 0.7, 1.2, "strong uptake around the brain", excludes=False),
     "frame_motion_mm": Limit(None, 1, 10, "the head moved far between frames", excludes=False),
+    "blank_share": Limit(
+        None, 0, 0, "a blank PET frame was left out (number {blank_frames})", excludes=False
+    ),
 }

@@ -1,10 +1,7 @@
 """The one reader of users' images. It settles geometry once, and returns volumes in RAS order."""
 
-import subprocess
-import tempfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +11,17 @@ from nibabel.filebasedimages import ImageFileError
 from nibabel.freesurfer.mghformat import MGHError
 from nibabel.spatialimages import HeaderDataError
 
-from alzfuse.cohort.cohort import LONGEST_STATIC_SECONDS, Scan
-from alzfuse.core.errors import InputError
-from alzfuse.core.files import read_json
+from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.findings import Refusal
+from alzfuse.cohort.timing import frame_weights
+from alzfuse.imaging.faults import check_readable, judging
 from alzfuse.imaging.volume import Frame, ScanError, Volume
-
-Seconds = tuple[float, ...] | None
 
 MOST_VOXELS = 2**29  # over all frames: 2 GiB as float32
 MOST_FIELD_OF_VIEW_MM = 1000
 LEAST_FIELD_OF_VIEW_MM = 100  # along the longest axis
-DCM2NIIX_CANNOT_WRITE = (6, 7)  # its statuses for an invalid and a read-only output folder
+BROKEN = (ImageFileError, HeaderDataError, MGHError, EOFError, zlib.error, ValueError, TypeError)
+FOREIGN_FORMATS = {b"MATRIX": "ECAT", b"!INTERFILE": "Interfile"}  # by a file's first bytes
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 # Analyze headers hold no reliable orientation, so each kind of OASIS image has its own.
@@ -37,117 +34,135 @@ OASIS_GRIDS = {
 }
 
 
+class _RoundedHeader(nib.Nifti1Header):
+    """A half turn's quaternion has length one, and rounding can take it over nibabel's limit."""
+
+    quaternion_threshold = np.float32(1e-4)
+
+
+class _RoundedImage(nib.Nifti1Image):
+    header_class = _RoundedHeader
+
+
 def read_volume(root: Path, scan: Scan) -> Volume:
     """A T1, which has exactly one frame."""
     return read_frames(root, scan, "t1")[0].volume
 
 
 def read_frames(root: Path, scan: Scan, modality: str) -> list[Frame]:
-    """Those that lie in the study's time window, where that is known."""
-    with _image_files(root, scan) as (files, seconds):
-        images = _open_all(files, scan.geometry, seconds, modality)
-        volumes = [volume for image in images for volume in _volumes(*image)]
-    durations = seconds if seconds and len(volumes) > 1 else [None] * len(volumes)
-    frames = [Frame(*pair) for pair in zip(volumes, durations, strict=True) if pair[1] != 0]
-    if not frames or any(f.volume.data.max() <= max(f.volume.data.min(), 0) for f in frames):
+    """Those that lie in the study's time window, where that is known. Some may be blank."""
+    files = _image_files(root, scan)
+    read = _dicom_frames if scan.dicom else _file_frames
+    frames = list(read(files, scan, modality))
+    blank = [frame for frame in frames if frame.is_blank]
+    if len(blank) == len(frames):
         raise ScanError(f"the {modality.upper()} is empty", f"{files[0].name} holds no signal")
+    if 2 * sum(f.seconds or 1 for f in blank) > sum(f.seconds or 1 for f in frames):
+        numbers = ", ".join(str(frame.number) for frame in blank)
+        raise ScanError(
+            "most of the PET's frames are blank", f"frames {numbers} of {files[0].name}"
+        )
+    if modality == "pet" and any(_has_lost_its_slopes(frame.volume.data) for frame in frames):
+        raise ScanError(
+            "the PET has lost its slices' scale factors",
+            f"nearly all slices of {files[0].name} share one maximum. dcm2niix does that when the "
+            "DICOM slopes are tiny: give the DICOM series itself",
+        )
     return frames
 
 
 def check_header(root: Path, scan: Scan, modality: str) -> None:
-    """Raise what `read_frames` would raise about the header, without reading a voxel."""
+    """Raise what `read_frames` would raise about a file's header, without reading a voxel."""
     if not scan.dicom:
-        with _image_files(root, scan) as (files, seconds):
-            _open_all(files, scan.geometry, seconds, modality)
+        _open_all(_image_files(root, scan), scan, modality)
 
 
-@contextmanager
-def _image_files(root: Path, scan: Scan) -> Iterator[tuple[list[Path], Seconds]]:
+def _image_files(root: Path, scan: Scan) -> list[Path]:
     paths = [root / name for name in scan.files]
-    if not scan.dicom:
-        images = [p for p in paths if p.suffix != ".hdr" or p.with_suffix(".img") not in paths]
-        yield images, scan.frame_seconds
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        converted = _convert_dicom(paths, Path(scratch))
-        yield [converted], scan.frame_seconds or _dicom_seconds(converted.with_suffix(".json"))
+    for path in paths:
+        check_readable(path)
+    for path in paths[:3]:
+        _refuse_foreign(path)
+    if scan.dicom:
+        return paths
+    return [p for p in paths if p.suffix != ".hdr" or p.with_suffix(".img") not in paths]
 
 
-def _dicom_seconds(sidecar: Path) -> Seconds:
-    durations = np.atleast_1d(read_json(sidecar).get("FrameDuration", 0))
-    if len(durations) > 1 and durations.sum() > LONGEST_STATIC_SECONDS:
-        detail = "convert the series to BIDS, and set data.pet_minutes to the tracer's window"
-        raise ScanError("the PET frames span more than 45 minutes", detail)
-    return tuple(durations.tolist()) if len(durations) > 1 and durations.all() else None
+def _refuse_foreign(path: Path) -> None:
+    with path.open("rb") as opened:
+        start = opened.read(16).upper()
+    for magic, name in FOREIGN_FORMATS.items():
+        if start.startswith(magic) or (path.suffix == ".i" and name == "Interfile"):
+            raise ScanError(
+                f"the scan is {name}, which gives no reliable orientation",
+                f"convert {path.name} to NIfTI and check left and right, or use its DICOM series",
+            )
 
 
-def _convert_dicom(files: list[Path], scratch: Path) -> Path:
-    import dcm2niix
-
-    # Linked one by one, since a downloaded folder can mix two series.
-    (scratch / "series").mkdir()
-    for number, file in enumerate(files):
-        (scratch / f"series/{number:06}.dcm").symlink_to(file.resolve())
-    options = ["-g", "i", "-b", "y", "-z", "n", "-f", "scan", "-o", str(scratch)]
-    command = [dcm2niix.bin, *options, str(scratch / "series")]
-    run = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if run.returncode < 0 or run.returncode in DCM2NIIX_CANNOT_WRITE:
-        raise InputError(f"dcm2niix was killed, or could not write to {scratch.parent}. Run again")
-    converted = sorted(scratch.glob("*.nii"))
-    if run.returncode or len(converted) != 1 or "Interslice distance varies" in run.stdout:
-        said = " ".join((run.stdout + run.stderr).replace(str(scratch), "").splitlines()[1:])
-        raise ScanError(
-            "the DICOM files are not one complete series",
-            f"download the series again. dcm2niix made {len(converted)} images: {said[:600]}",
-        )
-    return converted[0]
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    broken = (
-        ImageFileError,
-        HeaderDataError,
-        MGHError,
-        EOFError,
-        zlib.error,
-        ValueError,
-        TypeError,
-    )
+def _weights(scan: Scan, frames: int, modality: str) -> tuple[float | None, ...]:
+    if modality == "t1" and frames != 1:
+        name = Path(scan.files[0]).name
+        raise ScanError("the T1 holds several volumes", f"{name} has {frames}")
     try:
-        yield
-    except (*broken, OSError) as error:
-        # A fault of the disk or of permissions is no verdict on the scan.
-        if isinstance(error, OSError) and error.errno is not None:
-            raise
-        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
-        raise ScanError("the file is corrupt, cut short or no image", f"{name}: {cause}") from None
+        weights = frame_weights(scan, frames) if modality == "pet" else None
+    except Refusal as refusal:
+        reason, _, remedy = refusal.finding.what.partition(". ")
+        raise ScanError(reason, ". ".join(filter(None, [refusal.finding.where, remedy]))) from None
+    return weights if weights and frames > 1 else (None,) * frames
+
+
+def _dicom_frames(files: list[Path], scan: Scan, modality: str) -> Iterator[Frame]:
+    from alzfuse.imaging.dicom import open_series
+    from alzfuse.imaging.dicom_times import frame_times
+
+    series = open_series(files, modality)
+    _check_grid(series.shape, series.affine, files[0].name)
+    if modality == "pet":
+        scan = scan.model_copy(update={"times": frame_times(series.frames)})
+    weights = _weights(scan, len(series.frames), modality)
+    _check_size([series.shape] * (len(weights) - weights.count(0)))
+    for index, weight in enumerate(weights):
+        if weight != 0:
+            yield Frame(_in_ras_order(series.read(index), series.affine), weight, index + 1)
+
+
+def _file_frames(files: list[Path], scan: Scan, modality: str) -> Iterator[Frame]:
+    images, weights = _open_all(files, scan, modality)
+    arrays = ((data, affine) for image, affine in images for data in _arrays(image))
+    for index, ((data, affine), weight) in enumerate(zip(arrays, weights, strict=True)):
+        if weight != 0:
+            yield Frame(_in_ras_order(data, affine), weight, index + 1)
 
 
 def _open_all(
-    files: list[Path], geometry: str, seconds: Seconds, modality: str
-) -> list[tuple[Any, np.ndarray]]:
-    images = [_open(file, geometry) for file in files]
+    files: list[Path], scan: Scan, modality: str
+) -> tuple[list[tuple[Any, np.ndarray]], tuple[float | None, ...]]:
+    images = [_open(file, scan.geometry) for file in files]
     shapes = [tuple(map(int, image.shape)) for image, _ in images]
+    _check_size(shapes)
+    return images, _weights(scan, sum(int(np.prod(shape[3:])) for shape in shapes), modality)
+
+
+def _check_size(shapes: Sequence[tuple[int, ...]]) -> None:
     if sum(float(np.prod(shape, dtype=float)) for shape in shapes) > MOST_VOXELS:
         raise ScanError("the image is too large", f"{shapes[0]} is over {MOST_VOXELS:,} voxels")
-    frames = sum(int(np.prod(shape[3:])) for shape in shapes)
-    if modality == "t1" and frames != 1:
-        raise ScanError("the T1 holds several volumes", f"{files[0].name} has {frames}")
-    if seconds and len(seconds) != frames and frames > 1:
+
+
+def _check_grid(shape: tuple[int, ...], affine: np.ndarray, name: str) -> None:
+    if len(shape) < 3 or min(shape[:3]) < 8 or min(shape) < 1:
+        raise ScanError("the image is no 3D volume", f"{name} has shape {shape}")
+    extent = np.linalg.norm(affine[:3, :3], axis=0) * shape[:3]
+    if not LEAST_FIELD_OF_VIEW_MM <= extent.max() <= MOST_FIELD_OF_VIEW_MM:
         raise ScanError(
-            "the frames and their durations differ in number",
-            f"{files[0].name} has {frames} frames and {len(seconds)} durations",
+            "the field of view is not a head's",
+            f"{name} spans {' x '.join(f'{mm:.3g}' for mm in extent)} mm",
         )
-    return images
 
 
 def _open(file: Path, geometry: str) -> tuple[Any, np.ndarray]:
-    with _reading(file.name):
-        image: Any = nib.load(file)
+    with judging(file.name, BROKEN):
+        image = _load(file)
         shape = tuple(map(int, image.shape))
-        if len(shape) < 3 or min(shape[:3]) < 8 or min(shape) < 1:
-            raise ScanError("the image is no 3D volume", f"{file.name} has shape {shape}")
         if image.get_data_dtype().kind not in "iuf":
             raise ScanError("the image is colour or complex", f"{file.name}")
         if geometry == "header":
@@ -158,20 +173,26 @@ def _open(file: Path, geometry: str) -> tuple[Any, np.ndarray]:
                 detail = f"{file.name} has shape {shape[:3]}, not {expected}"
                 raise ScanError("the image is not on its OASIS grid", detail)
             affine = np.r_[rows, [[0.0, 0, 0, 1]]]
-    extent = np.linalg.norm(affine[:3, :3], axis=0) * shape[:3]
-    if not LEAST_FIELD_OF_VIEW_MM <= extent.max() <= MOST_FIELD_OF_VIEW_MM:
-        raise ScanError(
-            "the field of view is not a head's",
-            f"{file.name} spans {' x '.join(f'{mm:.3g}' for mm in extent)} mm",
-        )
+    _check_grid(shape, affine, file.name)
     return image, affine
+
+
+def _load(file: Path) -> Any:
+    try:
+        return nib.load(file)
+    except ValueError as error:
+        if "w2 should be positive" not in str(error):
+            raise
+        return _RoundedImage.from_filename(file)
 
 
 def _header_affine(image: Any, name: str) -> np.ndarray:
     affine = np.array(image.affine, float)
     if isinstance(image, nib.Nifti1Pair):
-        forms = [image.get_sform(coded=True)[0], image.get_qform(coded=True)[0]]
-        sides = {np.sign(np.linalg.det(form)) for form in forms if form is not None}
+        header, sform = image.header, image.get_sform(coded=True)[0]
+        sides = set() if sform is None else {np.sign(np.linalg.det(sform))}
+        if header["qform_code"]:  # its side needs no quaternion, which rounding can make invalid
+            sides.add(-1 if header["pixdim"][0] < 0 else 1)
         if not sides:
             detail = f"{name} has neither a qform nor an sform; set one from the scanner's data"
             raise ScanError("the header gives no orientation", detail)
@@ -188,15 +209,30 @@ def _header_affine(image: Any, name: str) -> np.ndarray:
     return affine
 
 
-def _volumes(image: Any, affine: np.ndarray) -> Iterator[Volume]:
-    name = Path(image.get_filename()).name
-    with _reading(name):
+def _arrays(image: Any) -> np.ndarray:
+    """(frames, x, y, z)."""
+    with judging(Path(image.get_filename()).name, BROKEN):
         data = image.get_fdata(dtype=np.float32, caching="unchanged")
-    data = data.reshape(*data.shape[:3], -1, order="F")
+    return np.moveaxis(data.reshape(*data.shape[:3], -1, order="F"), 3, 0)
+
+
+def _in_ras_order(data: np.ndarray, affine: np.ndarray) -> Volume:
     order = nib.io_orientation(affine)
-    affine = affine @ nib.orientations.inv_ornt_aff(order, data.shape[:3])
-    for index in range(data.shape[3]):
-        frame = np.array(nib.apply_orientation(data[..., index], order), order="C")
-        # Zero means "no data" from here on; QC counts such voxels inside the brain.
-        frame[~np.isfinite(frame)] = 0
-        yield Volume(frame, affine)
+    turned = np.array(nib.apply_orientation(data, order), order="C")
+    # Zero means "no data" from here on; QC counts such voxels inside the brain.
+    turned[~np.isfinite(turned)] = 0
+    return Volume(turned, affine @ nib.orientations.inv_ornt_aff(order, data.shape))
+
+
+def _has_lost_its_slopes(data: np.ndarray) -> bool:
+    """Scanners stretch each slice over the integers' whole range, and keep a slope to undo that.
+
+    A clipped image also has one maximum in many slices, but there it covers many voxels.
+    """
+    size = np.abs(data)
+    top = size >= 0.9995 * size.max()
+    for others in ((1, 2), (0, 2), (0, 1)) if np.count_nonzero(top) >= 16 else ():
+        counts = top.sum(others)[size.any(others)]
+        if counts.size >= 16 and (counts > 0).mean() > 0.8 and np.median(counts) <= 3:
+            return True
+    return False

@@ -57,8 +57,15 @@ class Volume:
 
 
 class Frame(NamedTuple):
+    """`seconds` is its weight, if it is timed, and `number` its place in the scan."""
+
     volume: Volume
     seconds: float | None = None
+    number: int = 1
+
+    @property
+    def is_blank(self) -> bool:
+        return bool(self.volume.data.max() <= max(self.volume.data.min(), 0))
 
 
 def move_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from alzfuse.cohort.timing import frame_weights
 from alzfuse.core.errors import InputError
 from tests.cohort.downloads import Folder
 
@@ -50,7 +51,7 @@ def test_without_sessions(simple):
     cohort = simple.read()
     assert dict(cohort.visits[["visit", "label"]].to_numpy()) == LABELS
     assert cohort.scans["sub-01"]["t1"].files == ("sub-01/anat/sub-01_T1w.nii.gz",)
-    assert cohort.scans["sub-01"]["pet"].frame_seconds is None
+    assert cohort.scans["sub-01"]["pet"].times.durations == ()
     assert simple.reasons() == {"sub-04": "no PET", "sub-05": "no diagnosis"}
 
 
@@ -141,12 +142,12 @@ def test_undated_sessions_keep_their_own_label_and_plasma(bids):
 def test_frames_are_weighted_by_their_time_in_the_window(simple):
     timing = {"InjectionStart": -60, "FrameTimesStart": [0, 4140, 4740, 5340]}
     timing["FrameDuration"] = [4140, 600, 600, 1200]
-    simple.write("sub-01/pet/sub-01_pet.json", json.dumps(timing))
+    simple.write("pet.json", json.dumps(timing | {"TracerName": "flortaucipir"}))
     with pytest.raises(InputError, match=r"Set data\.pet_minutes"):
         simple.read()
     cohort = simple.read(pet_minutes=[75, 105])
-    assert cohort.scans["sub-01"]["pet"].frame_seconds == (0, 300, 600, 900)
-    assert cohort.description.notes["pet_with_frame_timing"] == 1
+    assert frame_weights(cohort.scans["sub-01"]["pet"]) == (0, 300, 600, 900)
+    assert cohort.description.notes["pet_with_frame_timing"] == 3
 
 
 def test_tracers_and_reconstructions_are_not_mixed(simple):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from alzfuse.cohort.cohort import Scan
-from alzfuse.cohort.loose import scan_at
+from alzfuse.cohort.loose import pet_at, scan_at
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_json
 from alzfuse.imaging.reader import check_header, read_frames, read_volume
@@ -164,7 +164,7 @@ def test_a_truncated_file_is_refused(name, kept, tmp_path):
 
 def test_a_folder_without_a_series_is_refused(tmp_path):
     (tmp_path / "notes.txt").write_text("no image")
-    with pytest.raises(ScanError, match="not one complete series"):
+    with pytest.raises(ScanError, match="neither NIfTI, MGZ nor DICOM"):
         read_frames(*scan_at(tmp_path), "t1")
 
 
@@ -184,9 +184,13 @@ def test_our_files_read_back_in_nibabel_and_carry_no_time(sixteen_bit, tmp_path)
 def test_a_sidecar_times_the_frames_and_an_empty_one_outside_the_window_is_no_fault(tmp_path):
     frames = np.stack([marked().get_fdata() * gain for gain in (0, 1, 2)], -1)
     nib.save(nib.Nifti1Image(frames, AFFINE), tmp_path / "pet.nii.gz")
-    times = {"FrameTimesStart": [0, 4200, 5400], "FrameDuration": [4200, 1200, 300]}
+    times = {
+        "InjectionStart": 0,
+        "FrameTimesStart": [0, 4200, 5400],
+        "FrameDuration": [4200, 1200, 300],
+    }
     write_json(tmp_path / "pet.json", times)
     with pytest.raises(InputError, match="more than 45 minutes"):
-        scan_at(tmp_path / "pet.nii.gz")
-    found = read_frames(*scan_at(tmp_path / "pet.nii.gz", pet_minutes=(75, 105)), "pet")
+        read_frames(*pet_at(tmp_path / "pet.nii.gz"), "pet")
+    found = read_frames(*pet_at(tmp_path / "pet.nii.gz", pet_minutes=(75, 105)), "pet")
     assert [(frame.volume.data.max(), frame.seconds) for frame in found] == [(100, 900), (200, 300)]

@@ -1,0 +1,45 @@
+"""Tells a broken scan from a passing failure. Only the first is a `ScanError`, which is cached."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from alzfuse.core.errors import InputError
+from alzfuse.imaging.volume import ScanError
+
+
+def check_readable(file: Path) -> None:
+    """nibabel would call such a file corrupt."""
+    if file.is_symlink() and not file.exists():
+        raise InputError(
+            f"{file} is a link to content that was not fetched. Fetch it, and run again"
+        )
+    try:
+        with file.open("rb") as opened:
+            opened.read(1)
+    except (FileNotFoundError, PermissionError):
+        raise InputError(
+            f"{file} is missing or unreadable. Preprocessing needs the raw data: link or mount it, "
+            "and run again"
+        ) from None
+
+
+@contextmanager
+def judging(name: str, broken: tuple[type[Exception], ...]) -> Iterator[None]:
+    """`broken` are the errors by which a library says that a file's content is wrong."""
+    try:
+        yield
+    except (*broken, OSError) as error:
+        if passing := _passing_failure(error):
+            raise passing from None
+        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+        raise ScanError("the file is corrupt, cut short or no image", f"{name}: {cause}") from None
+
+
+def _passing_failure(error: BaseException | None) -> BaseException | None:
+    """The system's own errors have a number. Libraries wrap them, so the chain is searched."""
+    while error is not None:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
+            return error
+        error = error.__cause__ or error.__context__
+    return None
