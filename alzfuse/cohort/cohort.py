@@ -98,7 +98,7 @@ class Cohort:
     def without(self, reasons: dict[str, str]) -> "Cohort":
         """Leave out visits, each for its reason."""
         gone = self.visits["visit"].isin(reasons)
-        rows = self.visits[gone].assign(reason=self.visits["visit"].map(reasons))
+        rows = self.visits.assign(reason=self.visits["visit"].map(reasons))[gone]
         return Cohort(
             self.description,
             self.visits[~gone].reset_index(drop=True),
