@@ -7,6 +7,7 @@ import pandas as pd
 from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.flow import summarise
+from alzfuse.cohort.visits import without_failed
 from alzfuse.core.cache import Cache
 from alzfuse.core.entry import publish
 from alzfuse.core.files import read_csv, write_csv, write_json, write_text
@@ -22,7 +23,7 @@ DESCRIBING = {"pet.macro_meta_temporal.suvr": "meta_temporal_suvr", "mri.head_si
 def main() -> None:
     settings = study.read_settings(FeatureSettings, "features")
     qc = read_csv(study.QC / "qc.csv", text=("visit", "reason")).set_index("visit")
-    cohort = Cohort.load(study.INGESTED).without(qc["reason"].dropna().to_dict())
+    cohort = without_failed(Cohort.load(study.INGESTED), qc["reason"].dropna().to_dict())
     folders = {visit: (study.PREPROCESSED / visit).resolve() for visit in cohort.scans}
     entries = measure_visits(folders, settings, Cache(study.cache_folder()))
     # An out, so that a pulled clone measures only the visits that it adds.

@@ -11,6 +11,7 @@ from alzfuse.analysis.evaluation import Statistics, featured_model
 from alzfuse.core.files import write_csv, write_json
 
 SUMMARISED = ("accuracy", "balanced_accuracy", "macro_f1", "auc")
+STATISTICS_FILES = SUMMARY, STATISTICS = "summary.json", "statistics.json"
 
 
 def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
@@ -46,8 +47,8 @@ def _origin(statistics: Statistics) -> dict[str, bool]:
 
 
 def write_statistics(folder: Path, statistics: Statistics) -> None:
-    write_json(folder / "summary.json", summary(statistics))
-    write_json(folder / "statistics.json", statistics)
+    write_json(folder / SUMMARY, summary(statistics))
+    write_json(folder / STATISTICS, statistics)
 
 
 def write_plot_tables(folder: Path, statistics: Statistics) -> None:

@@ -32,7 +32,7 @@ TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "baselines",
     multiple=True,
     metavar="MODEL",
-    help="A no-voxel baseline that the others should beat.",
+    help="A model that the others should beat. May be repeated.",
 )
 @click.option("--covariates", type=TABLE, help="A table of subject and any of age, sex and site.")
 def command(
@@ -51,15 +51,19 @@ def command(
     """
     import pandas as pd
 
-    from alzfuse.analysis.comparisons import Role
     from alzfuse.analysis.evaluation import Context, evaluate
-    from alzfuse.analysis.outputs import write_statistics
+    from alzfuse.analysis.outputs import STATISTICS_FILES, write_statistics
     from alzfuse.analysis.outside import read_covariates, read_outside
+    from alzfuse.analysis.roles import Role
+    from alzfuse.core.output_folder import OutputFolder
     from alzfuse.report.answer import findings, headline
-    from alzfuse.report.page import write_report
+    from alzfuse.report.page import ALL_METRICS, PAGE, REPORT_FILES, write_report
     from alzfuse.report.results import Results
 
     settings = parse_settings(EvaluateSettings, {"metric": metric, "primary": primary})
+    inputs = [*tables, *filter(None, [covariates])]
+    folder = OutputFolder(out, "evaluate", [*STATISTICS_FILES, *REPORT_FILES], inputs)
+    folder.check([*STATISTICS_FILES, PAGE, ALL_METRICS])  # the other files depend on the results
     order = [name.strip() for name in classes.split(",") if name.strip()]
     aligned = read_outside(tables, order, lambda note: click.echo(f"Note: {note}.", err=True))
     for name in set(baselines) - set(aligned.models):
@@ -70,11 +74,12 @@ def command(
     subjects = aligned.people["subject"]
     people = read_covariates(covariates, subjects) if covariates else pd.DataFrame()
     results = Results(evaluate(aligned, Context(roles, people), settings))
-    write_statistics(out, results.statistics)
-    write_report(out, results)
+    with folder.writing() as made:
+        write_statistics(made, results.statistics)
+        write_report(made, results)
 
     click.echo(f"{len(subjects)} people. Classes, mildest first: {', '.join(aligned.classes)}.")
     click.echo(results.best + headline(results))
     for finding in findings(results):
         click.echo(f"{finding.question} {finding.answer}. {finding.reason}")
-    click.echo(f"The report is {out / 'report.html'}")
+    click.echo(f"The report is {out / PAGE}")

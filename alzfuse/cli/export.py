@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from alzfuse.models.contract import People
     from alzfuse.uncertainty.crossfit import HeldOut
 
-ACQUISITION = ("tracer", "pet_level", "plasma_assay", "image_kind")
+ACQUISITION = ("tracer", "pet_level", "plasma_assay", "image_kind", "pet_minutes")
 
 
 @click.command()
@@ -35,12 +35,12 @@ def command(folder: Path) -> None:
     from alzfuse.core.cache import Cache
     from alzfuse.core.files import read_json
     from alzfuse.deploy.card import model_card
-    from alzfuse.deploy.folder import CARD, check_vacant, write_folder
+    from alzfuse.deploy.folder import CARD, check_folder, write_folder
     from alzfuse.deploy.reference import Reference
     from alzfuse.models.contract import People
 
     study.all_params()
-    check_vacant(folder)
+    check_folder(folder)
     _refuse_stale_outputs()
     cohort = Cohort.load(study.COHORT)
     held_out = load_held_out(cohort)

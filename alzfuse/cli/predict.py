@@ -77,13 +77,11 @@ def command(
     if not manifest and not {"age", "sex"} <= person.keys():
         raise click.UsageError("give --age and --sex for one person, or --manifest for many")
 
-    from alzfuse.deploy.output import check_folder
     from alzfuse.deploy.predictor import Predictor
 
     predictor = Predictor.load(
         model, coverage=coverage, mci_recall=mci_recall, fits=fits, cache=cache
     )
-    check_folder(out, manifest)
     predictions = (
         predictor.predict_manifest(manifest) if manifest else predictor.predict_person(**person)
     )

@@ -1,11 +1,14 @@
 """The user's own list of people and visits to leave out."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pandas as pd
 
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.eligibility import BY_HAND
 from alzfuse.cohort.findings import Findings
 from alzfuse.cohort.sheets import padded, read_rows
 from alzfuse.cohort.tables import Table
@@ -36,6 +39,22 @@ def read_exclusions(
     table.complain(pd.Series(True, foreign), "the visit is another person's. Correct the row")
     people = {name for row, names in subjects.items() if row not in visits for name in names}
     return people, {name for names in visits.values() for name in names}
+
+
+def without_names(cohort: Cohort) -> Cohort:
+    """People who were left out whole and by hand are still counted, but under no id."""
+    excluded = cohort.excluded
+    others = [*cohort.visits["subject"], *excluded["subject"][excluded["reason"] != BY_HAND]]
+    gone = ~excluded["subject"].isin(others)
+    numbers = excluded["subject"].where(gone).factorize()[0] + 1
+    blanks = pd.Series([f"(unnamed {number})" for number in numbers], excluded.index, object)
+    return replace(
+        cohort,
+        excluded=excluded.assign(
+            subject=excluded["subject"].mask(gone, blanks),
+            visit=excluded["visit"].mask(gone & excluded["visit"].notna(), blanks),
+        ),
+    )
 
 
 def _named(table: Table, column: str | None, known: Iterable[str]) -> dict[int, set[str]]:

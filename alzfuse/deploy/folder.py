@@ -1,8 +1,6 @@
 """The model folder, format version 1. It holds JSON and safetensors, so loading runs no code."""
 
-import os
 import shutil
-import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from alzfuse.cohort.findings import printable
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, read_json, write_json, write_text
 from alzfuse.core.keys import Stored, content_key
+from alzfuse.core.output_folder import OutputFolder
 from alzfuse.core.settings import parse_settings
 from alzfuse.deploy.contents import Contents, Place
 from alzfuse.deploy.reference import Reference
@@ -58,9 +57,15 @@ class ModelFolder:
         return Stored(self.path / name, content_key(files))
 
 
-def check_vacant(path: Path) -> None:
-    if os.path.lexists(path) and not (path.is_dir() and not any(path.iterdir())):
-        raise InputError(f"{path} is not empty. Remove it, or export to another folder")
+def check_folder(path: Path) -> None:
+    """A model is handed on as a whole folder, so that must be empty or an earlier export."""
+    earlier = set(_output(path).check())
+    if not earlier and any(not entry.name.startswith(".") for entry in path.glob("*")):
+        raise InputError(f"{path} is not empty. Export to a new folder")
+    _output(path).check([MANIFEST, CONTENTS, REFERENCE, CARD])
+    for file in (path / FITS).rglob("*"):
+        if _is_part(file) and file.relative_to(path).as_posix() not in earlier:
+            raise InputError(f"{file} is no part of the earlier export. Move it away")
 
 
 def write_folder(
@@ -70,19 +75,19 @@ def write_folder(
     card: str,
     fits: Mapping[tuple[str, Place], Path],
 ) -> None:
-    """The folder appears whole or not at all. Fits are copied, since links lead into a cache."""
-    check_vacant(path)
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".partial", path.name, path.parent) as scratch:
-        made = Path(scratch) / "model"
+    """Fits are copied, since links lead into a cache."""
+    check_folder(path)
+    with _output(path).writing() as made:
         for key, source in fits.items():
             shutil.copytree(source, made / _fit_name(*key), copy_function=shutil.copyfile)
         write_json(made / CONTENTS, contents.model_dump(mode="json", by_alias=True))
         write_json(made / REFERENCE, reference.model_dump(mode="json"))
         write_text(made / CARD, card)
         write_json(made / MANIFEST, {"format": FORMAT, "version": VERSION, "files": _digests(made)})
-        made.replace(path)
+
+
+def _output(path: Path) -> OutputFolder:
+    return OutputFolder(path, "export", [MANIFEST, CONTENTS, REFERENCE, CARD, f"{FITS}/*"])
 
 
 def _fit_name(branch: str, place: Place) -> str:
@@ -115,11 +120,15 @@ def _digests(path: Path) -> dict[str, str]:
     entries = [path / CONTENTS, path / REFERENCE, *sorted((path / FITS).rglob("*"))]
     for entry in entries:
         _refuse_link(entry)
-    # File managers leave their own files behind, and no model reads those.
-    files = [e for e in entries if e.suffix in PLAIN_DATA and e.name[0] != "." and e.is_file()]
+    files = list(filter(_is_part, entries))
     with ThreadPoolExecutor(4) as threads:
         digests = threads.map(file_digest, files)
         return {f.relative_to(path).as_posix(): d for f, d in zip(files, digests, strict=True)}
+
+
+def _is_part(entry: Path) -> bool:
+    """File managers leave their own files behind, and no model reads those."""
+    return entry.suffix in PLAIN_DATA and entry.name[0] != "." and entry.is_file()
 
 
 def _refuse_link(entry: Path) -> None:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from alzfuse.analysis.comparisons import Role
 from alzfuse.analysis.evaluation import Context, evaluate
-from alzfuse.analysis.outputs import write_statistics
+from alzfuse.analysis.outputs import STATISTICS_FILES, write_statistics
+from alzfuse.analysis.roles import Role
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.core.files import write_json
 from alzfuse.deploy.predictions import Predictions
@@ -15,6 +15,15 @@ from alzfuse.scores.aligned import Aligned
 from alzfuse.scores.table import PLACE
 from alzfuse.uncertainty.calibration import Assessment
 from alzfuse.uncertainty.quality import quality
+
+FIGURES = "uncertainty.json"
+
+
+def validation_files() -> list[str]:
+    """Every file that a validation can have."""
+    from alzfuse.report.page import REPORT_FILES
+
+    return [FIGURES, *STATISTICS_FILES, *REPORT_FILES]
 
 
 def validated(predictions: Predictions) -> list[str]:
@@ -65,5 +74,5 @@ def write_validation(folder: Path, predictions: Predictions, visits: list[str]) 
         },
     }
     write_statistics(folder, statistics)
-    write_json(folder / "uncertainty.json", figures)
+    write_json(folder / FIGURES, figures)
     write_report(folder, Results(statistics, uncertainty=figures, external=True))

@@ -11,6 +11,7 @@ from alzfuse.deploy.folder import ModelFolder, write_folder
 from alzfuse.deploy.predictor import Predictor
 from alzfuse.models.registry import MODELS, parse_model
 from tests.deploy.conftest import alzfuse
+from tests.pipeline.tables import contents
 
 WEIGHTS = "fits/tab/repeat0-fold0/linear.safetensors"
 
@@ -53,9 +54,32 @@ def test_every_recipe_is_the_same_with_its_defaults_written_out(name):
     assert parse_model(written, name).model_dump() == model.model_dump()
 
 
-def test_export_replaces_nothing(table_study, table_model):
-    with chdir(table_study):
-        assert "is not empty" in alzfuse("export", table_model).output
+def export_again(model, source):
+    whole = ModelFolder.load(source)
+    fits = {("tab", (0, 0)): source / "fits/tab/repeat0-fold0"}
+    write_folder(model, whole.contents, whole.reference, "Another card", fits)
+
+
+def test_an_export_replaces_an_earlier_one_whole(model, table_model):
+    export_again(model, table_model)
+    assert [fit.name for fit in model.glob("fits/*/*")] == ["repeat0-fold0"]
+    assert ModelFolder.load(model) and (model / "README.md").read_text() == "Another card"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda m: (m / "README.md").write_text("My words"), "README.md was changed"),
+        (lambda m: (m / "fits/tab/mine.json").touch(), "no part of the earlier export"),
+        (lambda m: (m / ".alzfuse-export.json").unlink(), "is not empty"),  # as 0.1.0 left it
+    ],
+)
+def test_an_export_replaces_nothing_else(model, table_model, change, message):
+    change(model)
+    before = contents(model)
+    with pytest.raises(InputError, match=message):
+        export_again(model, table_model)
+    assert contents(model) == before
 
 
 def test_export_needs_a_study(tmp_path):
