@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import pandas as pd
+
 from alzfuse.analysis.settings import EvaluateSettings, unique_name
 from alzfuse.cli import study
 from alzfuse.cli.models import entries_of, listed_in
-from alzfuse.cohort.folds import FoldSettings
+from alzfuse.cohort.folds import FoldSettings, check_class_sizes
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.settings import parse_settings
@@ -17,6 +19,7 @@ from alzfuse.imaging.programs import missing_programs
 from alzfuse.imaging.qc import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.models.registry import parse_model
+from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
 from alzfuse.uncertainty.settings import UncertaintySettings
 
@@ -72,6 +75,11 @@ def problems(programs: bool = True) -> list[str]:
             ]
     with noting():
         found += _model_problems(valid)
+    if valid.get("synthetic") and {"data", "folds"} <= valid.keys():
+        with noting():
+            classes = valid["data"].class_names
+            labels = [classes[person.stage] for person in make_people(valid["synthetic"])]
+            check_class_sizes(pd.Series(labels), valid["folds"])
     if programs and "preprocess" in valid:
         found += missing_programs(valid["preprocess"])
     return list(dict.fromkeys(found))

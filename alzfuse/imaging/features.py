@@ -1,6 +1,6 @@
 """Preprocessed visits as rows of features, named `<modality>.<region>.<feature>`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -13,10 +13,12 @@ from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import entry_digests
 from alzfuse.core.files import read_json, write_json
 from alzfuse.core.keys import Stored, content_key
+from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.regions import ADDITIONS, TABLE_7, region_features
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.imaging.volume import load_volume
 
+MODALITIES = {"t1": "mri", "pet": "pet"}  # how each kind of scan's features start
 HEAD = ("head_size", "brain_ml")
 INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "pet_stripes")
 
@@ -74,12 +76,29 @@ def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
     return inputs.join(by_visit.groupby(owners).mean())
 
 
+def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str]:
+    """The columns that `t1` and `pet` scans can give, known before any is processed."""
+    modalities = [MODALITIES[scan] for scan in MODALITIES if scan in scans]
+    names = [
+        f"{modality}.{region}.{name}"
+        for modality in modalities
+        for region in load_atlas().regions
+        for name in _features_of(modality, region, settings)
+    ]
+    names += [f"mri.{name}" for name in HEAD if "t1" in scans and settings.additions]
+    return names + [f"qc.{name}" for name in INDICATORS if name.partition("_")[0] in scans]
+
+
+def _features_of(modality: str, region: str, settings: FeatureSettings) -> tuple[str, ...]:
+    if settings.additions:
+        return (*TABLE_7, *ADDITIONS[modality])
+    return () if region == "macro_meta_temporal" else TABLE_7
+
+
 def _measure(folder: Path, scans: list[Stored], settings: FeatureSettings) -> None:
     row = {}
-    for region in visit_regions(scans[0].path).to_dict("records"):
-        modality = region["modality"]
-        if settings.additions or region["region"] != "macro_meta_temporal":
-            for name in (*TABLE_7, *(ADDITIONS[modality] if settings.additions else ())):
-                value = region[name]
-                row[f"{modality}.{region['region']}.{name}"] = None if pd.isna(value) else value
+    for values in visit_regions(scans[0].path).to_dict("records"):
+        modality, region = values["modality"], values["region"]
+        for name in _features_of(modality, region, settings):
+            row[f"{modality}.{region}.{name}"] = None if pd.isna(values[name]) else values[name]
     write_json(folder / "features.json", row)

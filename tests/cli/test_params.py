@@ -163,3 +163,10 @@ def test_a_study_without_a_model_is_refused(demo):
 def test_only_the_papers_presets_balance_folds_or_pool_visits():
     presets = {name: read_yaml(preset_file(name)) for name in preset_names()}
     assert [name for name, each in presets.items() if "balance" in each["folds"]] == ["oasis1"]
+
+
+def test_a_synthetic_cohort_too_small_for_its_folds_is_refused_before_it_is_made(demo):
+    with editing_params(demo) as params:
+        params["synthetic"]["subjects"] = 17
+    (found,) = problems()
+    assert found.startswith("folds: k=3 with inner=3 needs 5 people in each class, but AD has 4")

@@ -128,6 +128,10 @@ def test_results_do_not_depend_on_the_workers_and_a_new_model_fits_alone(
             {"model": "densenet3d", "loss": {"name": "weighted_ce", "gamma": 3}},
             "gamma would have no effect",
         ),
+        (
+            {"model": "voxel", "regions": {"own": ["left_hipocampus"]}},
+            "m: no atlas region matches 'left_hipocampus': did you mean 'left_hippocampus'",
+        ),
         ({"model": "xgbost"}, "m.model: unknown model 'xgbost': did you mean 'xgboost'"),
         ({"model": "densenet3d", "shape": [16, 16, 16]}, "4 blocks need a shape of at least 32"),
         (

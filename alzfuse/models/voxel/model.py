@@ -34,6 +34,8 @@ class VoxelModel(Model):
     balanced: bool = True
 
     def columns(self, people: People) -> list[str]:
+        for patterns in self.regions.values():
+            region_voxels(patterns)  # refuses a region that the atlas lacks, before any fit
         return people.require(self.covariates)
 
     def views(self) -> list[View]:
