@@ -57,5 +57,6 @@ def _person(number: int, settings: SyntheticSettings) -> Person:
         visits=tuple(day.isoformat() for day in visits),
         atrophy=float(atrophy),
         tau=float(tau),
-        plasma=None if number % 5 == settings.seed % 5 else (float(plasma[0]), float(plasma[1])),
+        # By chance: with an exact fifth of each class, a test fold would contradict its training.
+        plasma=None if random.random() < 0.2 else (float(plasma[0]), float(plasma[1])),
     )

@@ -21,7 +21,9 @@ def test_mci_overlaps_both_neighbours_and_a_fifth_lack_plasma():
     for pair in ((0, 1), (1, 2)):
         both = cohort[cohort["stage"].isin(pair)]
         assert 0.85 < roc_auc_score(both["stage"], both["tau"]) < 0.98
-    assert cohort["plasma"].isna().groupby(cohort["stage"]).mean().tolist() == [0.2] * 3
+    assert cohort["plasma"].isna().groupby(cohort["stage"]).mean().tolist() == pytest.approx(
+        [0.2] * 3, abs=0.06
+    )
 
 
 def test_without_an_effect_nothing_follows_the_stage():
