@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.candidates import SEXES
-from alzfuse.cohort.findings import printable
-from alzfuse.cohort.tables import Table, read_table
+from alzfuse.cohort.findings import Findings, printable
+from alzfuse.cohort.sheets import read_rows
+from alzfuse.cohort.tables import Table
 from alzfuse.core.errors import InputError
 from alzfuse.scores.aligned import Aligned, align, by_model
 
@@ -29,7 +30,7 @@ def read_outside(
     paths: Sequence[Path], classes: Sequence[str], tell: Callable[[str], None]
 ) -> Aligned:
     """`classes`, if not empty, gives their order. `tell` hears of whatever was set aside."""
-    tables = {path: read_table(path, ("subject", "label")) for path in dict.fromkeys(paths)}
+    tables = {path: _open(path, ("subject", "label"), tell) for path in dict.fromkeys(paths)}
     for path in [path for path, table in tables.items() if not len(table)]:
         tell(f"{tables.pop(path).name} has no rows, and is left out")
     if not tables:
@@ -49,6 +50,22 @@ def read_outside(
         rows["fold"] = ""
     _check_limit(len(rows[["repeat", "fold"]].drop_duplicates()), MOST_RUNS, "repeats x folds")
     return align(dict(by_model(rows)))
+
+
+def _open(path: Path, expected: Sequence[str], tell: Callable[[str], None]) -> Table:
+    findings = Findings()
+    rows = read_rows(path, str(path), expected, findings)
+    for skipped in findings.warnings:
+        tell(f"{printable(skipped.where)}: {skipped.what}")
+    return Table(str(path), rows)
+
+
+def _subjects(table: Table) -> pd.Series:
+    """Libraries write the id 7 as `7.0` in one table and not in the next, and lose nothing."""
+    table.mangled_ids("subject", decimals=False)
+    cells = table.cells("subject")
+    table.complain(cells == "", "subject has no value. Fill it in")
+    return cells.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True).map(printable)
 
 
 def _check_limit(count: int, most: int, what: str) -> None:
@@ -107,7 +124,7 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
         return values
 
     def text(column: str, otherwise: str) -> pd.Series | str:
-        if not table.find(column) or (column != "subject" and (table.cells(column) == "").all()):
+        if not table.find(column) or (table.cells(column) == "").all():
             return otherwise
         return filled(column, table.cells(column).replace("", None)).map(printable)
 
@@ -115,8 +132,7 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
         hint = ", or rename the p_ columns to match"
         return filled(column, table.choice(column, {each: each for each in classes}, hint=hint))
 
-    table.require("subject")
-    places = {column: text(column, "") for column in ("repeat", "fold", "subject")}
+    places = {"repeat": text("repeat", ""), "fold": text("fold", ""), "subject": _subjects(table)}
     rows = pd.DataFrame(
         {"model": text("model", printable(name)), **places, "label": stage("label")}
     )
@@ -130,9 +146,11 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
     return rows.assign(decision=stage("decision") if table.find("decision") else most_probable)
 
 
-def read_covariates(path: Path, subjects: pd.Series) -> pd.DataFrame:
+def read_covariates(
+    path: Path, subjects: pd.Series, tell: Callable[[str], None] = print
+) -> pd.DataFrame:
     """Any of age, sex and site, indexed by subject."""
-    table = read_table(path, ("subject", "age", "sex", "site"))
+    table = _open(path, ("subject", "age", "sex", "site"), tell)
     table.require("age", "sex", "site")
     readers = {
         "age": lambda: table.numbers("age", 0, 120),
@@ -140,7 +158,7 @@ def read_covariates(path: Path, subjects: pd.Series) -> pd.DataFrame:
         "site": lambda: table.text("site").map(printable, na_action="ignore"),
     }
     columns = {name: read() for name, read in readers.items() if table.find(name)}
-    people = pd.DataFrame({"subject": table.cells("subject"), **columns}).drop_duplicates()
+    people = pd.DataFrame({"subject": _subjects(table), **columns}).drop_duplicates()
     table.complain(
         people.duplicated("subject"), "this subject has another, different row. Keep one"
     )

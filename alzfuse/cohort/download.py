@@ -10,10 +10,11 @@ from alzfuse.cohort.findings import Finding, Findings, Refusal
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.cohort.sheets import read_rows
 from alzfuse.cohort.tables import Table, read_table, stack
+from alzfuse.cohort.unfetched import UNFETCHED, refuse_unfetched
 from alzfuse.core.fingerprint import walk_files
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
-IMAGE_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".img", ".dcm")
+IMAGE_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".img", ".dcm", ".v")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".7z")
 
 
@@ -61,16 +62,21 @@ class Download:
         parts = {"": [(0, keys)]}
         for name in names:
             with self.findings.attempt():
-                parts[name] = read_rows(self.root / name, name, keys)
+                parts[name] = read_rows(self.root / name, name, keys, self.findings)
         return stack(title, parts, self.findings)
 
     def read_if(self, name: str, expected: Collection[str]) -> Table | None:
         """For a file whose name only suggests what it is: None if it is something else."""
+        findings = Findings()
         try:
-            table = read_table(self.root / name, expected, Findings(), name)
-        except Refusal:
+            table = read_table(self.root / name, expected, findings, name)
+        except Refusal as refusal:
+            if refusal.finding.what == UNFETCHED:
+                self.pass_over([name], UNFETCHED)
             return None
         self.account([name])
+        for each in findings.problems + findings.warnings:
+            self.findings.warn(each.what, each.where)
         return table
 
     def wants(self, kind: str, found: bool) -> bool:
@@ -97,11 +103,18 @@ class Download:
             self.findings.unused.append(Finding(why, dirname(first) if len(names) > 2 else first))
 
     def use(self, scans: Iterable[Scan]) -> None:
-        self.account(name for scan in scans for name in scan.files)
+        """Only these need to have been fetched. A long DICOM series is judged by its ends."""
+        for scan in scans:
+            self.account(scan.files)
+            with self.findings.attempt():
+                for name in dict.fromkeys([*scan.files[:8], scan.files[-1]]):
+                    refuse_unfetched(self.root / name, name)
 
     def pass_over_the_rest(self) -> None:
         for name in self.files:
             if name.lower().endswith(ARCHIVE_SUFFIXES):
                 self.pass_over([name], "an archive, which is not opened")
             elif name not in self._accounted:
+                if "." not in basename(name) and not (self.root / name).exists():
+                    self.findings.warn("a link leads nowhere, and may be a folder of data", name)
                 self.pass_over([name], f"not a file that the format {self.settings.format} uses")

@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.findings import Finding, Findings, Refusal
-from alzfuse.cohort.sheets import Row, column_key, read_rows, tidy
+from alzfuse.cohort.sheets import NO_RESULT, Row, column_key, read_rows, tidy
 from alzfuse.cohort.values import DATE_ORDERS, DateOrder, date_readings, number_readings
 
 MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–"])
@@ -26,11 +26,11 @@ ID_RULE = "Use up to 80 letters and digits, with spaces or _ . + - between them"
 
 
 def read_table(
-    path: Path, expected: Collection[str], findings: Findings | None = None, name: str = ""
+    path: Path, expected: Collection[str], findings: Findings, name: str = ""
 ) -> "Table":
     """`expected` names columns by which the header is known; any one of them will do."""
     name = name or str(path)
-    return Table(name, read_rows(path, name, expected), findings)
+    return Table(name, read_rows(path, name, expected, findings), findings)
 
 
 def stack(name: str, parts: Mapping[str, list[Row]], findings: Findings) -> "Table":
@@ -76,7 +76,7 @@ class Table:
         self.headers = [tidy(cell) for cell in header]
         self._keys = [column_key(cell) for cell in header]
         self._read: set[str] = set()
-        self._cells = {number: cells for number, cells in body if cells != header}
+        self._cells = dict(body)
         self.people: pd.Series | None = None
         self._check_widths()
 
@@ -100,6 +100,17 @@ class Table:
     def unread(self) -> list[str]:
         """The columns that nothing has asked for."""
         return [name for name in self.headers if name and column_key(name) not in self._read]
+
+    def warn(self, rows: pd.Series, what: str) -> None:
+        """Warn of the rows that are true."""
+        assert self.findings is not None
+        for row in rows.index[rows]:
+            self.findings.warn(what, self.place(row))
+
+    def pass_over(self, rows: pd.Series, why: str) -> None:
+        """List the rows that are true as found and not used."""
+        assert self.findings is not None
+        self.findings.unused += (Finding(why, self.place(row)) for row in rows.index[rows])
 
     def keep(self, wanted: pd.Series) -> None:
         """Forget the other rows."""
@@ -137,6 +148,12 @@ class Table:
             if "\ufffd" in text:
                 what = f"{column} has characters that are not UTF-8. Save the file as CSV UTF-8"
                 raise Refusal(what, self.place(row))
+            if text == NO_RESULT:
+                what = (
+                    f"{column} has a formula without a saved result. Open the workbook in a "
+                    "spreadsheet program, recalculate it and save it"
+                )
+                raise Refusal(what, self.place(row))
         return pd.Series(texts, self.rows, dtype=object)
 
     def text(self, column: str, codes: Collection[float] = ()) -> pd.Series:
@@ -152,11 +169,28 @@ class Table:
     def ids(self, column: str, optional: bool = False) -> pd.Series:
         """Leading zeros stay. Unless `optional`, every row needs one, and `NA` is an id too."""
         cells = self.text(column).fillna("") if optional else self.cells(column)
+        mangled = self.mangled_ids(column, decimals=not optional)
         safe = cells.map(lambda cell: bool(SAFE_ID.fullmatch(cell))).astype(bool)
         if not optional:
             self.complain(cells == "", f"{column} is blank. Fill it in, or delete the row")
-        self.complain(~safe & (cells != ""), f"{column} cannot be an id. {ID_RULE}", column)
-        return cells.where(safe)
+        unsafe = ~safe & ~mangled & (cells != "")
+        self.complain(unsafe, f"{column} cannot be an id. {ID_RULE}", column)
+        return cells.where(safe & ~mangled)
+
+    def mangled_ids(self, column: str, decimals: bool = True) -> pd.Series:
+        """Report, and mark, ids such as `1.23457E+11` and `3-Mar`; with `decimals`, `7.0` too."""
+        cells = self.cells(column)
+        mangled = cells.str.fullmatch(_MANGLED_ID).astype(bool)
+        # Beside an id such as 7.1, the id 7.0 is meant.
+        if decimals and not cells.str.fullmatch(r"\d+\.0*[1-9]\d*").any():
+            mangled |= cells.str.fullmatch(r"\d+[.,]0+").astype(bool)
+        self.complain(
+            mangled,
+            f"{column} has been turned into a number or a date, as spreadsheets do, and may have "
+            "lost digits. Restore the ids from the original, and store the column as text",
+            column,
+        )
+        return mangled
 
     def choice(
         self,
@@ -201,7 +235,7 @@ class Table:
         for rows, what in (
             (counts == 0, f"is not a {'whole ' if whole else ''}number. Correct or empty the cell"),
             (counts > 1, "may hold decimals or thousands. Write it without a thousands separator"),
-            (outside, f"should be {span}. Correct the value or its unit"),
+            (outside, f"should be {span}. Correct the value or its unit, or empty the cell"),
         ):
             self.complain(rows, f"{column} {what}", column)
         return numbers.mask(outside)
@@ -294,6 +328,10 @@ class Table:
         self.keep(~long & ~short)
 
 
+_MANGLED_ID = (
+    r"\d(?:[.,]\d+)?[eE]\+\d+|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+    r"|\d{4}-\d\d-\d\d 00:00:00"
+)
 _NEEDS_MARK = re.compile(r"\s*-?(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,}))\s*")
 
 

@@ -1,3 +1,5 @@
+import re
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 
 from alzfuse.cohort import sheets
 from alzfuse.cohort.findings import Findings
-from alzfuse.cohort.tables import read_table
+from alzfuse.cohort.tables import Table, read_table
 from alzfuse.cohort.values import date_readings, number_readings
 from alzfuse.core.errors import InputError
 
@@ -20,7 +22,8 @@ def table(tmp_path):
     def read(content, findings=None):
         path = tmp_path / "t.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, ("subject", "value"), findings, "t.csv")
+        rows = sheets.read_rows(path, "t.csv", ("subject", "value"), findings or Findings())
+        return Table("t.csv", rows, findings)
 
     return read
 
@@ -79,13 +82,13 @@ def test_a_workbook_reads_as_the_clean_table(tmp_path):
         sheet.append(row)
     sheet["A4"].number_format = "000"
     book.save(tmp_path / "t.xlsx")
-    table = read_table(tmp_path / "t.xlsx", ["subject"])
+    table = read_table(tmp_path / "t.xlsx", ["subject"], Findings())
     assert_clean(table)
     assert list(table.rows) == [4, 5]
     book.copy_worksheet(sheet)
     book.save(tmp_path / "t.xlsx")
     with pytest.raises(InputError, match="several sheets"):
-        read_table(tmp_path / "t.xlsx", ["subject"])
+        read_table(tmp_path / "t.xlsx", ["subject"], Findings())
 
 
 @pytest.mark.parametrize(
@@ -98,6 +101,10 @@ def test_a_workbook_reads_as_the_clean_table(tmp_path):
         ("subject,value\ns1,1,5\n", r"more cells than the header(.|\n)*row 2"),
         ("subject,value,x\ns1,1,2\ns2,5\n", r"fewer cells than the header(.|\n)*row 3"),
         ('subject,value\n\ns1,"1\ns2,2\n', "row 3: a quotation mark"),
+        ('""subject"",""value""\n""s1"",""1""\n', "quotation marks too many"),
+        ('"subject,value"\n"s1,1"\n', "quotation marks too many"),
+        ('subject,""value""\ns1,1\n', "quotation marks too many"),
+        ("a,1,2\nsubject,value,x\nz,3,4\n", "row 1: a row of data lies above the header"),
         ("subject,value,VALUE\ns1,1,2\n", "several columns"),
         ("subject,other\ns1,1\n", r"it has subject, other.*no column value"),
         (column("1", "high"), r"not a number(.|\n)*t.csv, row 3: 'high'"),
@@ -150,6 +157,65 @@ def test_dates_in_mixed_orders_or_as_serial_numbers_are_refused(table, cells):
 def test_an_id_cannot_be_a_path_markup_or_a_formula(table, name):
     with pytest.raises(InputError, match="cannot be an id"):
         table(column(name)).ids("value")
+
+
+@pytest.mark.parametrize("name", ["7.0", "7,00", "1.23457E+11", "1,23457E+11", "1e+05", "3-Mar"])
+def test_an_id_that_a_spreadsheet_mangled_is_refused(table, name):
+    with pytest.raises(InputError, match=r"turned into a number or a date(.|\n)*row 3"):
+        table(column("8", name)).ids("value")
+
+
+def test_ids_that_only_resemble_numbers_stay(table):
+    names = ["7.0", "7.1", "1E5", "MAR-01", "123457000000"]
+    assert list(table(column(*names)).ids("value")) == names
+
+
+def test_every_skipped_row_is_reported(table):
+    findings = Findings()
+    text = "My list\n" + CLEAN.replace("NA,", "subject,site,value,date\nNA,") + "Mean,,0.9,\n"
+    assert_clean(table(text, findings))
+    assert [each.where for each in findings.warnings] == [f"t.csv, row {n}" for n in (1, 4, 6)]
+
+
+@given(st.lists(st.sampled_from(["a,CN,1", "Sum,CN,1", "total,,2", "mean,0,1", "sum,,", "b,0,1"])))
+def test_each_row_is_read_or_reported_and_one_with_text_is_read(tmp_path_factory, lines):
+    path, findings = tmp_path_factory.getbasetemp() / "rows.csv", Findings()
+    path.write_text("\n".join(["subject,label,value", *lines]))
+    read = list(read_table(path, ["subject"], findings).rows)
+    reported = [int(each.where.split()[-1]) for each in findings.warnings]
+    assert sorted(read + reported) == list(range(2, len(lines) + 2))
+    assert all(lines[row - 2] in ("total,,2", "mean,0,1") for row in reported)
+
+
+@pytest.mark.parametrize(
+    ("saved", "computed", "value"),
+    [
+        ("><f>1+1</f><v />", False, None),
+        ("><f>1+1</f><v>0</v>", False, None),
+        ("><f>1-1</f><v>0</v>", True, 0),
+        ("><f>1+1</f><v>2</v>", True, 2),
+        (' t="str"><f>""</f><v></v>', True, float("nan")),
+    ],
+)
+def test_a_formula_needs_its_saved_result(tmp_path, saved, computed, value):
+    book = openpyxl.Workbook()
+    for row in (["subject", "value", "unread"], ["s1", "=1+1", "=2+2"]):
+        book.active.append(row)
+    book.calculation.fullCalcOnLoad = None if computed else True
+    book.save(tmp_path / "made.xlsx")
+    with (
+        zipfile.ZipFile(tmp_path / "made.xlsx") as made,
+        zipfile.ZipFile(tmp_path / "t.xlsx", "w") as edited,
+    ):
+        for part in made.namelist():
+            text = re.sub(r"><f>1\+1</f><v ?(/|></v)>", saved, made.read(part).decode())
+            edited.writestr(part, text)
+    table = read_table(tmp_path / "t.xlsx", ["subject"], Findings())
+    if value is None:
+        with pytest.raises(InputError, match="row 2: value has a formula without a saved result"):
+            table.numbers("value")
+    else:
+        assert list(table.numbers("value")) == pytest.approx([value], nan_ok=True)
 
 
 def test_findings_gather_every_bad_cell(table):
