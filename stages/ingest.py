@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from alzfuse.cli import study
+from alzfuse.cohort.exclusions import without_names
 from alzfuse.cohort.findings import describe
 from alzfuse.cohort.read import survey, with_digests
 from alzfuse.cohort.settings import DataSettings
@@ -18,7 +19,7 @@ def main() -> None:
     cohort = with_digests(cohort, root, study.digest_memory())
     synthetic = study.param("synthetic") is not None
     description = cohort.description.model_copy(update={"synthetic": synthetic})
-    replace(cohort, description=description).save(study.INGESTED)
+    without_names(replace(cohort, description=description)).save(study.INGESTED)
     for line in describe(findings.warnings, examples=0):
         print(line)
     print(

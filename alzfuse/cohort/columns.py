@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -32,23 +33,28 @@ def names_for(role: Role, settings: DataSettings) -> tuple[str, ...]:
     return (settings.columns[role],) if role in settings.columns else USUAL_NAMES[role]
 
 
-def read_columns(table: Table, settings: DataSettings) -> pd.DataFrame:
+def read_columns(
+    table: Table, settings: DataSettings, sexes: Mapping[str, str] = SEXES
+) -> pd.DataFrame:
     """Those of `label, age, sex, site, day, cdr, mmse` that the table has."""
     rows = pd.DataFrame(index=table.rows)
     if column := table.find(*names_for("label", settings)):
         hint = ", or map it to a class in data.labels"
         rows["label"] = table.choice(column, _labels(column, settings), hint=hint)
     if column := table.find(*names_for("age", settings)):
-        rows["age"] = table.numbers(column, *AGES, censored=True)  # BIDS writes 89+
+        codes = settings.missing_codes.get("age", ())
+        rows["age"] = table.numbers(column, *AGES, codes, censored=True)  # BIDS writes 89+
     if column := table.find(*names_for("sex", settings)):
-        rows["sex"] = table.choice(column, SEXES | {"O": None, "other": None})
+        rows["sex"] = table.choice(column, {**sexes, "O": None, "other": None})
     if column := table.find(*names_for("site", settings)):
         rows["site"] = _one_spelling(table.text(column))
     if column := table.find(*names_for("date", settings)):
         rows["day"] = table.days(column, settings.date_order)
     for name, (columns, high) in SCORES.items():
         if column := table.find(*columns):
-            rows[name] = table.numbers(column, 0, high, codes=(-1, -4))
+            rows[name] = table.numbers(
+                column, 0, high, (-1, -4, *settings.missing_codes.get(name, ()))
+            )
     return rows
 
 
@@ -65,10 +71,17 @@ def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
             raise Refusal(f"{column} {NOT_AN_INPUT}", table.name)
         if name in _TAKEN:
             raise Refusal(f"data.inputs: {column} has a meaning of its own. Remove or rename it")
-        # A negative concentration is a missing-value code, which must not pass for a measurement.
-        low = 0 if name.startswith("plasma.") else -math.inf
-        inputs[name] = table.numbers(column, low, censored=True)
+        inputs[name] = read_input(table, column, name, settings)
     return inputs
+
+
+def read_input(
+    table: Table, column: str, name: str, settings: DataSettings, codes: tuple[float, ...] = ()
+) -> pd.Series:
+    """The values of the input `name`. Its declared codes are missing, and so are `codes`."""
+    # A negative concentration is a missing-value code, which must not pass for a measurement.
+    low = 0 if name.startswith("plasma.") else -math.inf
+    return table.numbers(column, low, codes=codes + settings.codes_for(name), censored=True)
 
 
 def input_name(column: str) -> str:

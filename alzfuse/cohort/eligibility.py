@@ -57,6 +57,7 @@ def select(
             classes=classes,
             inputs=found.inputs,
             notes=found.notes,
+            pooled_visits=settings.visits == "pooled",
         ),
         visits.drop(columns="day").reset_index(drop=True),
         {visit: found.scans[visit] for visit in visits["visit"] if found.scans.get(visit)},

@@ -13,8 +13,11 @@ from alzfuse.cohort.download import Download
 from alzfuse.cohort.eligibility import select
 from alzfuse.cohort.exclusions import read_exclusions
 from alzfuse.cohort.findings import Findings
+from alzfuse.cohort.formats import refuse_another_format
 from alzfuse.cohort.manifest import read_manifest
 from alzfuse.cohort.oasis import read_oasis
+from alzfuse.cohort.pet_scans import with_timing
+from alzfuse.cohort.screening import screen_inputs
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.fingerprint import digest_files
 from alzfuse.core.keys import content_key
@@ -38,8 +41,9 @@ def survey(
     findings, cohort = Findings(), None
     with findings.attempt():
         download = Download(root, settings, findings)
+        refuse_another_format(download)
         found = READERS[settings.format](download)
-        cohort = _select(download, found, exclusions)
+        cohort = with_timing(_select(download, found, exclusions), download)
         download.use(scan for scans in cohort.scans.values() for scan in scans.values())
         left_out = cohort.excluded[["visit", "reason"]].itertuples(index=False)
         for visit, reason in left_out:
@@ -48,6 +52,7 @@ def survey(
         download.pass_over_the_rest()
         if settings.format == "adni":
             warn_of_advisories(cohort, findings)
+        screen_inputs(cohort, settings, findings)
         if not findings.problems:
             _check_classes(cohort, findings)
             _check_inputs(cohort, findings)

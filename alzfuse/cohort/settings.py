@@ -1,6 +1,7 @@
 """The `data` section of params.yaml. Params are committed, so none of them may name a person."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -25,6 +26,8 @@ ASSAYS = {
             "ab40": "AB40_F",
             "nfl": "NfL_Q",
             "gfap": "GFAP_Q",
+            "nfl_fujirebio": "NfL_F",
+            "gfap_fujirebio": "GFAP_F",
         },
     ),
     "c2n": (
@@ -52,13 +55,24 @@ _ONLY_FOR = {
     "columns": ("bids", "manifest"),
     "inputs": ("bids", "manifest"),
     "table": ("oasis1", "oasis2", "manifest"),
+    "pet_minutes": ("adni", "bids", "manifest"),
+    "pet_start_minutes": ("adni", "bids", "manifest"),
+    "pet_milliseconds": ("adni", "bids", "manifest"),
     "reconstruction": ("bids",),
+    "t1_variants": ("bids",),
+    "pet_variants": ("bids",),
 }
 
 
 def is_label_like(name: str) -> bool:
     words = re.sub(r"[\W_]+", "_", name.casefold())
     return bool(_LABEL_LIKE.search(words) or _LABEL_LIKE.search(words.replace("_", "")))
+
+
+def names_input(pattern: str, name: str) -> bool:
+    """Whether params mean this input: by a shell pattern, or a marker by its name alone."""
+    pattern = pattern.lower().replace(" ", "_")
+    return fnmatchcase(name, pattern) or name == f"plasma.{pattern}"
 
 
 def _not_a_label(name: str) -> str:
@@ -123,7 +137,7 @@ class PlasmaSettings(Settings):
 class DataSettings(ScanSettings):
     format: Literal["adni", "oasis1", "oasis2", "bids", "manifest"]
     images: tuple[Literal["t1", "pet"], ...] | None = None  # None: the kinds that were downloaded
-    visits: Literal["all", "first"] = "all"
+    visits: Literal["all", "first", "pooled"] = "all"
     min_age: float | None = Field(None, ge=0, strict=True)
     max_age: float | None = Field(None, ge=0, strict=True)
     date_order: DateOrder | None = None
@@ -136,6 +150,13 @@ class DataSettings(ScanSettings):
     labels: dict[str, str | None] = {}  # noqa: RUF012
     columns: dict[Role, str] = {}  # noqa: RUF012
     inputs: tuple[Input, ...] = ()
+    missing_codes: dict[str, tuple[float, ...]] = {}  # noqa: RUF012
+    real_values: tuple[str, ...] = ()
+
+    def codes_for(self, name: str) -> tuple[float, ...]:
+        """The values that mean "missing" in this input."""
+        declared = self.missing_codes.items()
+        return tuple(code for key, codes in declared if names_input(key, name) for code in codes)
 
     @property
     def class_names(self) -> tuple[str, str, str]:
@@ -146,6 +167,16 @@ class DataSettings(ScanSettings):
     @classmethod
     def _codes_as_text(cls, given: Any) -> Any:
         return {str(k): v for k, v in given.items()} if isinstance(given, dict) else given
+
+    @field_validator("missing_codes", mode="before")
+    @classmethod
+    def _codes_by_input(cls, given: Any) -> Any:
+        """A bare list is for every input, and a bare code is a list of one."""
+        by_input = given if isinstance(given, dict) else {"*": given}
+        return {
+            key: [codes] if isinstance(codes, int | float) else codes
+            for key, codes in by_input.items()
+        }
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -1,0 +1,162 @@
+"""Values of an input that are no measurement in its unit: missing-value codes and mixed units.
+
+Only the values' distribution can show them, so each test asks for far more than skew gives.
+"""
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.findings import Findings
+from alzfuse.cohort.settings import ASSAYS, DataSettings, names_input
+
+# 99, 999.9 and their kin, as surveys and NACC write "unknown", "not done" and "refused".
+CODES = frozenset(
+    [int(digit * length) for digit in "6789" for length in range(2, 9)]
+    + [int("9" * length + digit) for digit in "5678" for length in range(1, 5)]
+    + [float(f"{'9' * length}.{tail}") for length in range(2, 6) for tail in ("9", "99")]
+)
+MIN_VALUES = 10  # distinct ones, to tell a distribution's shape
+MIN_SITE_PEOPLE = 5
+# Units differ by ten at least. This leaves room for the spread of small groups.
+MIN_UNIT_FACTOR = 6
+FEW = 2  # so many values may be outliers; more are a group
+
+
+def screen_inputs(cohort: Cohort, settings: DataSettings, findings: Findings) -> None:
+    visits = cohort.visits.set_index("visit")
+    _check_declared(cohort.description.inputs, settings, findings)
+    for name in cohort.description.inputs:
+        if not any(names_input(pattern, name) for pattern in settings.real_values):
+            _screen(name, visits[visits[name].notna()], findings)
+
+
+def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
+    values = visits[name].astype(float)
+    coded = values.index[values.isin(missing_value_codes(values))]
+    rest = values.drop(coded)
+    # A signed measure has no scale to compare by.
+    logs = np.log(rest[(rest > 0) & (rest.min() >= 0)])
+    apart = other_unit(logs)
+    if apart.empty and name.startswith("plasma."):  # other measures can differ so by site
+        apart = other_unit_at_a_site(logs, visits.loc[logs.index])
+    real = f"If they are true, set data.real_values: [{name}]"
+    code = (
+        f"{name} has values that look like a code for missing data. If they are, list the code, "
+        f"as in data.missing_codes: {{{name}: [999]}}. {real}"
+    )
+    unit = (
+        f"{name} has values that are many times larger or smaller than the rest, as in another "
+        f"unit. Convert or empty them. {real}"
+    )
+    for rows, what in ((coded, code), (apart, unit)):
+        found, others = values[rows], values.drop(rows)
+        usual = others.median()
+        # Real tables have a failed measurement or two near zero, and they move a model little.
+        floor = usual / 300 if others.min() > usual / 20 else 0
+        slight = len(rows) <= FEW and (found.eq(0) | found.between(floor, usual)).all()
+        report = findings.warn if slight else findings.problem
+        for visit, value in found.items():
+            report(what, f"{visit}: {value:g}, against a median of {usual:g}")
+
+
+def _check_declared(inputs: tuple[str, ...], settings: DataSettings, findings: Findings) -> None:
+    known = set(inputs)
+    if settings.format == "adni":  # a ratio may be computed from markers that are no input
+        known |= {f"plasma.{marker}" for _, markers in ASSAYS.values() for marker in markers}
+    declared = {
+        "missing_codes": settings.missing_codes.keys() - {"age", "cdr", "mmse"},
+        "real_values": settings.real_values,
+    }
+    for key, patterns in declared.items():
+        for pattern in sorted(patterns):
+            if not any(names_input(pattern, name) for name in known):
+                findings.problem(
+                    f"data.{key}: {pattern!r} names no input. Correct it; the study has "
+                    f"{', '.join(inputs) or 'none'}"
+                )
+
+
+def missing_value_codes(values: pd.Series) -> list[float]:
+    """The usual codes among the values, where they do not fit in with the others."""
+    counts = values.value_counts().sort_index()
+    negative = _negative_codes(counts.index)
+    counts = counts.drop(negative)
+    usual = counts.index.map(abs).isin(CODES) | ((counts.index == 9) & (counts > 1))
+    if len(counts) > MIN_VALUES:
+        usual |= counts.index == 0
+    rest = counts[~usual]
+    if len(rest) < 2:
+        return negative
+    low, high = rest.index[[0, -1]]
+    return negative + [
+        code
+        for code, count in counts[usual].items()
+        if max(code - high, low - code) > (high - low) / (1 if code else 2)
+        or _is_spike(code, count, rest)
+    ]
+
+
+def _negative_codes(distinct: pd.Index) -> list[float]:
+    """Such as -4 in a measure that is otherwise never negative, unlike a score of -1, 0 or 1."""
+    negative = [value for value in distinct if value < 0]
+    coded = all(value in range(-9, 0) or -value in CODES for value in negative)
+    signed = {-2, -1, 0} <= set(distinct) or distinct.min() == -distinct.max()
+    return negative if coded and not signed and len(negative) <= 3 < len(distinct) + 1 else []
+
+
+def _is_spike(code: float, count: int, rest: pd.Series) -> bool:
+    """Whether nines inside a wide range, such as GFAP's, repeat as no value near them does."""
+    at = rest.index.searchsorted(code)
+    nearby = rest.iloc[max(0, at - 10) : at + 10]
+    nines = abs(code) > 9 and set(f"{abs(code):.10g}") <= set("9.")
+    beyond = at in (0, len(rest))
+    return nines and len(rest) >= MIN_VALUES and count > (2 if beyond else 4) * nearby.max()
+
+
+def other_unit(logs: pd.Series) -> pd.Index:
+    """The smaller of two groups, if the logarithms fall into two that lie a unit's factor apart."""
+    distinct = np.unique(logs)
+    if len(distinct) < MIN_VALUES:
+        return logs.index[:0]
+    for at in (np.diff(distinct).argmax() + 1, _otsu_split(distinct)):
+        below, above = distinct[:at], distinct[at:]
+        distance, gap = np.median(above) - np.median(below), above[0] - below[-1]
+        spread = _spread(np.r_[below - np.median(below), above - np.median(above)])
+        fewer = min(len(below), len(above))
+        # Values near zero lie far apart on a log scale, and a small sample hides its spread.
+        spreads = (3 if len(below) > FEW else 7) + 60 / len(distinct)
+        across_a_gap = gap > max(np.log(3 if fewer > FEW else 5), spreads * spread)
+        # The tails of two large groups meet, even a thousandfold apart.
+        two_humps = fewer >= 5 and distance > max(np.log(30), (4.2 + 30 / len(distinct)) * spread)
+        if distance > np.log(MIN_UNIT_FACTOR) and (across_a_gap or two_humps):
+            higher = logs >= above[0]
+            return logs.index[higher if higher.mean() <= 0.5 else ~higher]
+    return logs.index[:0]
+
+
+def other_unit_at_a_site(logs: pd.Series, visits: pd.DataFrame) -> pd.Index:
+    """A site whose values lie a unit's factor from those of the same classes at other sites."""
+    sites, labels, shifted = visits["site"], visits["label"], {}
+    spread = _spread(logs - logs.groupby([sites, labels]).transform("median"))
+    for site, own in logs.groupby(sites):
+        others = logs[sites != site].groupby(labels).agg(["median", "size"])
+        expected = labels[own.index].map(others["median"][others["size"] >= MIN_SITE_PEOPLE])
+        shifts = (own - expected).dropna().groupby(visits["subject"]).first()
+        if len(shifts) >= MIN_SITE_PEOPLE:
+            standard_error = 1.25 * spread * np.sqrt(1 / len(shifts) + 1 / (len(logs) - len(own)))
+            if abs(shifts.median()) > max(np.log(MIN_UNIT_FACTOR), 5 * standard_error):
+                shifted[site] = len(own)
+    return logs.index[sites == min(shifted, key=shifted.__getitem__)] if shifted else logs.index[:0]
+
+
+def _otsu_split(ordered: np.ndarray) -> int:
+    """Where to cut sorted values for the most variance between the two parts."""
+    sizes = np.arange(1, len(ordered))
+    sums = np.cumsum(ordered - ordered.mean())[:-1]
+    return int(np.argmax(sums**2 / (sizes * sizes[::-1]))) + 1
+
+
+def _spread(deviations: np.ndarray | pd.Series) -> float:
+    """A standard deviation that outliers do not inflate."""
+    return 1.4826 * float(pd.Series(deviations).abs().median())
