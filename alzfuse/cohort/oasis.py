@@ -1,6 +1,7 @@
 """OASIS-1 and OASIS-2: one T1 per session, labelled by that session's CDR."""
 
 import re
+from collections.abc import Iterator
 from posixpath import basename
 
 import pandas as pd
@@ -8,9 +9,10 @@ import pandas as pd
 from alzfuse.cohort.candidates import AGES, SEXES, Candidates
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.download import Download
-from alzfuse.cohort.findings import Refusal
+from alzfuse.cohort.findings import Findings, Refusal
 from alzfuse.cohort.sheets import Row
 from alzfuse.cohort.tables import Table, stack
+from alzfuse.cohort.unfetched import refuse_unfetched
 
 CDR_CLASSES = {0: "CN", 0.5: "VMD", 1: "AD", 2: "AD", 3: "AD"}
 # Wide enough for any adult, yet a lost decimal point or a shifted column falls outside.
@@ -23,8 +25,11 @@ RANGES = {
     "asf": (0.6, 2.6),
     "mmse": (0, 30),
 }
+# How far two sources may differ by rounding alone: a record has two decimals of ASF, a table three.
+ROUNDING = {"etiv": 1, "nwbv": 0.005, "asf": 0.01}
 INPUTS = ("educ", "ses", "etiv", "nwbv", "asf")
 ID_COLUMNS = ("MRI ID", "ID", "SESSION ID")
+RECORD_KEYS = ("M/F", "CDR", *map(str.upper, RANGES))
 TABLES = {
     "oasis1": ("oasis_cross-sectional", r"(?!.*reliability)oasis.?cross.?sectional.*"),
     "oasis2": ("oasis_longitudinal", r"oasis.?longitudinal.*"),
@@ -89,32 +94,57 @@ def _find_scans(download: Download, session: str) -> tuple[str, dict[str, Scan]]
 
 
 def _read_sessions(download: Download, session: str) -> pd.DataFrame:
-    """Every table and per-session record. They must agree, and each may fill another's blanks."""
+    """A row per session: from the tables, or else from its own record."""
     title, pattern = TABLES[download.settings.format]
     names = [download.settings.table] if download.settings.table else download.tables(pattern)
-    tables = [download.read(name, (*ID_COLUMNS, "M/F", "Age", "CDR")) for name in names]
-    if records := {name: _read_record(download, name) for name in download.tables(session)}:
-        tables.append(stack("the session records", records, download.findings))
-    if not tables:
+    if not names and not download.tables(session):
         raise Refusal(
             f"there is no {title} table. Download it from the OASIS site into the raw data's "
             "folder, or give its name as data.table"
         )
-    rows = pd.concat([_sessions(table, session, download) for table in tables], ignore_index=True)
-    places = rows.pop("place")
-    for column in rows.columns.drop("visit"):
-        values = rows[column].groupby(rows["visit"])
-        if column in ("etiv", "nwbv", "asf"):  # sources round these differently
-            differs = values.transform("max") > values.transform("min") * 1.005
-        else:
-            differs = values.transform("nunique") > 1
-        for visit, where in places[differs].groupby(rows["visit"][differs]):
+    findings = download.findings
+    if not names:
+        return _read_records(download, session, findings).reset_index().drop(columns="place")
+    listed = _read_tables(download, session, names)
+    faults = Findings()
+    recorded = _read_records(download, session, faults)
+    for fault in faults.problems:
+        findings.warn(f"in a session's record: {fault.what}", fault.where)
+    for what, where, _ in _disagreements(listed, recorded, blanks_agree=False):
+        findings.warn(f"a session's record gives another {what} than the table, which wins", where)
+    unlisted = recorded.drop(listed.index, errors="ignore")
+    for place in unlisted["place"]:
+        findings.warn("a session is not in the table, so its record is used", place)
+    return pd.concat([listed, unlisted]).reset_index().drop(columns="place")
+
+
+def _read_tables(download: Download, session: str, names: list[str]) -> pd.DataFrame:
+    """Neither of two tables outranks the other, so they must agree. Each may fill a blank."""
+    expected = (*ID_COLUMNS, "M/F", "Age", "CDR")
+    rows, *others = (_sessions(download.read(name, expected), session, download) for name in names)
+    for other in others:
+        for what, where, subject in _disagreements(rows, other, blanks_agree=True):
+            remedy = "Remove or correct the wrong one"
             download.findings.problem(
-                f"sources disagree about a session's {column}. Remove or correct the wrong one",
-                " and ".join(where),
-                str(visit)[:9],
+                f"tables disagree on a session's {what}. {remedy}", where, subject
             )
-    return rows.groupby("visit", as_index=False).first()
+        rows = pd.concat([rows, other]).groupby("visit").first()
+    return rows
+
+
+def _disagreements(
+    first: pd.DataFrame, second: pd.DataFrame, blanks_agree: bool
+) -> Iterator[tuple[str, str, str]]:
+    """The column, both places and the person, wherever a session's two rows truly differ."""
+    first, second = first.align(second, join="inner", axis=0)
+    for column in first.columns.drop("place"):
+        if column in ROUNDING:
+            agree = (first[column] - second[column]).abs().round(6) <= ROUNDING[column]
+        else:
+            agree = first[column] == second[column]
+        agree |= second[column].isna() | (first[column].isna() & blanks_agree)
+        for visit in first.index[~agree]:
+            yield column, f"{first['place'][visit]} and {second['place'][visit]}", visit[:9]
 
 
 def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
@@ -130,21 +160,35 @@ def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
     visits = visits[sound]
     table.people = visits.map(lambda name: name[:9])
     table.complain(visits.duplicated(keep=False), "a session has several rows. Keep one", column)
-    return pd.DataFrame(
+    codes = download.settings.missing_codes
+    rows = pd.DataFrame(
         {
             "visit": visits,
             "place": [table.place(row) for row in table.rows],
             "sex": table.choice("M/F", SEXES),
-            "cdr": table.choice("CDR", {str(cdr): cdr for cdr in CDR_CLASSES}).astype(float),
+            "cdr": table.choice("CDR", {str(c): c for c in CDR_CLASSES}, codes.get("cdr", ())),
         }
-        | {name: table.numbers(name, *limits) for name, limits in RANGES.items()}
-    )
+    ).astype({"visit": object, "cdr": float})
+    for name, limits in RANGES.items():
+        missing = download.settings.codes_for(name) if name in INPUTS else codes.get(name, ())
+        rows[name] = table.numbers(name, *limits, missing)
+    return rows.groupby("visit").first()
+
+
+def _read_records(download: Download, session: str, findings: Findings) -> pd.DataFrame:
+    """A disc that was unpacked twice holds each record twice."""
+    records = {"": [(0, ["ID", *RECORD_KEYS])]}
+    for name in {basename(name): name for name in download.tables(session)}.values():
+        with findings.attempt():
+            records[name] = _read_record(download, name)
+    return _sessions(stack("the session records", records, findings), session, download)
 
 
 def _read_record(download: Download, name: str) -> list[Row]:
     """A session's `KEY: value` lines, as a table of one row."""
     download.account([name])
-    cells = dict.fromkeys(["M/F", "CDR", *map(str.upper, RANGES)], "")
+    refuse_unfetched(download.root / name, name)
+    cells = dict.fromkeys(RECORD_KEYS, "")
     with (download.root / name).open(encoding="utf-8-sig", errors="replace") as file:
         for line in file.read(2**16).splitlines():
             key, _, value = line.partition(":")

@@ -94,15 +94,48 @@ def test_half_an_analyze_pair_is_refused(oasis):
         oasis.read()
 
 
-def test_the_records_give_the_tables_cohort_and_must_agree_with_it(oasis):
+def test_the_records_give_the_tables_cohort(oasis):
     expected = oasis.visits()
     add_records(oasis)
     pd.testing.assert_frame_equal(oasis.visits(), expected)
-    oasis.edit(TABLE, "27,0.5", "27,1")
-    with pytest.raises(InputError, match=r"session's cdr.*\n.*row 3 and .*OAS1_9002_MR1.txt"):
-        oasis.read()
     (oasis.root / TABLE).unlink()
     pd.testing.assert_frame_equal(oasis.visits(), expected)
+
+
+@pytest.mark.parametrize(
+    ("session", "old", "new", "warning"),
+    [
+        ("9004_MR1", "1.097", "1.10", None),
+        ("9002_MR1", "1500", "1500.49", None),
+        ("9002_MR1", "0.705", "0.71", None),
+        ("9002_MR1", "1.17", "1.19", "another asf"),
+        ("9002_MR1", "CDR:    0.5", "CDR:    1", "another cdr"),
+        ("9004_MR1", "CDR:    ", "CDR:    0", "another cdr"),
+        ("9002_MR1", "AGE:    75", "AGE:    old", "age is not a number"),
+    ],
+)
+def test_the_table_wins_over_a_record_and_rounding_is_no_difference(
+    oasis, session, old, new, warning
+):
+    expected = oasis.visits()
+    add_records(oasis)
+    record = f"disc1/OAS1_{session}/OAS1_{session}.txt"
+    oasis.edit(record, old, new)
+    pd.testing.assert_frame_equal(oasis.visits(), expected)
+    found = oasis.findings(images=[]).warnings
+    assert len(found) == bool(warning)
+    assert all(warning in each.what and record in each.where for each in found)
+
+
+def test_a_record_supplies_a_session_that_the_table_lacks_and_two_tables_must_agree(oasis):
+    expected = oasis.visits()
+    add_records(oasis)
+    oasis.write(TABLE, *ROWS[:2], *ROWS[3:])
+    pd.testing.assert_frame_equal(oasis.visits(), expected)
+    assert "its record is used" in oasis.findings(images=[]).warnings[0].what
+    oasis.write("oasis_cross-sectional (1).csv", ROWS[0], ROWS[1].replace(",29,", ",28,"))
+    with pytest.raises(InputError, match="tables disagree on a session's mmse"):
+        oasis.read()
 
 
 @pytest.mark.parametrize(
@@ -161,3 +194,11 @@ def test_the_real_csv_and_workbook_give_the_papers_cohort(real_data, tmp_path):
     assert summary["sex"] == {"F": 131, "M": 67}
     assert cohorts[0].visits["age"].mean() == pytest.approx(76.3, abs=0.05)
     assert cohorts[0].visits["ses"].isna().sum() == 18
+
+
+def test_records_with_two_decimals_agree_with_the_real_table(real_data, oasis):
+    table = pd.read_csv(shutil.copy(real_data / "oasis1" / TABLE, oasis.root))
+    for row in table.itertuples():
+        oasis.write(f"{row.ID}.txt", f"ASF: {row.ASF:.2f}", f"eTIV: {row.eTIV:.2f}")
+    assert len(oasis.visits(min_age=60)) == 198
+    assert oasis.findings(images=[]).warnings == []
