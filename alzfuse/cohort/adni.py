@@ -6,6 +6,7 @@ from datetime import date
 import pandas as pd
 
 from alzfuse.cohort import adni_tables
+from alzfuse.cohort.adni_choice import choose_pet, choose_t1
 from alzfuse.cohort.adni_images import Series, find_series
 from alzfuse.cohort.adni_listings import read_listings
 from alzfuse.cohort.adni_plasma import read_plasma
@@ -23,7 +24,7 @@ SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
 def read_adni(download: Download) -> Candidates:
     settings, findings = download.settings, download.findings
     tables = StudyTables(download)
-    series = sorted(find_series(download), key=lambda each: (each.day, each.preference))
+    series = sorted(find_series(download), key=lambda each: (each.day, each.files))
     owners = [tables.subject(each.rid, each.ptid) for each in series]
     images = _read_images(download, tables, series)
     diagnoses = people = plasma = None
@@ -42,8 +43,12 @@ def read_adni(download: Download) -> Candidates:
     found = _visits(rows, anchor, diagnoses, tables.everyone())
     if "pet" in images:
         scanned = {owner for owner, each in zip(owners, series, strict=True) if each.is_pet}
-        other_pet = found.visits["visit"].isna() & found.visits["subject"].isin(scanned)
-        found.unfit = {"PET only with another tracer or level": other_pet} | found.unfit
+        readable = {o for o, e in zip(owners, series, strict=True) if e.is_pet and e.scan()}
+        without = found.visits["subject"].where(found.visits["visit"].isna())
+        found.unfit = {
+            "PET only with another tracer or level": without.isin(readable),
+            "PET only in a format that cannot be read": without.isin(scanned),
+        } | found.unfit
     if images:
         found.add_scans(images, download, f"no T1 within {settings.windows.t1} days")
     _add_labels(found, diagnoses, download)
@@ -90,13 +95,15 @@ def _read_images(
     chosen = {"t1": [each for each in series if each.is_t1]}
     pets = [each for each in series if each.is_pet]
     if download.wants("pet", bool(pets)):
-        chosen["pet"] = _choose_pet(download, pets, read_listings(download, series))
+        chosen["pet"] = choose_pet(_wanted_pet(download, pets, read_listings(download, series)))
     if not download.wants("t1", bool(series)):
         chosen = {}
     elif not chosen["t1"]:
         download.findings.problem(
             "no T1 was found. Download the MPRAGE and IR-FSPGR series, or set data.images to []"
         )
+    else:
+        chosen["t1"] = choose_t1(tables, chosen["t1"])
     images = {kind: _acquisitions(download, tables, found) for kind, found in chosen.items()}
     wanted = {each for found in chosen.values() for each in found}
     for each in series:
@@ -107,7 +114,7 @@ def _read_images(
     return images
 
 
-def _choose_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
+def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
     wanted = tracer_name(download.settings.tracer), download.settings.pet_level
     kinds = {
         each: (
@@ -128,9 +135,17 @@ def _choose_pet(download: Download, pets: list[Series], listed: dict[int, str]) 
                     f"a tau scan is not used, as it was not downloaded at the level {wanted[1]}",
                     f"{each.ptid}, {date.fromordinal(each.day)}",
                 )
-    if not chosen:
-        counts = Counter(kinds.values()).most_common()
-        seen = ", ".join(f"{count} of {tracer} at {level}" for (tracer, level), count in counts)
+    if not chosen and pets and not any(each.scan() for each in pets):
+        for each in pets:  # no other tracer or level would help
+            download.findings.problem(_unreadable(each), each.files[0])
+    elif not chosen:
+        counts = Counter(
+            f"{tracer} at {level}"
+            if each.scan()
+            else f"{each.unreadable_format}, which is not read"
+            for each, (tracer, level) in kinds.items()
+        )
+        seen = ", ".join(f"{count} of {kind}" for kind, count in counts.most_common())
         download.findings.problem(
             f"no PET has the tracer {wanted[0]} and the level {wanted[1]}; found "
             f"{seen or 'none'}. Set data.tracer and data.pet_level, or data.images to [t1]"
@@ -138,23 +153,26 @@ def _choose_pet(download: Download, pets: list[Series], listed: dict[int, str]) 
     return chosen
 
 
+def _unreadable(series: Series) -> str:
+    return (
+        f"a scan is in {series.unreadable_format}, and only DICOM and NIfTI give a reliable "
+        "orientation. Download its processed series in one of those, or exclude the person"
+    )
+
+
 def _acquisitions(download: Download, tables: StudyTables, series: list[Series]) -> pd.DataFrame:
+    """Of each person and day, the first that can be read."""
     scans = {}
     for each in sorted(series, key=lambda each: each.scan() is None):
         key = tables.subject(each.rid), each.day
         if key in scans:
-            download.pass_over(each.files, "a repeat or another copy of a scan of the same day")
+            download.pass_over(each.files, "a further scan or copy of the same day")
         elif scan := each.scan():
             scans[key] = scan
             download.pass_over(sorted({*each.files} - {*scan.files}), "another format of a scan")
         else:
             download.account(each.files)
-            download.findings.problem(
-                "the scan is neither DICOM nor NIfTI; ECAT and Interfile do not give a reliable "
-                "orientation. Download its processed series, or exclude the person",
-                each.files[0],
-                key[0],
-            )
+            download.findings.problem(_unreadable(each), each.files[0], key[0])
     rows = [(*key, scan) for key, scan in scans.items()]
     return pd.DataFrame(rows, columns=["subject", "day", "scan"])
 

@@ -1,14 +1,20 @@
 """One assay's plasma markers. Assays differ in scale, so one never fills another's gaps."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
-from alzfuse.cohort.adni_tables import MISSING_CODES, StudyTables, settled
+from alzfuse.cohort.adni_tables import MISSING_CODES, StudyTables, usable
+from alzfuse.cohort.columns import read_input
 from alzfuse.cohort.findings import Refusal
-from alzfuse.cohort.settings import ASSAYS, PlasmaSettings
+from alzfuse.cohort.settings import ASSAYS, DataSettings, PlasmaSettings
 from alzfuse.cohort.tables import Table
 from alzfuse.core.errors import did_you_mean
 
 RATIOS = {"ab42_ab40": ("ab42", "ab40"), "ptau217_ab42": ("ptau217", "ab42")}
+# UPenn measures these on Quanterix for some samples, and on Fujirebio for others.
+OTHER_PLATFORM = {"nfl": "nfl_fujirebio", "gfap": "gfap_fujirebio"}
+OTHER_PLATFORM |= {other: marker for marker, other in OTHER_PLATFORM.items()}
 
 
 def read_plasma(tables: StudyTables, settings: PlasmaSettings) -> tuple[str, pd.DataFrame] | None:
@@ -24,7 +30,10 @@ def read_plasma(tables: StudyTables, settings: PlasmaSettings) -> tuple[str, pd.
             raise Refusal(f"data.plasma.markers: the assay {assay} has no {marker!r}: {hint}")
     table = tables.read(name, settings.rows)
     rows = tables.dated(table, settings.date)
-    values = {f"plasma.{marker}": _marker(table, marker, columns) for marker in markers}
+    data = tables.download.settings
+    for marker in markers:
+        _check_platform(table, marker, columns, markers)
+    values = {f"plasma.{marker}": _marker(table, marker, columns, data) for marker in markers}
     if empty := [marker for marker, numbers in values.items() if numbers.isna().all()]:
         raise Refusal(f"no row has a value for {empty[0]}. Check data.plasma", name)
     if table.find("UNITS") and table.text("UNITS").dropna().map(str.casefold).nunique() > 1:
@@ -35,7 +44,43 @@ def read_plasma(tables: StudyTables, settings: PlasmaSettings) -> tuple[str, pd.
         if table.find(columns[marker])
     ]
     rows = rows.assign(**values, plasma_censored=pd.DataFrame(limits, columns=table.rows).any())
-    return assay, settled(table, rows, list(values), "plasma values")
+    rows = usable(table, rows, list(values))
+    return assay, _one_per_day(table, rows, list(values), may_mix_tests=bool(settings.table))
+
+
+def _one_per_day(
+    table: Table, rows: pd.DataFrame, markers: list[str], may_mix_tests: bool
+) -> pd.DataFrame:
+    """A sample can be measured twice, so each marker is the mean of that day's values."""
+    # Sorted, so that sums do not depend on the rows' order.
+    days = rows.sort_values(markers).groupby(["subject", "day"])
+    low, high = (days[markers].transform(how).sort_index() for how in ("min", "max"))
+    if may_mix_tests and (high > 2 * low).any(axis=1).mean() > 0.25:
+        raise Refusal(
+            "many people have rows of one day with very different values, as in a table with a "
+            "row per test. Choose one test with data.plasma.rows: {COLUMN: value}",
+            table.name,
+        )
+    table.warn(
+        (high > low).any(axis=1), "plasma rows of one person and day differ, and are averaged"
+    )
+    return days.agg(dict.fromkeys(markers, "mean") | {"plasma_censored": "max"}).reset_index()
+
+
+def _check_platform(
+    table: Table, marker: str, columns: dict[str, str], chosen: Collection[str]
+) -> None:
+    """Point out the samples that have this marker only from the other platform."""
+    other = OTHER_PLATFORM.get(marker, "")
+    if other in chosen or other not in columns or not table.find(columns[other]):
+        return
+    elsewhere = table.text(columns[other], MISSING_CODES).notna()
+    here = table.find(columns[marker]) and table.text(columns[marker], MISSING_CODES).notna()
+    remedy = f"Their scales differ, so it is a marker of its own: {other} in data.plasma.markers"
+    what = f"{marker} is {columns[marker]}, and there is only {columns[other]}. {remedy}"
+    if here is None or (elsewhere.any() and not here.any()):
+        raise Refusal(what, table.name)
+    table.warn(elsewhere & ~here, f"in some rows, {what}")
 
 
 def _choose(
@@ -59,17 +104,14 @@ def _choose(
     return found[0] if found else None
 
 
-def _marker(table: Table, marker: str, columns: dict[str, str]) -> pd.Series:
-    parts = [columns.get(part, "") for part in RATIOS.get(marker, ())]
-    if (
-        parts
-        and not table.find(columns[marker])
-        and all(part and table.find(part) for part in parts)
-    ):
-        above, below = (_concentration(table, part) for part in parts)
-        return above / below.where(below > 0)
-    return _concentration(table, columns[marker])
+def _marker(table: Table, marker: str, columns: dict[str, str], data: DataSettings) -> pd.Series:
+    """From its own column, or else, for a ratio, from those of its parts."""
 
+    def concentration(name: str) -> pd.Series:
+        return read_input(table, columns[name], f"plasma.{name}", data, MISSING_CODES)
 
-def _concentration(table: Table, column: str) -> pd.Series:
-    return table.numbers(column, 0, codes=MISSING_CODES, censored=True)
+    parts = [part for part in RATIOS.get(marker, ()) if part in columns]
+    if table.find(columns[marker]) or sum(bool(table.find(columns[p])) for p in parts) < 2:
+        return concentration(marker)
+    above, below = map(concentration, parts)
+    return above / below.where(below > 0)

@@ -29,6 +29,8 @@ CHANGES = {
     for code in codes
 }
 CODINGS = {"DIAGNOSIS": DIAGNOSES, "DXCURREN": DIAGNOSES, "DXCHANGE": CHANGES}
+# The archive's files hold the codes, and the ADNIMERGE2 package the words.
+YES_NO = dict.fromkeys(["1", "Yes", "TRUE"], True) | dict.fromkeys(["0", "No", "FALSE"], False)
 _DATES = ("EXAMDATE", "VISDATE", "SCANDATE")
 # After a table's name come dates, or whatever a browser or a user added.
 _NAME = r"(?:All_Subjects_)?{}(?:[_ (-].*)?"
@@ -94,16 +96,12 @@ class StudyTables:
         return pd.DataFrame({"subject": table.people, "day": days}, table.rows)
 
 
-def settled(table: Table, rows: pd.DataFrame, values: list[str], what: str) -> pd.DataFrame:
-    """One row per person and day, from those with a date and a value. Repeats must agree."""
-    rows = rows.dropna(subset="day").dropna(subset=values, how="all")
-    # Sorted, so that a flag set in any of a day's rows is kept, whatever their order.
-    days = rows.sort_values(list(rows), ascending=False).groupby(["subject", "day"])
-    table.complain(
-        days[values].transform("nunique").gt(1).any(axis=1),
-        f"one person has different {what} on one day. Delete the wrong row, or exclude the person",
-    )
-    return days.first().reset_index()
+def usable(table: Table, rows: pd.DataFrame, values: list[str], hint: str = "") -> pd.DataFrame:
+    """The rows with a date and a value. The others are reported."""
+    empty, undated = rows[values].isna().all(axis=1), rows["day"].isna()
+    table.pass_over(empty, "a row without a value that the study reads")
+    table.warn(undated & ~empty, f"a row has no date, so it is not used{hint}")
+    return rows[~empty & ~undated]
 
 
 def read_diagnoses(tables: StudyTables) -> pd.DataFrame:
@@ -124,19 +122,29 @@ def read_diagnoses(tables: StudyTables) -> pd.DataFrame:
         & rows["label"].notna(),
         "the row's diagnosis columns disagree. Correct one",
     )
-    rows["other_cause"] = False
-    if table.find("DXDDUE"):
-        # 2 in the archive's files; the ADNIMERGE2 package spells the causes out.
-        other = table.cells("DXDDUE").map(lambda cell: bool(re.match(r"2\b|.*other", cell.lower())))
-        rows["other_cause"] = other.astype(bool) & (rows["label"] == "AD")
+    rows["other_cause"] = _other_cause(table) & (rows["label"] == "AD")
     if rows["day"].isna().any():
         rows["day"] = rows["day"].fillna(_registry_days(tables, table))
-    for row in rows.index[rows["day"].isna() & rows["label"].notna()]:
-        tables.download.findings.warn(
-            "a diagnosis has no date, so it is not used. The REGISTRY table can supply dates",
-            table.place(row),
-        )
-    return settled(table, rows, ["label"], "diagnoses")
+    rows = usable(table, rows, ["label"], ". The REGISTRY table can supply a diagnosis's date")
+    days = rows.groupby(["subject", "day"])
+    table.complain(
+        days["label"].transform("nunique") > 1,
+        "one person has different diagnoses on one day. Delete a row, or exclude the person",
+    )
+    return days.agg({"label": "first", "other_cause": "max"}).reset_index()
+
+
+def _other_cause(table: Table) -> pd.Series:
+    """Dementia that is not Alzheimer's: by DXDDUE, or in ADNI1 by DXOTHDEM without DXAD."""
+
+    def says(column: str, pattern: str) -> pd.Series:
+        if not table.find(column):
+            return pd.Series(False, table.rows)
+        return table.cells(column).str.match(pattern, case=False).astype(bool)
+
+    yes = r"1\b|yes|true"
+    alzheimers = says("DXAD", yes) | says("DXDDUE", r"1\b|.*due to alzheimer")
+    return says("DXDDUE", r"2\b|.*other") | (says("DXOTHDEM", yes) & ~alzheimers)
 
 
 def _registry_days(tables: StudyTables, table: Table) -> pd.Series:
@@ -211,8 +219,9 @@ def read_score(tables: StudyTables, title: str, column: str, high: float) -> pd.
     """`subject, day, value`, from an optional table whose values only describe."""
     if (table := tables.open(title)) is None:
         return None
-    rows = tables.dated(table).assign(value=table.numbers(column, 0, high, MISSING_CODES))
-    return rows.dropna().sort_values("value")
+    codes = MISSING_CODES + tables.download.settings.missing_codes.get(title.lower(), ())
+    rows = tables.dated(table).assign(value=table.numbers(column, 0, high, codes))
+    return usable(table, rows, ["value"]).sort_values("value")
 
 
 def read_berkeley(tables: StudyTables) -> pd.DataFrame | None:
@@ -221,22 +230,34 @@ def read_berkeley(tables: StudyTables) -> pd.DataFrame | None:
         return None
     if table.find("TRACER"):
         tracers = table.cells("TRACER").map(tracer_name)
-        for row in tracers.index[tracers.map(known_tracer).isna()]:
-            what = "a row of UC Berkeley's table names no known tracer"
-            tables.download.findings.warn(what, table.place(row))
-        table.keep(tracers == tracer_name(tables.download.settings.tracer))
+        unknown = tracers.map(known_tracer).isna()
+        wanted = tracers == tracer_name(tables.download.settings.tracer)
+        table.warn(unknown, "a row of UC Berkeley's table names no known tracer")
+        table.pass_over(~wanted & ~unknown, "UC Berkeley's SUVR with another tracer")
+        table.keep(wanted)
+    if table.find("qc_flag"):
+        # 2 is a pass, 1 a partial pass, 0 a failure, -1 not assessed and -2 not processable.
+        failed = table.numbers("qc_flag", -2, 2, (-4,)).isin([0, -2])
+        table.pass_over(failed, "an SUVR that failed UC Berkeley's own quality control")
+        table.keep(~failed)
     rows = tables.dated(table, "SCANDATE")
     rows["value"] = table.numbers("META_TEMPORAL_SUVR", 0, 50, MISSING_CODES)
     rows["processed"] = tables.dated(table, table.find("PROCESSDATE") or "SCANDATE")["day"]
-    newest = rows.sort_values(["processed", "value"], ascending=False).drop(columns="processed")
-    return newest.dropna()
+    newest = usable(table, rows, ["value"]).sort_values(["processed", "value"], ascending=False)
+    return newest.drop(columns="processed")
 
 
 def read_failed_scans(tables: StudyTables) -> set[tuple[str, float]]:
-    """The person and day of each tau scan that ADNI's own quality control never passed."""
-    if (table := tables.open("TAUQC")) is None:
-        return set()
-    rows = tables.dated(table, "SCANDATE")
-    rows["failed"] = table.cells("SCANQLTY").map(lambda cell: bool(re.match(r"(?i)0|fail", cell)))
-    failed = rows.groupby(["subject", "day"])["failed"].all()
-    return set(failed.index[failed])
+    """The person and day of each tau scan that ADNI's own quality control failed and never passed.
+
+    Older downloads have ADNI3's verdicts in a table of their own.
+    """
+    days: dict[bool, set[tuple[str, float]]] = {True: set(), False: set()}
+    for title in ("TAUQC", "TAUQC3"):
+        if (table := tables.open(title)) is not None:
+            rows = tables.dated(table, "SCANDATE")
+            verdicts = YES_NO | {"Pass": True, "Fail": False}
+            rows["passed"] = table.choice("SCANQLTY", verdicts, MISSING_CODES)
+            for subject, day, passed in usable(table, rows, ["passed"]).itertuples(index=False):
+                days[passed].add((subject, day))
+    return days[False] - days[True]

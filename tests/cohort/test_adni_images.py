@@ -53,7 +53,7 @@ def test_two_image_ids_in_one_folder_are_not_mixed(newcomer):
     newcomer.write(files[0].replace("_S7_I", "_S8_I9"))
     newcomer.image(NEW, TAU, DAY)
     assert newcomer.read().scans[f"{NEW}_{DAY}"]["t1"].files == files
-    assert unused(newcomer) == ["a repeat or another copy of a scan of the same day"]
+    assert unused(newcomer) == ["a further scan or copy of the same day"]
 
 
 @pytest.mark.parametrize(
@@ -78,12 +78,84 @@ def test_t1_descriptions(newcomer, description, usable):
     assert (f"{NEW}_{DAY}" in newcomer.read().scans) == usable
 
 
-def test_the_original_t1_is_preferred_to_a_repeat_and_to_an_uncorrected_copy(newcomer):
-    newcomer.image(NEW, f"{T1}_ND", DAY)
-    newcomer.image(NEW, f"{T1}_REPEAT", DAY)
-    original = newcomer.image(NEW, T1, DAY)
-    newcomer.image(NEW, TAU, DAY)
-    assert newcomer.read().scans[f"{NEW}_{DAY}"]["t1"].files == original
+def chosen_t1(newcomer, descriptions, day=DAY):
+    """The position of the one that is used. Image ids rise with the position."""
+    newcomer.diagnosis(NEW, day, 1)
+    newcomer.image(NEW, TAU, day)
+    files = [newcomer.image(NEW, description, day) for description in descriptions]
+    return lambda: files.index(newcomer.read().scans[f"{NEW}_{day}"]["t1"].files)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("best", "other"),
+    [
+        (f"{T1}__MSV22_", "CS_Sagittal_MPRAGE__MSV22_"),
+        (f"{T1}__MSV22_", "HS_Sagittal_MPRAGE__MSV22__REPEAT"),
+        ("Sag_IR-SPGR", "Sagittal_MPRAGE_CSx6"),
+        ("MPRAGE_GRAPPA2", "MPRAGE"),
+        ("MPRAGE", "Axial_T1_SE"),
+        (f"{T1}__MSV22_", f"{T1}__MSV22__ND"),
+        (f"{T1}__MSV22_", f"{T1}_ND__MSV22_"),
+        (f"{T1}_REPEAT", T1),
+        ("MPRAGE", "MT1__GradWarp__N3m"),
+    ],
+)
+def test_acquisitions_are_chosen_by_kind_whatever_their_ids(newcomer, best, other, step):
+    descriptions = [best, other][::step]
+    assert descriptions[chosen_t1(newcomer, descriptions)()] == best
+    assert newcomer.findings().warnings == []
+
+
+@pytest.mark.parametrize(("day", "used"), [("2006-01-15", 0), (DAY, 1)])
+@pytest.mark.parametrize("second", ["MPRAGE", "MPRAGE_Repeat"])
+def test_a_repeat_replaces_the_first_except_in_adni1(newcomer, second, day, used):
+    assert chosen_t1(newcomer, ["MPRAGE", second], day)() == used
+
+
+def test_an_ultrafast_t1_stands_in_with_a_warning_until_a_standard_one_is_near(newcomer):
+    assert chosen_t1(newcomer, ["CS_Sagittal_MPRAGE"])() == 0
+    assert "no standard one near it" in newcomer.findings().warnings[0].what
+    rescan = newcomer.image(NEW, T1, "2020-02-15")
+    assert newcomer.read().scans[f"{NEW}_{DAY}"]["t1"].files == rescan
+
+
+@pytest.mark.parametrize(
+    ("title", "rows", "used"),
+    [
+        ("QUALITY_ADNI3", ["7,107,2,FALSE", "7,108,2,TRUE", "7,109,1,FALSE"], 0),
+        ("QUALITY_ADNI3", ["7,108,1,", "7,109,3,"], 0),
+        ("QUALITY_ADNI3", ["7,108,-1,", "7,109,4,"], 0),
+        ("QUALITY_ADNI3", ["7,108,2,", "7,109,2,"], 1),
+        ("IMAGEQC_05_07_15", ["S7,I108,2,1", "S7,I109,2,0"], 0),
+    ],
+)
+def test_mayos_ratings_decide_between_a_t1_and_its_repeat(newcomer, title, rows, used):
+    choice = chosen_t1(newcomer, [T1, f"{T1}_REPEAT"])
+    header = "RID,loni_study,loni_image,series_quality,series_selected"
+    newcomer.write(f"MAYOADIRL_MRI_{title}_01Jan2026.csv", header, *(f"30,{row}" for row in rows))
+    assert choice() == used
+
+
+def test_an_unusable_t1_is_not_replaced_by_its_own_uncorrected_copy(newcomer):
+    chosen_t1(newcomer, [T1, f"{T1}_ND"])
+    header = "RID,LONI_IMAGE,SERIES_QUALITY,SERIES_SELECTED"
+    newcomer.write("MAYOADIRL_MRI_QUALITY_ADNI3.csv", header, "30,108,4,FALSE")
+    assert newcomer.reasons() == {f"{NEW}_{DAY}": "no T1 within 180 days"}
+
+
+def test_mriqc_names_an_ultrafast_t1_that_its_description_does_not(newcomer):
+    choice = chosen_t1(newcomer, [T1, T1])
+    newcomer.write(
+        "MRIQC_01Jan2026.csv", "LONIImage,Acceleration", "108,Accelerated", "109,Ultrafast"
+    )
+    assert choice() == 0
+
+
+def test_of_one_days_raw_pet_the_last_with_attenuation_correction_is_used(adni):
+    for ptid in (ANN, BOB, CAT):
+        files = [adni.image(ptid, f"AV1451_{end}", DAY, kind="PT") for end in ("AC", "AC", "NAC")]
+    assert adni.read(pet_level="raw").scans[f"{CAT}_{DAY}"]["pet"].files == files[1]
 
 
 def test_one_tracer_and_one_level_are_used_and_the_rest_is_accounted_for(adni):
@@ -146,17 +218,27 @@ def test_an_image_that_dropped_out_of_a_collection_is_reported(adni):
     assert adni.visits()["label"].iloc[0] == "CN"
 
 
-@pytest.mark.parametrize("ending", [".v", ".i.hdr"])
-def test_ecat_and_interfile_are_refused_with_advice(newcomer, ending):
+@pytest.mark.parametrize(("ending", "name"), [(".v", "ECAT"), (".i.hdr", "Interfile")])
+def test_ecat_and_interfile_are_refused_by_name(newcomer, ending, name):
     newcomer.image(NEW, TAU, DAY, ending)
-    with pytest.raises(InputError, match="Download its processed series"):
+    with pytest.raises(InputError, match=f"is in {name}.*Download its processed series"):
         newcomer.read()
+
+
+def test_raw_ecat_is_not_blamed_on_its_tracer_or_level(adni):
+    remove(adni, TAU)
+    adni.image(ANN, "ADNI_Brain_PET__Raw_Tau", DAY, ".v", kind="PT")
+    assert [each.what[:17] for each in adni.findings().problems] == ["a scan is in ECAT"]
+    adni.image(BOB, TAU.replace("AV1451", "AV45"), DAY)
+    assert "1 of ECAT, which is not read" in adni.findings().problems[0].what
+    adni.image(BOB, TAU, DAY)
+    assert "PET only in a format that cannot be read (1)" in adni.findings().problems[0].what
 
 
 def test_a_download_unpacked_twice_counts_once(adni):
     shutil.copytree(adni.root / "ADNI", adni.root / "second/ADNI")
     assert len(adni.visits()) == 3
-    assert unused(adni) == ["a repeat or another copy of a scan of the same day"] * 6
+    assert unused(adni) == ["a further scan or copy of the same day"] * 6
 
 
 def test_hidden_files_are_ignored_and_strays_are_listed(adni):

@@ -220,10 +220,70 @@ def test_scores_and_berkeleys_suvr_describe_but_are_no_inputs(adni):
     assert all(name.startswith("plasma.") for name in cohort.description.inputs)
 
 
-def test_a_scan_that_failed_adnis_quality_control_is_left_out(adni):
+@pytest.mark.parametrize("table", ["TAUQC.csv", "TAUQC3.csv"])
+@pytest.mark.parametrize(("no", "yes"), [("0", "1"), ("No", "Yes"), ("0.0", "1.0")])
+def test_a_scan_that_failed_adnis_quality_control_is_left_out(adni, table, no, yes):
     adni.person(NEW, 1)
-    adni.write("TAUQC.csv", "RID,SCANDATE,SCANQLTY", f"30,{DAY},0", f"21,{DAY},0", f"21,{DAY},1")
+    verdicts = [(30, no), (30, ""), (21, no), (21, yes), (22, "-4")]
+    adni.write(table, "RID,SCANDATE,SCANQLTY", *(f"{rid},{DAY},{said}" for rid, said in verdicts))
     assert adni.reasons() == {NEW1: "failed ADNI's PET quality control"}
+
+
+def test_an_suvr_that_berkeley_failed_is_not_compared_but_its_visit_stays(adni):
+    rows = [f"21,{DAY},0,1.5", f"22,{DAY},-1,1.25", f"10021,{DAY},-2,3", f"10021,{DAY},2,2"]
+    adni.write("UCBERKELEY_TAU_6MM.csv", "RID,SCANDATE,qc_flag,META_TEMPORAL_SUVR", *rows)
+    assert values(adni.visits(), "berkeley_suvr") == [None, 1.25, 2]
+    assert [each.where[-5:] for each in adni.findings().unused] == ["row 2", "row 4"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "other"),
+    [
+        ("-4,-4,1", True),
+        (",,Yes", True),
+        ("Dementia due to other etiology,,", True),
+        (",1,-4", False),
+        (",Yes,Yes", False),
+        ("Dementia due to Alzheimer's Disease,,Yes", False),
+    ],
+)
+def test_the_cause_of_dementia_in_each_phases_columns(adni, cells, other):
+    adni.person(NEW, 3)
+    rows = [f"21,{DAY},1,,,", f"22,{DAY},2,,,", f"10021,{DAY},3,,,", f"30,{DAY},3,{cells}"]
+    adni.write(DXSUM, "RID,EXAMDATE,DIAGNOSIS,DXDDUE,DXAD,DXOTHDEM", *rows)
+    assert adni.reasons() == ({NEW1: "dementia of another cause"} if other else {})
+
+
+def test_fujirebios_nfl_is_a_marker_of_its_own_and_is_pointed_out(adni):
+    adni.write(UPENN, "RID,EXAMDATE,NfL_Q,NfL_F,GFAP_F", f"21,{DAY},15,-4,60", f"22,{DAY},-5,30,70")
+    assert values(adni.visits(plasma={"markers": ["nfl"]}), "plasma.nfl") == [15, None, None]
+    (warning,) = adni.findings(plasma={"markers": ["nfl"]}).warnings
+    assert "nfl_fujirebio" in warning.what and warning.where == f"{UPENN}, row 3"
+    visits = adni.visits(plasma={"markers": ["nfl_fujirebio", "gfap_fujirebio"]})
+    assert values(visits, "plasma.nfl_fujirebio") == [None, 30, None]
+    assert values(visits, "plasma.gfap_fujirebio") == [60, 70, None]
+    with pytest.raises(InputError, match=r"only GFAP_F.*gfap_fujirebio"):
+        adni.read(plasma={"markers": ["gfap"]})
+
+
+def test_two_plasma_rows_of_one_day_are_averaged_with_a_warning(adni):
+    adni.add(UPENN, f"{ANN},21,2020-01-20,0.375,,,-4,,")
+    visit = adni.visits().loc[ANN1]
+    assert list(visit[["plasma.ptau217", "plasma.ab42_ab40"]]) == [0.25, 0.1]
+    assert [each.where[-5:] for each in adni.findings().warnings] == ["row 2", "row 4"]
+
+
+def test_different_tests_of_one_day_are_never_averaged(adni):
+    adni.write("OTHER.csv", "RID,EXAMDATE,TEST,VALUE", f"21,{DAY},ptau,3.5", f"21,{DAY},nfl,40")
+    with pytest.raises(InputError, match=r"Choose one test with data\.plasma\.rows"):
+        adni.read(plasma={"table": "OTHER", "columns": {"ptau181": "VALUE"}})
+
+
+def test_a_row_without_a_date_or_a_value_is_reported(adni):
+    adni.add(UPENN, f"{CAT},10021,,0.5,,,,,", f"{CAT},10021,{DAY},-4,,,,,")
+    findings = adni.findings()
+    assert [each.where for each in findings.warnings] == [f"{UPENN}, row 4"]
+    assert [each.where for each in findings.unused] == [f"{UPENN}, row 5"]
 
 
 def test_site_381_is_pointed_out_until_it_is_excluded(adni):
@@ -243,7 +303,6 @@ def test_site_381_is_pointed_out_until_it_is_excluded(adni):
         (DXSUM, f"ADNI3,{ANN},21,y1,03/04/2021,1,", "which is the day"),
         (PTDEMOG, f"{ANN},21,2001-01-01,2,01/1850,", "age at a visit should be between"),
         (PTDEMOG, f"{ANN},21,2001-01-01,2,soon,", "date of birth cannot be read"),
-        (UPENN, f"{ANN},21,2020-01-20,0.5,,,,,", "different plasma values on one day"),
         (UPENN, f"{ANN},21,2021-01-20,hemolysed,,,,,", "pT217_F is not a number"),
         (UPENN, f"{ANN},21,2021-01-20,-9,,,,,", "pT217_F should be at least 0"),
     ],
