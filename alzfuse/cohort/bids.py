@@ -8,9 +8,10 @@ import pandas as pd
 from alzfuse.cohort.bids_images import LABEL, Image, find_images
 from alzfuse.cohort.bids_time import FAR_APART, KEYS, place_in_time
 from alzfuse.cohort.candidates import AGES, Candidates
-from alzfuse.cohort.columns import SCORES, account_for_columns, names_for, read_columns, read_inputs
+from alzfuse.cohort.clinica import labelled_by_cdr, sex_codes, with_oasis3_days
+from alzfuse.cohort.columns import account_for_columns, names_for, read_columns, read_inputs
 from alzfuse.cohort.download import Download
-from alzfuse.cohort.findings import Refusal
+from alzfuse.cohort.findings import Findings, Refusal
 from alzfuse.cohort.matching import nearest, within
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.cohort.tables import Table
@@ -21,11 +22,13 @@ def read_bids(download: Download) -> Candidates:
     top = _top(download)
     participants = download.read(f"{top}participants.tsv", ["participant_id"])
     sessions = _stack(download, top, "sessions", "session_id")
-    settings = _for_clinica_oasis(download.settings, participants, sessions)
+    settings = labelled_by_cdr(download.settings, participants, sessions)
     people, clinical, inputs = _read_tables(participants, sessions, settings)
     account_for_columns(download, participants, sessions)
     images = find_images(download, top)
     scans = {kind: _frame(found) for kind, found in images.items()}
+    scanned = {image.subject for found in images.values() for image in found}
+    _check_zeros(participants, scanned, download.findings)
     place_in_time(clinical, scans, _scan_days(download, top))
     for kind, rows in scans.items():
         scans[kind] = rows[~(rows.duplicated(KEYS) | rows.duplicated(["subject", "day"]))]
@@ -71,20 +74,6 @@ def _stack(download: Download, top: str, suffix: str, key: str) -> Table:
     return table
 
 
-def _for_clinica_oasis(
-    settings: DataSettings, participants: Table, sessions: Table
-) -> DataSettings:
-    """Clinica calls a CDR of 0.5 AD, so its OASIS datasets are labelled by CDR."""
-    oasis = participants.cells("participant_id").map(lambda name: name.startswith("sub-OASIS"))
-    if "label" in settings.columns or not oasis.any():
-        return settings
-    column = sessions.find(*SCORES["cdr"][0]) or participants.require(*SCORES["cdr"][0])
-    changes = {"columns": settings.columns | {"label": column}}
-    return settings.model_copy(
-        update=changes | {"classes": settings.classes or ("CN", "VMD", "AD")}
-    )
-
-
 def _read_tables(
     participants: Table, sessions: Table, settings: DataSettings
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[str, ...]]:
@@ -93,7 +82,7 @@ def _read_tables(
     once = participants.people.duplicated(keep=False)
     participants.complain(once, "a person has several rows. Keep one", "participant_id")
     inputs = [read_inputs(table, settings) for table in (participants, sessions)]
-    people = read_columns(participants, settings).join(inputs[0])
+    people = read_columns(participants, settings, sex_codes(participants)).join(inputs[0])
     if "age" not in people and participants.find("age_bl"):
         people["age"] = participants.numbers("age_bl", *AGES, censored=True)
     people = people.drop(columns="day", errors="ignore").groupby(participants.people).first()
@@ -105,6 +94,7 @@ def _read_tables(
     sessions.complain(
         clinical.duplicated(KEYS, keep=False), "a session has several rows. Keep one", "session_id"
     )
+    clinical = with_oasis3_days(clinical, sessions, people)
     required: tuple[Role, ...] = ("label", "age", "sex")
     participants.require_each(
         names_for(role, settings) for role in required if role not in {*people, *clinical}
@@ -116,8 +106,18 @@ def _labels(table: Table, column: str, entity: str) -> pd.Series:
     """`sub-01`, whether the table says that or `01`."""
     labels = table.cells(column).str.extract(rf"^(?i:{entity}-)?({LABEL})$", expand=False)
     what = f"{column} should be {entity}- and then letters or digits. Correct or delete the row"
-    table.complain(labels.isna(), what, column)
+    table.complain(labels.isna() & ~table.mangled_ids(column), what, column)
     return f"{entity}-" + labels
+
+
+def _check_zeros(participants: Table, scanned: set[str], findings: Findings) -> None:
+    """A spreadsheet makes the bare id 007 into 7, which no longer finds the folder sub-007."""
+    assert participants.people is not None
+    listed = participants.people.dropna()
+    bare = {re.sub("-0+", "-", subject) for subject in scanned - set(listed)}
+    what = "participant_id lacks the leading zeros of its folder. Write it in full, as in sub-007"
+    for row in listed.index[listed.isin(bare - scanned)]:
+        findings.problem(what, participants.place(row))
 
 
 def _frame(images: list[Image]) -> pd.DataFrame:
@@ -182,5 +182,4 @@ def _add_scans(found: Candidates, scans: dict[str, pd.DataFrame], download: Down
         {kind: rows.drop(columns="session") for kind, rows in scans.items()}, download, reason
     )
     if "pet" in scans:
-        timed = sum(scan.frame_seconds is not None for scan in scans["pet"]["scan"])
-        found.notes |= {"tracer": tracer_name(settings.tracer), "pet_with_frame_timing": timed}
+        found.notes["tracer"] = tracer_name(settings.tracer)
