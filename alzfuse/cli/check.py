@@ -42,7 +42,7 @@ def command(counts_only: bool, everything: bool) -> None:
 
 
 def _survey() -> "tuple[Cohort | None, Findings]":
-    from alzfuse.cli.foresee import missing_inputs, networks_without_gpu
+    from alzfuse.cli.foresee import missing_inputs, networks_without_gpu, unread_inputs
     from alzfuse.cohort.folds import FoldSettings, make_folds
     from alzfuse.cohort.read import survey
     from alzfuse.cohort.settings import DataSettings
@@ -60,6 +60,11 @@ def _survey() -> "tuple[Cohort | None, Findings]":
         return cohort, findings
     _check_headers(root, cohort, findings)
     findings.problems += map(Finding, missing_inputs(cohort))
+    for name in unread_inputs(cohort):
+        findings.warn(
+            f"no model reads the input {name}. Name it in a model's features, covariates or "
+            "plasma in params.yaml"
+        )
     if cohort.scans and study.param("synthetic") is None and (networks := networks_without_gpu()):
         findings.warn(
             f"there is no GPU here for {', '.join(networks)}. At the papers' size they take "
@@ -80,8 +85,11 @@ def _check_headers(root: Path, cohort: "Cohort", findings: Findings) -> None:
     from alzfuse.imaging.volume import ScanError
 
     remedy = "Replace the file, or list the visit in data/exclude.csv"
+    faulty = {problem.where for problem in findings.problems}
     for visit, scans in cohort.scans.items():
         for modality, scan in scans.items():
+            if not faulty.isdisjoint(scan.files):
+                continue
             where = f"{visit}, {scan.files[0]}"
             try:
                 check_header(root, scan, modality)

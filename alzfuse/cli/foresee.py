@@ -1,9 +1,8 @@
 """Whether each model will find its inputs and a GPU, told before any image is processed."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 
 import pandas as pd
 
@@ -13,29 +12,41 @@ from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.core.pool import gpu_count
-from alzfuse.models.contract import SOURCES, Model, People
+from alzfuse.imaging.features import feature_names
+from alzfuse.imaging.settings import FeatureSettings
+from alzfuse.models.contract import Model, People
 from alzfuse.models.crossval import narrow
 
 
-class Unmeasured(People):
-    """Regional features have no names yet, so any pattern for an image of the study passes."""
-
-    def columns(self, patterns: Sequence[str]) -> list[str]:
-        groups = [start.partition(".")[0] for start, kind in SOURCES.items() if kind in self.scans]
-        heads = [pattern.lower().partition(".")[0] for pattern in patterns]
-        regional = any(fnmatchcase(group, head) for group in groups for head in heads)
-        return super().columns([*patterns, "age"] if regional else patterns)
-
-
 def missing_inputs(cohort: Cohort) -> Iterator[str]:
-    table = pd.DataFrame(columns=["age", "sex", *cohort.description.inputs], dtype=float)
-    kinds = {kind for scans in cohort.scans.values() for kind in scans}
-    people = Unmeasured(table, {kind: {} for kind in kinds}, Cache(study.cache_folder()))
+    people = _columns_only(cohort)
     for name, model in _models():
         try:
             narrow(people, model, name)
         except InputError as error:
             yield str(error)
+
+
+def unread_inputs(cohort: Cohort) -> list[str]:
+    """Those that no model reads. A model whose params are at fault might read any."""
+    people = _columns_only(cohort)
+    try:
+        models = [model for group in study.MODEL_GROUPS for model in models_of(group).values()]
+        read = {column for model in models for column in model.columns(people)}
+    except InputError:
+        return []
+    return [name for name in cohort.description.inputs if name not in read]
+
+
+def _columns_only(cohort: Cohort) -> People:
+    """Nobody, with every column and kind of scan that the study will have."""
+    kinds = {kind for scans in cohort.scans.values() for kind in scans}
+    settings = FeatureSettings()
+    with suppress(InputError):  # reported with the other params
+        settings = study.read_settings(FeatureSettings, "features")
+    names = ["age", "sex", *cohort.description.inputs, *feature_names(kinds, settings)]
+    table = pd.DataFrame(columns=names, dtype=float)
+    return People(table, {kind: {} for kind in kinds}, Cache(study.cache_folder()))
 
 
 def networks_without_gpu() -> list[str]:

@@ -8,6 +8,7 @@ from alzfuse.cli import study
 from alzfuse.cli.main import commands
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.code import CODE_ROOT
+from alzfuse.core.errors import InputError
 from alzfuse.core.pool import gpu_count
 from alzfuse.core.settings import read_yaml
 from stages import ingest
@@ -100,7 +101,7 @@ def test_all_lists_every_place(adni):
     [
         ({"data": {"format": "adnii"}}, 1, "data.format"),
         ({"data": {"format": "adni", "min_age": 99}}, 1, "the cohort is empty"),
-        ({"data": {"format": "bids"}}, 1, "participants.tsv"),
+        ({"data": {"format": "bids"}}, 1, "Set data.format to adni"),
         ({"folds": {"k": 1}}, 1, "folds.k"),
         ({"synthetic": {"subjects": 60}}, 0, "yet to generate it"),
     ],
@@ -114,6 +115,7 @@ def test_params_that_leave_no_cohort_give_a_message(adni, sections, status, mess
 
 def test_a_model_whose_inputs_the_study_lacks_is_reported(adni):
     features = {"score": ["age", "MMSE"], "typo": ["plasma.ptau271"], "fine": ["mri.*.mean"]}
+    features["region"] = ["mri.macro_hipocampus.mean"]
     baselines = {name: {"model": "logistic", "features": each} for name, each in features.items()}
     set_params(data={"format": "adni", "images": ["t1"]}, baselines=baselines)
     status, output = check()
@@ -121,7 +123,39 @@ def test_a_model_whose_inputs_the_study_lacks_is_reported(adni):
     assert "- pet: needs PET scans" in output
     assert "- score: 'MMSE' cannot be an input" in output
     assert "- typo: this study has no input 'plasma.ptau271'" in output
+    assert "did you mean 'mri.macro_hippocampus.mean'" in output
     assert "- fine:" not in output
+
+
+def test_an_input_that_no_model_reads_is_reported(adni):
+    data = {"format": "adni", "plasma": {"markers": ["ptau217", "nfl"]}}
+    tab = {"model": "logistic", "features": ["age", "plasma.ptau*"]}
+    sections = {"branches": dict.fromkeys(study.BRANCHES) | {"tab": tab}, "baselines": {}}
+    set_params(data=data, **sections)
+    output = check()[1]
+    assert "no model reads the input plasma.nfl" in output
+    assert "the input plasma.ptau217" not in output
+    set_params(data=data)
+    assert "no model reads" not in check()[1]
+
+
+def test_an_unfetched_image_is_one_problem_and_not_called_corrupt(adni):
+    image = next(adni.root.glob(f"ADNI/{BOB}/{TAU}/*/*/*.nii"))
+    image.unlink()
+    image.symlink_to("../.git/annex/objects/absent")
+    output = check()[1]
+    assert "content that was not fetched" in output and "1 problem to mend" in output
+
+
+def test_a_missing_value_code_stops_check_and_ingest_until_it_is_declared(adni):
+    adni.add(UPENN, "904_S_0040,40,2020-01-20,999,25,250,0.1,0.005,")
+    status, output = check()
+    assert status == 1 and "904_S_0040_2020-01-15: 999" in output
+    with pytest.raises(InputError, match="code for missing data"):
+        ingest.main()
+    set_params(data={"format": "adni", "missing_codes": {"plasma.ptau217": [999]}})
+    ingest.main()
+    assert Cohort.load(study.INGESTED).visits["plasma.ptau217"].max() == 1.25
 
 
 def test_outside_a_study(tmp_path, monkeypatch):
