@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.settings import parse_settings
 from alzfuse.deploy.contents import Contents, Place, Software
 from alzfuse.deploy.folder import ModelFolder
+from alzfuse.deploy.output import check_folder, keep_cache_out_of_git
 from alzfuse.deploy.people import NewPeople, read_manifest, read_person
 from alzfuse.deploy.predictions import Outcome, Predictions, Vote
 from alzfuse.deploy.scans import Quality, model_inputs, preprocess
@@ -39,6 +41,7 @@ class Predictor:
     settings: UncertaintySettings
     fits: tuple[Place, ...]
     cache: Path | None
+    timing: Mapping[str, Any]
 
     @classmethod
     def load(
@@ -49,12 +52,16 @@ class Predictor:
         mci_recall: float | None = None,
         fits: Sequence[Place] = (),
         cache: Location | None = None,
+        pet_minutes: tuple[float, float] | None = None,
+        pet_start_minutes: float | None = None,
+        pet_milliseconds: bool = False,
     ) -> "Predictor":
         """Check and read a folder from `alzfuse export`.
 
         `coverage` and `mci_recall` replace the study's. `fits` chooses fold models, each by its
         repeat and fold, in place of all. `cache` is a folder that keeps preprocessed scans, so
-        that a second run is quick; without it, nothing of a person stays behind.
+        that a second run is quick; without it, nothing of a person stays behind. The `pet_`
+        options are as in a study's `data` section; without `pet_minutes`, the study's is used.
         """
         model = ModelFolder.load(Path(folder))
         asked = {"coverage": coverage, "mci_recall": mci_recall}
@@ -66,7 +73,12 @@ class Predictor:
                 f"this model has no repeat and fold {place}: they go from {known[0]} to {known[-1]}"
             )
         kept = tuple(place for place in known if place in chosen or not chosen)
-        return cls(model, settings, kept, None if cache is None else Path(cache))
+        timing = {
+            "pet_minutes": pet_minutes,
+            "pet_start_minutes": pet_start_minutes,
+            "pet_milliseconds": pet_milliseconds,
+        }
+        return cls(model, settings, kept, None if cache is None else Path(cache), timing)
 
     @property
     def model(self) -> Contents:
@@ -82,18 +94,24 @@ class Predictor:
         plasma: Values | None = None,
         measures: Values | None = None,
         subject: str = "person",
+        out: Location | None = None,
     ) -> Predictions:
-        """A scan is a NIfTI, MGZ or OASIS file, or a DICOM folder. Use the study's units."""
+        """A scan is a NIfTI, MGZ or OASIS file, or a DICOM folder. Use the study's units.
+
+        The folder `out`, if given, is checked before any work and written after it.
+        """
         facts = {"subject": subject, "age": age, "sex": sex}
         values = [*(plasma or {}).items(), *(measures or {}).items()]
         paths = {kind: Path(path) for kind, path in (("t1", t1), ("pet", pet)) if path is not None}
-        return self._predict(read_person(facts, values, paths, self.model))
+        return self._predict(read_person(facts, values, paths, self.model, self.timing), out)
 
-    def predict_manifest(self, path: Location) -> Predictions:
+    def predict_manifest(self, path: Location, *, out: Location | None = None) -> Predictions:
         """A table with the columns subject, age and sex, and any of t1, pet, label and inputs."""
-        return self._predict(read_manifest(Path(path), self.model))
+        return self._predict(read_manifest(Path(path), self.model, self.timing), out)
 
-    def _predict(self, people: NewPeople) -> Predictions:
+    def _predict(self, people: NewPeople, out: Location | None) -> Predictions:
+        if out is not None:
+            check_folder(Path(out), people.visits)
         visits, model = people.visits, self.model
         has = {visit: people.has(visit, model) for visit in visits.index}
         patterns = {visit: model.pattern_for(sources) for visit, sources in has.items()}
@@ -116,7 +134,10 @@ class Predictor:
                     outcomes |= self._assess(pattern, table.loc[group], folders, cache)
         for visit, how in self.folder.reference.unlike(table):
             quality[visit].flags.append(how)
-        return Predictions(
+        for visit, outcome in outcomes.items():
+            if imputed := self._imputed(visits.loc[visit], outcome.pattern):
+                quality[visit].flags.append(f"not given, and so imputed: {', '.join(imputed)}")
+        predictions = Predictions(
             model,
             self.folder.reference,
             self.settings,
@@ -126,6 +147,9 @@ class Predictor:
             self.folder.reference.regions(table),
             list(self._notes(people)),
         )
+        if out is not None:
+            predictions.write(out)
+        return predictions
 
     def _assess(
         self, pattern: Pattern, table: pd.DataFrame, scans: Mapping[str, Path], cache: Cache
@@ -153,6 +177,14 @@ class Predictor:
             for row, visit in enumerate(table.index)
         }
 
+    def _imputed(self, given: pd.Series, pattern: Pattern) -> list[str]:
+        """The gaps in sources that were used. One that is wholly absent is reported as that."""
+        model = self.model
+        used = {"plasma": model.markers, "table": model.measures}
+        read = {column for name in pattern.weights for column in model.branches[name].columns}
+        inputs = (name for source in pattern.uses for name in used.get(source, ()))
+        return [name for name in inputs if name in read and pd.isna(given[name])]
+
     def _why_none_runs(self, people: NewPeople, visit: str) -> str:
         has, model = people.has(visit, self.model), self.model
         absent = [name for name in model.measures if pd.isna(people.visits.at[visit, name])]
@@ -174,5 +206,7 @@ class Predictor:
 
     @contextmanager
     def _cache(self) -> Iterator[Cache]:
+        if self.cache:
+            keep_cache_out_of_git(self.cache)
         with tempfile.TemporaryDirectory(prefix="alzfuse-") as scratch:
             yield Cache((self.cache or Path(scratch)).absolute())

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from alzfuse.analysis.rounding import MIN_PEOPLE, rounded_spread
 from alzfuse.core.settings import Settings
+from alzfuse.deploy.markers import tenfold_errors
 from alzfuse.uncertainty.patterns import SOURCES
 
 # What is shown against the normal group: of each list, the first feature that the study has.
@@ -81,7 +83,7 @@ class Reference(Settings):
             ranges={
                 "age": (AGE_STEP * ages[0], AGE_STEP * ages[1]),
                 "sex": (table["sex"].min(), table["sex"].max()),
-                **{n: _range(table[n]) for n in inputs if table[n].count() >= LEAST_PEOPLE},
+                **{n: _range(table[n]) for n in inputs if table[n].count() >= MIN_PEOPLE},
             },
         )
 
@@ -106,11 +108,21 @@ class Reference(Settings):
                 unit = "" if name == "age" else "; check its unit"
                 words = f"{name} is {value:g}, outside the cohort's {low:g} to {high:g}{unit}"
                 yield visit, "nobody in the cohort has this sex" if name == "sex" else words
+        yield from tenfold_errors(table, self._marker_norms(), MOST_SDS)
         for kind, profile in self.profiles.items():
             distances = profile.distances(table)
             for visit, distance in distances[distances > profile.limit].items():
                 how_far = f"{distance:.1f} SD from its mean, against at most {profile.limit:.1f}"
                 yield visit, f"the {SOURCES[kind]} is unlike the cohort's: regions lie {how_far}"
+
+    def _marker_norms(self) -> dict[str, tuple[float, float]]:
+        """The mean and SD of each marker's logarithm, read back from its range."""
+        logs = {
+            name: np.log([low, high])
+            for name, (low, high) in self.ranges.items()
+            if name.startswith("plasma.") and 0 < low < high
+        }
+        return {name: (ends.mean(), np.ptp(ends) / (2 * MOST_SDS)) for name, ends in logs.items()}
 
 
 def _distance(z: pd.DataFrame) -> pd.Series:
@@ -119,9 +131,10 @@ def _distance(z: pd.DataFrame) -> pd.Series:
 
 def _range(values: pd.Series) -> tuple[float, float]:
     """Concentrations are skewed, and a wrong unit is a factor, so they are judged as logarithms."""
-    logarithmic = str(values.name).startswith("plasma.") and (values > 0).sum() > 1
+    logarithmic = str(values.name).startswith("plasma.") and (values > 0).sum() >= MIN_PEOPLE
     scaled = np.log(values[values > 0]) if logarithmic else values
-    bounds = scaled.mean() + MOST_SDS * scaled.std() * np.array([-1, 1])
+    spread = rounded_spread(scaled)  # the model card prints these
+    bounds = spread.mean + MOST_SDS * spread.sd * np.array([-1, 1])
     low, high = np.exp(bounds) if logarithmic else bounds
     if logarithmic and (values == 0).any():
         low = 0
