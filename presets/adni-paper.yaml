@@ -6,6 +6,7 @@ data:
   format: adni
   tracer: AV1451
   pet_level: uniform_6mm
+  visits: pooled  # as in the paper, held-out people are scored on their later scans too
   windows: {t1: 180, diagnosis: 180, plasma: 180}
 preprocess: {extract: synthstrip, bias: fast, register: flirt}
 qc: {most_failed: 0.2}

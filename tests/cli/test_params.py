@@ -163,6 +163,8 @@ def test_a_study_without_a_model_is_refused(demo):
 def test_only_the_papers_presets_balance_folds_or_pool_visits():
     presets = {name: read_yaml(preset_file(name)) for name in preset_names()}
     assert [name for name, each in presets.items() if "balance" in each["folds"]] == ["oasis1"]
+    pooling = [name for name, each in presets.items() if each["data"].get("visits") == "pooled"]
+    assert pooling == ["adni-paper"]
 
 
 def test_a_synthetic_cohort_too_small_for_its_folds_is_refused_before_it_is_made(demo):

@@ -39,7 +39,7 @@ def test_who_is_in_the_study_depends_on_first_visits_alone(later, failed):
     kept = without_failed(cohort_of(visits), reasons)
     firsts = [f"{who}0" for who in "abcd" if f"{who}0" not in reasons]
     assert kept.subjects()["visit"].tolist() == firsts
-    assert sorted([*kept.visits["visit"], *kept.excluded["visit"].dropna()]) == visits
+    assert sorted([*kept.visits["visit"], *kept.excluded["visit"]]) == visits
     lost = {reason: step["subjects"] for reason, step in exclusion_flow(kept).items()}
     assert lost.get("blurred", 0) == sum(lost.values()) == 4 - len(firsts)
 
