@@ -51,10 +51,6 @@ class Scan(Settings):
             given["times"] = {"durations": given.pop("frame_seconds") or ()}
         return given
 
-    @property
-    def frame_seconds(self) -> tuple[float, ...] | None:
-        return self.times.durations or None
-
 
 class Description(Settings):
     """Facts about a study that name nobody.

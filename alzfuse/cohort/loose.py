@@ -11,11 +11,13 @@ from alzfuse.cohort.scan_settings import TimingSettings
 from alzfuse.cohort.sidecars import read_pet, sidecar_name
 from alzfuse.core.settings import parse_settings
 
-# Any other file may be DICOM, which often has no suffix, or a UID as its name.
-IMAGE_FILES = (".nii", ".gz", ".mgz", ".mgh", ".hdr", ".img", ".mnc", ".nrrd", ".mha", ".v", ".i")
+
+def is_named_as_dicom(name: str) -> bool:
+    """DICOM files often have no suffix, or a UID as their name."""
+    return bool(re.fullmatch(r"(?i)|\.(?:dcm|dicom|ima|\d+)", Path(name).suffix))
 
 
-def scan_at(path: Path, _: Any = None) -> tuple[Path, Scan]:
+def scan_at(path: Path) -> tuple[Path, Scan]:
     """An image file, a folder with one DICOM series or an enhanced DICOM file, as root and scan.
 
     The scan names its files by absolute path, so any root will do.
@@ -30,7 +32,7 @@ def scan_at(path: Path, _: Any = None) -> tuple[Path, Scan]:
         stem = path.with_suffix("").as_posix()
         kinds = (kind for _, kind, ending in IMAGE_KINDS if re.search(f"{ending}$", stem))
         return path.parent, Scan(files=tuple(pair), geometry=next(kinds, "header"))
-    return path.parent, Scan(files=(str(path),), dicom=path.suffix.lower() not in IMAGE_FILES)
+    return path.parent, Scan(files=(str(path),), dicom=is_named_as_dicom(path.name))
 
 
 def pet_at(path: Path, **timing: Any) -> tuple[Path, Scan]:

@@ -11,7 +11,7 @@ from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.columns import account_for_columns, names_for, read_columns, read_inputs
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Refusal
-from alzfuse.cohort.loose import IMAGE_FILES
+from alzfuse.cohort.loose import is_named_as_dicom
 from alzfuse.cohort.matching import natural_key
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.cohort.sheets import tidy
@@ -143,7 +143,7 @@ def _relative(cell: str, root: Path, table: Table) -> str:
 def _scan(path: str, files: dict[str, str], folders: dict[str, list[str]]) -> Scan | None:
     if path in files and path.lower().endswith((*VOLUME_SUFFIXES, *FOREIGN_SUFFIXES)):
         return Scan(files=(files[path],))
-    if path in files and not path.lower().endswith(IMAGE_FILES):
+    if path in files and is_named_as_dicom(path):
         return Scan(files=(files[path],), dicom=True)
     pair = (f"{path[:-4]}.hdr", f"{path[:-4]}.img")
     if path in pair and files.keys() >= set(pair):

@@ -30,6 +30,14 @@ class Agreement:
     def information(self, matrix: np.ndarray) -> float:
         return self._at_shifts(matrix, np.zeros((1, 3)))[0]
 
+    def correlation(self, matrix: np.ndarray) -> float:
+        """With the T1, scalp and all. Only an MRI of the same head comes near one."""
+        values = sample(self.pet.moved(matrix), self.points)
+        seen = values != 0
+        if seen.mean() < 0.1:
+            return 0.0
+        return float(np.corrcoef(values[seen], self.t1[0][seen])[0, 1])
+
     def peak(self, matrix: np.ndarray) -> float:
         """The share of the information lost by the least harmful shift; negative if one gains."""
         shifts = np.r_[np.zeros((1, 3)), np.eye(3), -np.eye(3)] * PROBE_MM

@@ -4,7 +4,6 @@ dcm2niix would stack whatever slices it finds, guess an orientation, and take sl
 of each other as equal. Each of those gives a plausible, wrong image, so the stacking is done here.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,7 +32,7 @@ class Series:
     @property
     def shape(self) -> tuple[int, int, int]:
         first = self.frames[0][0]
-        return first.get("Columns"), first.get("Rows"), len(self.frames[0])
+        return first.get("Columns") or 0, first.get("Rows") or 0, len(self.frames[0])
 
     def read(self, frame: int) -> np.ndarray:
         return read_pixels(self.frames[frame]).T
@@ -42,6 +41,7 @@ class Series:
 def open_series(files: list[Path], modality: str) -> Series:
     """Reads headers only."""
     slices = _one_series([each for file in files for each in read_slices(file)], files, modality)
+    _check_numbering(slices)
     if modality == "t1":
         slices = _first_magnitude(slices)
     else:
@@ -113,17 +113,17 @@ def _stack(slices: list[Slice]) -> tuple[list[list[Slice]], np.ndarray]:
     if len(groups) < 2:
         detail = "all slices lie at one position. Give the whole series' folder"
         raise ScanError("the image is no 3D volume", detail)
-    counts = Counter(map(len, groups))
+    counts = set(map(len, groups))
     if len(counts) > 1:
         lost = max(counts) * len(groups) - len(slices)
-        raise _incomplete(f"{lost} of {lost + len(slices)} slices are missing")
+        raise _incomplete(f"some positions have {max(counts)} slices, so {lost} are missing")
     corners = origins[[group[0] for group in groups]]
     step = (corners[-1] - corners[0]) / (len(groups) - 1)
     even = corners[0] + np.arange(len(groups))[:, None] * step
     if np.linalg.norm(corners - even, axis=1).max() > MAX_SLICE_OFFSET * np.linalg.norm(step):
         gaps = np.linalg.norm(np.diff(corners, axis=0), axis=1)
         raise _incomplete(f"its slices lie from {gaps.min():.3g} to {gaps.max():.3g} mm apart")
-    places = [sorted((slices[at] for at in group), key=Slice.in_time) for group in groups]
+    places = [sorted((slices[at] for at in group), key=lambda each: each.order) for group in groups]
     return places, LPS_TO_RAS @ np.r_[np.c_[axes.T, step, corners[0]], [[0, 0, 0, 1]]]
 
 
@@ -155,19 +155,26 @@ def _unoriented(each: Slice, lacks: str) -> ScanError:
     )
 
 
+def _check_numbering(slices: list[Slice]) -> None:
+    """Numbers may go on from an earlier series, or from one reference image, but not from less."""
+    first = min(each.number("InstanceNumber") or 0 for each in slices)
+    if 2 < first <= len(slices) and len({each.file for each in slices}) == len(slices):
+        raise _incomplete(f"its files' InstanceNumber starts at {first:.0f}")
+
+
 def _check_counts(frames: list[list[Slice]]) -> None:
     """Finds what an even stack hides: a lost end of every frame, or a lost frame."""
     first, slices = frames[0][0], len(frames[0])
-    if "DERIVED" not in first.values("ImageType"):  # a derived image may keep its source's counts
-        if (stated := first.number("NumberOfSlices") or 0) > slices:
-            raise _incomplete(f"it has {slices} of {stated:.0f} slices")
-        stated = first.number("NumberOfTimeSlices") or 0
-        if "DYNAMIC" in first.values("SeriesType") and stated > len(frames):
-            raise _incomplete(f"it has {len(frames)} of {stated:.0f} frames")
-    numbers = sorted({each.number("ImageIndex") or 0 for frame in frames for each in frame})
-    if len(numbers) == slices * len(frames) and numbers[-1] - numbers[0] >= len(numbers):
-        lost = numbers[-1] - numbers[0] + 1 - len(numbers)
-        raise _incomplete(f"{lost:.0f} values of ImageIndex are missing")
+    if "DERIVED" in first.values("ImageType"):  # it may have kept its source's counts
+        return
+    if (stated := first.number("NumberOfSlices") or 0) > slices:
+        raise _incomplete(f"it has {slices} of {stated:.0f} slices")
+    stated = first.number("NumberOfTimeSlices") or 0
+    if "DYNAMIC" in first.values("SeriesType") and stated > len(frames):
+        raise _incomplete(f"it has {len(frames)} of {stated:.0f} frames")
+    last = max(each.number("ImageIndex") or 0 for frame in frames for each in frame)
+    if len(frames) > 1 and last > slices * len(frames):
+        raise _incomplete(f"ImageIndex runs to {last:.0f}, over {slices * len(frames)} slices")
 
 
 def _incomplete(detail: str) -> ScanError:

@@ -32,16 +32,18 @@ def read_pixels(slices: list[Slice]) -> np.ndarray:
     """(slices, rows, columns)."""
     if slices[0].get("SamplesPerPixel") != 1:
         raise ScanError("the image is colour or complex", slices[0].file.name)
-    data = np.empty((len(slices), slices[0].get("Rows"), slices[0].get("Columns")), np.float32)
-    for plane, each in zip(data, slices, strict=True):
+    slopes = [each.number("RescaleSlope") for each in slices]
+    if None in slopes and set(slopes) - {None, 1}:
+        name = slices[slopes.index(None)].file.name
+        detail = f"{name} has no RescaleSlope, and other slices have. Export the series again"
+        raise ScanError("the DICOM series is incomplete", detail)
+    planes = []
+    for each, slope in zip(slices, slopes, strict=True):
         with parsing(each.file):
             stored = _stored(each)
-        slope = each.number("RescaleSlope")
-        if slope is None and slices[0].get("RescaleSlope") != slices[-1].get("RescaleSlope"):
-            detail = f"{each.file.name} has no RescaleSlope, and other slices have. Export it again"
-            raise ScanError("the DICOM series is incomplete", detail)
-        plane[:] = stored * (1 if slope is None else slope) + (each.number("RescaleIntercept") or 0)
-    return data
+        scaled = stored * (1.0 if slope is None else slope) + (each.number("RescaleIntercept") or 0)
+        planes.append(scaled.astype(np.float32))
+    return np.stack(planes)
 
 
 def _stored(each: Slice) -> np.ndarray:

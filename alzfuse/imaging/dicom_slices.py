@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import pydicom
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.multival import MultiValue
 
-from alzfuse.imaging.faults import judging
+from alzfuse.imaging.faults import first_bytes, judging
 
 # Where enhanced DICOM keeps what a classic file has at its top level.
 GROUPS = (
@@ -25,6 +26,15 @@ GROUPS = (
     "FrameContentSequence",
     "MREchoSequence",
     "MRImageFrameTypeSequence",
+)
+IN_TIME = (
+    "TemporalPositionIndex",
+    "FrameReferenceTime",
+    "FrameAcquisitionDateTime",
+    "AcquisitionDate",
+    "AcquisitionTime",
+    "ImageIndex",
+    "InstanceNumber",
 )
 BROKEN = (
     InvalidDicomError,
@@ -88,18 +98,17 @@ class Slice:
     def identity(self) -> tuple[object, ...]:
         """Anonymisers have been known to give all files one UID."""
         place = tuple(self.numbers("ImagePositionPatient"))
-        return self.get("SOPInstanceUID") or self.file, self.index, place, self.in_time()
+        return self.get("SOPInstanceUID") or self.file, self.index, place, self.order
 
-    def in_time(self) -> tuple[float, ...]:
-        """Orders the slices of one position."""
-        keywords = ("TemporalPositionIndex", "FrameReferenceTime", "ImageIndex", "InstanceNumber")
-        return *(self.number(keyword) or 0 for keyword in keywords), self.index
+    @cached_property
+    def order(self) -> tuple[float, ...]:
+        """Sorts the slices of one position by time."""
+        return *(self.number(keyword) or 0 for keyword in IN_TIME), self.index
 
 
 def read_slices(file: Path) -> list[Slice]:
     """None of a file that is no DICOM image, such as a DICOMDIR or a note beside the series."""
-    with file.open("rb") as opened:
-        start = opened.read(132)
+    start = first_bytes(file)
     if start[128:] != b"DICM" and start[:2] not in (b"\x02\x00", b"\x08\x00"):
         if file.suffix.lower() in (".dcm", ".ima"):
             with parsing(file):

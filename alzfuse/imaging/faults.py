@@ -8,15 +8,15 @@ from alzfuse.core.errors import InputError
 from alzfuse.imaging.volume import ScanError
 
 
-def check_readable(file: Path) -> None:
-    """nibabel would call such a file corrupt."""
+def first_bytes(file: Path) -> bytes:
+    """Also shows that the file can be read, for nibabel would call an unreadable one corrupt."""
     if file.is_symlink() and not file.exists():
         raise InputError(
             f"{file} is a link to content that was not fetched. Fetch it, and run again"
         )
     try:
         with file.open("rb") as opened:
-            opened.read(1)
+            return opened.read(132)
     except (FileNotFoundError, PermissionError):
         raise InputError(
             f"{file} is missing or unreadable. Preprocessing needs the raw data: link or mount it, "

@@ -11,7 +11,7 @@ from alzfuse.imaging.align import align_to_t1
 from alzfuse.imaging.frames import average_frames
 from alzfuse.imaging.regions import reference_uptake
 from alzfuse.imaging.resample import resample
-from alzfuse.imaging.rigid import Anatomy
+from alzfuse.imaging.rigid import Anatomy, mirror_gain
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.t1 import Structural
 from alzfuse.imaging.tissue import GREY, tissue_fractions
@@ -29,7 +29,7 @@ class Functional:
 def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSettings) -> Functional:
     blank = [frame.number for frame in frames if frame.is_blank]
     frames = [frame for frame in frames if frame.number not in blank]
-    static, motion = average_frames(frames)
+    static, motion, change = average_frames(frames)
     anatomy = Anatomy(t1.head, t1.brain)
     agreement = Agreement(static, anatomy)
     fit = align_to_t1(static, anatomy, agreement, settings.registration)
@@ -46,10 +46,17 @@ def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSetting
         "reference_uptake": float(reference),
         "off_target": around / reference if reference > 0 else 0.0,
         "pet_stripes": pet_measures.stripes(static),
+        "pet_like_t1": agreement.correlation(fit.matrix),
+        "pet_depth_loss": pet_measures.depth_loss(static.moved(fit.matrix), anatomy, t1.to_mni),
+        "pet_mirror_gain": mirror_gain(static, anatomy, fit.matrix, t1.to_mni),
+        "pet_sharpness": pet_measures.sharpness(static, anatomy, fit.matrix),
+        "pet_length_mm": pet_measures.length_mm(static),
         "frames": len(frames),
         "frames_weighted": frames[0].seconds is not None,
         "frame_motion_mm": motion,
         "blank_share": len(blank) / (len(blank) + len(frames)),
         "blank_frames": ", ".join(map(str, blank)),
     }
+    if not numbers["frames_weighted"]:  # timed frames are known to lie in the window
+        numbers["frame_change"] = change
     return Functional(static, fit.matrix, mni, numbers)

@@ -14,7 +14,7 @@ from nibabel.spatialimages import HeaderDataError
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.findings import Refusal
 from alzfuse.cohort.timing import frame_weights
-from alzfuse.imaging.faults import check_readable, judging
+from alzfuse.imaging.faults import first_bytes, judging
 from alzfuse.imaging.volume import Frame, ScanError, Volume
 
 MOST_VOXELS = 2**29  # over all frames: 2 GiB as float32
@@ -73,15 +73,15 @@ def read_frames(root: Path, scan: Scan, modality: str) -> list[Frame]:
 
 def check_header(root: Path, scan: Scan, modality: str) -> None:
     """Raise what `read_frames` would raise about a file's header, without reading a voxel."""
-    if not scan.dicom:
+    if scan.dicom:  # a study's headers are hundreds of thousands of files
+        _refuse_foreign(root / scan.files[0])
+    else:
         _open_all(_image_files(root, scan), scan, modality)
 
 
 def _image_files(root: Path, scan: Scan) -> list[Path]:
     paths = [root / name for name in scan.files]
     for path in paths:
-        check_readable(path)
-    for path in paths[:3]:
         _refuse_foreign(path)
     if scan.dicom:
         return paths
@@ -89,8 +89,7 @@ def _image_files(root: Path, scan: Scan) -> list[Path]:
 
 
 def _refuse_foreign(path: Path) -> None:
-    with path.open("rb") as opened:
-        start = opened.read(16).upper()
+    start = first_bytes(path).upper()
     for magic, name in FOREIGN_FORMATS.items():
         if start.startswith(magic) or (path.suffix == ".i" and name == "Interfile"):
             raise ScanError(

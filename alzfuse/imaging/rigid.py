@@ -36,8 +36,9 @@ class Anatomy:
         self.maps = [self.head.holding(part) for part in (*tissues, *around)]
         self.parenchyma = self.head.holding(tissues[GREY] + tissues[WHITE])
         self.centre = self.head.holding(1 - outside).centre_of_mass()
+        self.targets = {level: self._target(*level) for level in LEVELS}
 
-    def target(self, mm: float, added_fwhm: float, side: int) -> Target:
+    def _target(self, mm: float, added_fwhm: float, side: int) -> Target:
         """In blocks, since tau and off-target binding give a tissue its own level in each place."""
         maps = [regrid(each, mm, np.hypot(SCANNER_FWHM, added_fwhm)) for each in self.maps]
         return Target.in_cubes(
@@ -47,16 +48,32 @@ class Anatomy:
 
 def rigid_fits(pet: Volume, anatomy: Anatomy) -> Iterator[np.ndarray]:
     """Matrices from PET to T1: from the likeliest start, then the best of many."""
-    coarse, *finer = (
-        Problem(regrid(pet, mm, fwhm), anatomy.target(mm, fwhm, side), True, CAUCHY)
-        for mm, fwhm, side in LEVELS
-    )
+    coarse, *finer = (_problem(pet, anatomy, level) for level in LEVELS)
     start = about(anatomy.centre, np.eye(3), anatomy.centre - _brain_centre(pet))
     for starts in ([start], other_starts(start, anatomy.centre)):
         fit = max((coarse.solve(each, 0.2) for each in starts), key=lambda fit: fit.explained)
         for problem in finer:
             fit = problem.solve(fit.matrix)
         yield fit.matrix
+
+
+def mirror_gain(pet: Volume, anatomy: Anatomy, to_t1: np.ndarray, t1_to_mni: np.ndarray) -> float:
+    """The variance that the fit leaves unexplained, over that which its mirror image leaves.
+
+    Each block has its own levels, so the head's asymmetry decides and one-sided uptake does not.
+    """
+    midline = t1_to_mni[0] / np.linalg.norm(t1_to_mni[0, :3])
+    reflection = np.eye(4) - 2 * np.outer(np.r_[midline[:3], 0], midline)
+    problem = _problem(pet, anatomy, LEVELS[-1])
+    fits = (problem.solve(start, 0.15) for start in (to_t1, reflection @ to_t1))
+    # A single step scores both without the robust weights, which differ between them.
+    own, mirrored = (1 - problem.solve(fit.matrix, np.inf).explained for fit in fits)
+    return float(own / max(mirrored, 1e-6))
+
+
+def _problem(pet: Volume, anatomy: Anatomy, level: tuple[int, int, int]) -> Problem:
+    mm, fwhm, _ = level
+    return Problem(regrid(pet, mm, fwhm), anatomy.targets[level], True, CAUCHY)
 
 
 def _brain_centre(pet: Volume) -> np.ndarray:

@@ -107,7 +107,7 @@ def test_frames_are_realigned_and_weighted_by_duration(head):
     _, uptake, _ = head
     still = scan(uptake, np.eye(4), noise=0)
     moved = resample(still.moved(from_matvec(np.eye(3), [5.2, 0, 0])), still)
-    mean, motion = average_frames([Frame(still, 300), Frame(moved.holding(2 * moved.data), 100)])
+    mean, motion, _ = average_frames([Frame(still, 300), Frame(moved.holding(2 * moved.data), 100)])
     assert motion == pytest.approx(5.2, abs=0.2)
     assert np.abs(mean.data - 1.25 * still.data)[5:-5].max() < 0.05
 
