@@ -14,6 +14,7 @@ from alzfuse.cohort.findings import Refusal
 from alzfuse.cohort.scan_settings import TimingSettings
 from alzfuse.cohort.timing import MAX_SCAN_SECONDS, ROUNDING_SECONDS, durations_between
 from alzfuse.cohort.tracers import names_no_correction
+from alzfuse.cohort.unfetched import refuse_unfetched
 
 _SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
 _NO_CORRECTION = re.compile(
@@ -118,8 +119,7 @@ def read_pet(root: Path, name: str, sidecars: list[str]) -> Pet:
     """Each of the sidecars overrides those before it."""
     fields: dict[str, Any] = {}
     for each in sidecars:
-        if (root / each).is_symlink() and not (root / each).exists():
-            raise Refusal("a sidecar is a link to content that was not fetched. Fetch it", each)
+        refuse_unfetched(root / each, each)
         try:
             fields |= json.loads((root / each).read_bytes())
         except OSError as error:

@@ -49,6 +49,7 @@ class Origin(Settings):
     acquisition: dict[str, str]
     pet_minutes: tuple[float, float] | None = None
     labels: dict[str, str | None]
+    missing_codes: dict[str, tuple[float, ...]] = {}  # noqa: RUF012
     aligned_coverage: float | None = Field(gt=0)
 
 

@@ -9,12 +9,13 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
-from alzfuse.cohort.columns import USUAL_NAMES, read_columns
-from alzfuse.cohort.findings import Findings, printable
+from alzfuse.cohort.columns import USUAL_NAMES, read_columns, read_input
+from alzfuse.cohort.findings import Finding, Findings, printable
 from alzfuse.cohort.loose import pet_at, scan_at
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.cohort.sheets import column_key
 from alzfuse.cohort.tables import Table, read_table
+from alzfuse.cohort.unfetched import UNFETCHED, is_unfetched, refuse_unfetched
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.deploy.contents import Contents
 from alzfuse.uncertainty.patterns import SOURCES
@@ -31,6 +32,7 @@ class NewPeople:
     visits: pd.DataFrame
     scans: Mapping[str, Mapping[str, Scan]]
     unread: list[str]
+    skipped: Sequence[Finding] = ()
 
     def has(self, visit: str, model: Contents) -> set[str]:
         """The sources that were given. Table measures count if they are as whole as the study's."""
@@ -64,6 +66,7 @@ def read_person(
     row = ["" if value is None else str(value) for value in cells.values()]
     visits = _read_visits(Table("as given", [(0, list(cells)), (0, row)], Findings()), model)
     for kind, path in paths.items():
+        refuse_unfetched(path, str(path))
         if not path.exists():
             raise InputError(f"there is no {SOURCES[kind]} at {printable(str(path))}")
     scans = {
@@ -77,7 +80,8 @@ def read_person(
 
 def read_manifest(path: Path, model: Contents, timing: Timing = None) -> NewPeople:
     """A row per visit. Relative paths start at the manifest's folder."""
-    table = read_table(path, [name for role in REQUIRED for name in USUAL_NAMES[role]], Findings())
+    findings = Findings()
+    table = read_table(path, [name for role in REQUIRED for name in USUAL_NAMES[role]], findings)
     scans = {
         kind: _scans(table, kind, path.parent, model, timing)
         for kind in MODALITIES
@@ -88,20 +92,24 @@ def read_manifest(path: Path, model: Contents, timing: Timing = None) -> NewPeop
         visit: {str(kind): found[row] for kind, found in scans.items() if row in found}
         for row, visit in visits["visit"].items()
     }
-    return NewPeople(visits.set_index("visit"), by_visit, table.unread())
+    return NewPeople(visits.set_index("visit"), by_visit, table.unread(), findings.warnings)
 
 
 def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
     """Raises every problem that the table has gathered."""
     assert table.findings is not None
     table.require_each(USUAL_NAMES[role] for role in REQUIRED)
-    settings = DataSettings(format="manifest", classes=model.classes, labels=model.origin.labels)
+    settings = DataSettings(
+        format="manifest",
+        classes=model.classes,
+        labels=model.origin.labels,
+        missing_codes=model.origin.missing_codes,
+    )
     subject = table.require(*USUAL_NAMES["subject"])
     visits = read_columns(table, settings).assign(subject=table.ids(subject))
     for name in model.inputs:
-        low = 0 if name in model.markers else -math.inf
         column = table.find(*_spellings(name))
-        visits[name] = table.numbers(column, low, censored=True) if column else math.nan
+        visits[name] = read_input(table, column, name, settings) if column else math.nan
     column = table.find(*USUAL_NAMES["visit"])
     tails = table.ids(column, optional=True).fillna("") if column else [""] * len(table)
     table.findings.raise_problems()
@@ -128,8 +136,11 @@ def _scans(
     if not (column := table.find(*USUAL_NAMES[kind])):
         return {}
     paths = table.text(column).dropna().map(lambda cell: folder / cell.replace("\\", "/"))
-    exists = paths.map(Path.exists).astype(bool)
-    table.complain(~exists, f"there is no such {SOURCES[kind]} file or folder. Correct it", column)
+    unfetched, exists = (paths.map(test).astype(bool) for test in (is_unfetched, Path.exists))
+    table.complain(unfetched, UNFETCHED, column)
+    table.complain(
+        ~exists & ~unfetched, f"there is no such {SOURCES[kind]} file or folder. Correct it", column
+    )
     assert table.findings is not None
     scans = {}
     for row, path in paths[exists].items():

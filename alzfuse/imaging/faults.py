@@ -4,16 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from alzfuse.cohort.unfetched import refuse_unfetched
 from alzfuse.core.errors import InputError
 from alzfuse.imaging.volume import ScanError
 
 
 def first_bytes(file: Path) -> bytes:
     """Also shows that the file can be read, for nibabel would call an unreadable one corrupt."""
-    if file.is_symlink() and not file.exists():
-        raise InputError(
-            f"{file} is a link to content that was not fetched. Fetch it, and run again"
-        )
+    refuse_unfetched(file, str(file))
     try:
         with file.open("rb") as opened:
             return opened.read(132)
