@@ -150,6 +150,66 @@ def test_frames_are_weighted_by_their_time_in_the_window(simple):
     assert cohort.description.notes["pet_with_frame_timing"] == 3
 
 
+def chosen(folder, kind, **settings):
+    return folder.read(**settings).scans["sub-01"][kind].files[0]
+
+
+def timed(folder, ending, minute):
+    name = folder.image("sub-01", "", ending)
+    timing = {"InjectionStart": -60 * minute, "FrameTimesStart": [0], "FrameDuration": [1200]}
+    folder.write(name.replace(".nii.gz", ".json"), json.dumps(timing))
+    return name
+
+
+def test_different_t1_acquisitions_are_not_taken_for_repeats(simple):
+    (simple.root / "sub-01/anat/sub-01_T1w.nii.gz").unlink()
+    simple.image("sub-01", "", "acq-cspine_T1w")
+    simple.image("sub-01", "", "acq-mprage_echo-2_T1w")
+    mprage = simple.image("sub-01", "", "acq-mprage_echo-1_T1w")
+    assert chosen(simple, "t1") == mprage
+    simple.image("sub-01", "", "acq-fast_T1w")
+    with pytest.raises(InputError, match=r"acq-fast, acq-mprage\. List .* data\.t1_variants"):
+        simple.read()
+    assert chosen(simple, "t1", t1_variants=["acq-mprage", "acq-fast", "unnamed"]) == mprage
+    with pytest.raises(InputError, match="no usable T1 is named mprage; found acq-fast"):
+        simple.read(t1_variants="mprage")
+
+
+def test_the_late_corrected_pet_is_chosen(simple):
+    (simple.root / "sub-01/pet/sub-01_pet.nii.gz").unlink()
+    timed(simple, "run-1_pet", 0)
+    with pytest.raises(InputError, match=r"(?s)shows blood flow.*sub-01_run-1_pet"):
+        simple.read()
+    late = timed(simple, "run-3_pet", 80)
+    timed(simple, "run-4_pet", 85)
+    for ending in ("rec-nacstat_pet", "acq-early_pet", "trc-AV1451early_pet"):
+        simple.image("sub-01", "", ending)
+    assert chosen(simple, "pet") == late
+    timed(simple, "run-2_pet", 60)
+    with pytest.raises(InputError, match=r"run-2, run-3, run-4\. List .* data\.pet_variants"):
+        simple.read()
+    timing = {"InjectionStart": 0, "FrameTimesStart": 4800, "FrameDuration": 1200}
+    simple.write("pet.json", json.dumps(timing | {"TracerName": "AV1451"}))
+    assert chosen(simple, "pet", pet_minutes=[68, 100]) == late
+
+
+def test_untimed_pet_runs_need_a_choice(simple):
+    (simple.root / "sub-01/pet/sub-01_pet.nii.gz").unlink()
+    runs = [simple.image("sub-01", "", f"run-{run}_pet") for run in (1, 2)]
+    with pytest.raises(InputError, match="need not be repeats: run-1, run-2"):
+        simple.read()
+    assert chosen(simple, "pet", pet_variants=["run-2", "unnamed"]) == runs[1]
+
+
+def test_oasis_3_names_its_tracer_in_acq(bids):
+    bids.participants()
+    for subject in reversed(LABELS):
+        bids.image(subject, "", "T1w")
+        names = {t: bids.image(subject, "", f"acq-{t}_pet") for t in ("AV1451", "AV45", "PIB")}
+        bids.image(subject, "", "trc-AV45early_pet")
+    assert {tracer: chosen(bids, "pet", tracer=tracer) for tracer in names} == names
+
+
 def test_tracers_and_reconstructions_are_not_mixed(simple):
     (simple.root / "pet.json").unlink()
     with pytest.raises(InputError, match="no PET has the tracer AV1451; found unnamed"):
@@ -167,6 +227,7 @@ def test_tracers_and_reconstructions_are_not_mixed(simple):
         ("sub-01/pet/sub-01_pet.json", "{", "not a JSON object"),
         ("sub-01/pet/sub-01_pet.json", '{"FrameDuration": ["x"]}', "FrameDuration is not"),
         ("sub-01/pet/sub-01_trc-PIB_pet.nii", "x", "different tracers"),
+        ("sub-01/pet/sub-01_pet.json", '{"AttenuationCorrection": "none"}', "no attenuation"),
         ("sub-01/anat/sub-02_T1w.nii", "x", "another person"),
         ("participants.tsv", "participant_id\tage\nsub-01\t70", "no column label.*sex"),
         ("participants.tsv", "participant_id\tage\tsex\tgroup", "cohort is empty"),

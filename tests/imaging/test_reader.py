@@ -194,3 +194,55 @@ def test_a_sidecar_times_the_frames_and_an_empty_one_outside_the_window_is_no_fa
         read_frames(*pet_at(tmp_path / "pet.nii.gz"), "pet")
     found = read_frames(*pet_at(tmp_path / "pet.nii.gz", pet_minutes=(75, 105)), "pet")
     assert [(frame.volume.data.max(), frame.seconds) for frame in found] == [(100, 900), (200, 300)]
+
+
+@pytest.mark.parametrize("sform", [0, 1])
+def test_a_quaternion_rounded_over_one_is_no_fault(sform, tmp_path):
+    image = marked().as_reoriented([[0, -1], [1, 1], [2, 1]])
+    image.set_qform(image.affine, 1)
+    image.set_sform(image.affine, sform)
+    header = nib.Nifti1Header(image.to_bytes()[:348])
+    header["quatern_c"] = 1 + 2e-6
+    (tmp_path / "a.nii").write_bytes(header.binaryblock + image.to_bytes()[348:])
+    assert mark_of(read_volume(*scan_at(tmp_path / "a.nii"))) == pytest.approx(MARK_MM, abs=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [("a.v", b"MATRIX72v", "ECAT"), ("a.i.hdr", b"!INTERFILE :=", "Interfile")],
+)
+def test_scanners_own_formats_are_refused_by_name(name, content, kind, tmp_path):
+    (tmp_path / name).write_bytes(content + bytes(600))
+    for path, function in product((tmp_path, tmp_path / name), (check_header, read_frames)):
+        with pytest.raises(ScanError, match=f"the scan is {kind}"):
+            function(*scan_at(path), "pet")
+
+
+def test_a_blank_frame_keeps_its_number_and_mostly_blank_frames_are_refused(tmp_path):
+    def frames(*gains):
+        data = np.stack([marked().get_fdata() * gain for gain in gains], -1)
+        nib.save(nib.Nifti1Image(data, AFFINE), tmp_path / "a.nii")
+        return read_frames(*pet_at(tmp_path / "a.nii"), "pet")
+
+    assert [frame.number for frame in frames(1, np.nan, 1) if frame.is_blank] == [2]
+    with pytest.raises(ScanError, match="frames are blank: frames 1, 3"):
+        frames(0, 1, 0)
+
+
+@pytest.mark.parametrize("axis", range(3))
+def test_lost_slopes_are_told_from_clipping(axis, tmp_path):
+    data = np.random.default_rng(axis).gamma(4, size=(24, 24, 24))
+    stretched = np.rint(32_767 * data / data.max(tuple({0, 1, 2} - {axis}), keepdims=True))
+    with pytest.raises(ScanError, match="lost its slices' scale factors"):
+        read(nib.Nifti1Image(stretched, AFFINE), tmp_path, modality="pet")
+    for sound in (data, data.clip(None, 6)):
+        (volume,) = read(nib.Nifti1Image(sound, AFFINE), tmp_path, modality="pet")
+        assert volume.data == pytest.approx(sound)
+
+
+def test_an_absent_file_is_no_verdict_on_the_scan(tmp_path):
+    (tmp_path / "link.nii").symlink_to("nowhere")
+    for name, cause in (("gone.nii", "missing or unreadable"), ("link.nii", "not fetched")):
+        with pytest.raises(InputError, match=cause) as caught:
+            read_volume(tmp_path, Scan(files=(name,)))
+        assert not isinstance(caught.value, ScanError)

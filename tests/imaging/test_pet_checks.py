@@ -1,0 +1,84 @@
+"""Faults that only a PET's image shows. `benchmarks/pet_checks.py` tries more heads and tracers."""
+
+import numpy as np
+import pytest
+from nibabel.affines import from_matvec
+
+from alzfuse.imaging.pet import process_pet
+from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.imaging.t1 import process_t1
+from alzfuse.imaging.volume import Frame, Volume
+from alzfuse.simulate.scanner import acquire_pet
+from benchmarks import heads, tracers
+
+DEFAULTS = PreprocessSettings()
+
+
+@pytest.fixture(scope="module")
+def head(real_data):
+    return heads.coarse_heads(real_data)[2]
+
+
+@pytest.fixture(scope="module")
+def t1(head):
+    return process_t1(head.t1(), DEFAULTS)
+
+
+def scan(head, name="tau, negative", times=1):
+    random = np.random.default_rng(0)
+    uptake = tracers.uptake_of(head, tracers.PATTERNS[name], random)
+    return acquire_pet(uptake.holding(uptake.data * times), uptake, random, 6, 0.06)
+
+
+def said(t1, *volumes):
+    frames = [Frame(volume, number=number) for number, volume in enumerate(volumes, 1)]
+    verdict = judge(process_pet(frames, t1, DEFAULTS).numbers, QcSettings())
+    return verdict.problems, verdict.flags
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=() if name == "tau, one-sided" else pytest.mark.slow)
+        for name in ("tau, one-sided", "tau, negative", "tau, high", "amyloid, negative", "FDG")
+    ],
+)
+def test_only_the_mirror_image_is_flagged(head, t1, name):
+    pet = scan(head, name)
+    assert said(t1, pet) == ([], [])
+    mirrored = pet.holding(pet.data[::-1].copy())
+    assert said(t1, mirrored) == ([], ["the PET fits better with left and right swapped"])
+
+
+def test_an_uncorrected_pet_is_excluded(head, t1):
+    uncorrected = scan(head, times=4 * tracers.surviving_share(head).data)
+    assert said(t1, uncorrected)[0] == ["the PET seems to have no attenuation correction"]
+
+
+def test_a_t1_with_thick_slices_is_no_pet(head, t1):
+    problems, _ = said(t1, tracers.with_thick_slices(head.t1()))
+    assert problems[0] == "the PET is no PET: it looks like the T1"
+
+
+def test_untimed_frames_of_blood_flow_and_of_binding_are_not_averaged(head, t1):
+    problems, _ = said(t1, scan(head, "FDG"), scan(head))
+    assert problems == ["the PET's frames have no timing, and differ as early and late ones do"]
+
+
+def test_a_blank_frame_is_named_and_a_body_flagged(head, t1):
+    pet = scan(head)
+    body = np.repeat(pet.data[:, :, 30:31], 300, axis=2)
+    lowered = pet.affine @ from_matvec(np.eye(3), [0, 0, -270])
+    whole = Volume(np.concatenate([body, pet.data[:, :, 30:]], axis=2), lowered)
+    assert said(t1, whole, whole.holding(0 * whole.data)) == (
+        [],
+        ["the PET covers the body too", "a blank PET frame was left out (number 2)"],
+    )
+
+
+@pytest.mark.slow
+def test_a_real_pet_shows_none_of_these_faults(real_data, t1):
+    """It has no T1, so another person's stands in."""
+    pet = heads.read_volume(real_data / "pet/florbetapir.nii.gz")
+    assert said(t1, pet)[0] == []
