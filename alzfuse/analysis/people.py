@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from alzfuse.analysis.rounding import MIN_PEOPLE, rounded, rounded_spread
 from alzfuse.analysis.scoring import bootstrap, percentile_interval, weighted_scores
 from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.scores.aligned import Aligned
@@ -17,8 +18,6 @@ from alzfuse.scores.metrics import confusion
 from alzfuse.scores.table import class_numbers
 
 DESCRIBED = ("cdr", "mmse", "meta_temporal_suvr")
-# With fewer people, a mean and its SD would give their values away.
-FEWEST_DESCRIBED = 3
 
 
 def cohort_table(
@@ -50,9 +49,7 @@ def _plasma(people: pd.DataFrame) -> pd.DataFrame:
 
 def _spread(values: pd.Series) -> dict[str, float]:
     known = values.dropna().astype(float)
-    if len(known) < FEWEST_DESCRIBED:
-        return {"people": len(known), "mean": np.nan, "sd": np.nan}
-    return {"people": len(known), "mean": known.mean(), "sd": known.std()}
+    return {"people": len(known), **rounded_spread(known.to_numpy())._asdict()}
 
 
 def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.Series]:
@@ -135,21 +132,29 @@ def conversion(
 def suvr_agreement(people: pd.DataFrame, smallest_group: int) -> dict[str, Any] | None:
     """Our meta-temporal SUVR against UC Berkeley's; the curve is of groups, never of people."""
     pairs = people.reindex(columns=["berkeley_suvr", "meta_temporal_suvr"]).dropna().astype(float)
+    smallest_group = max(smallest_group, MIN_PEOPLE)
     if len(pairs) < smallest_group or (pairs.nunique() < 2).any():
         return None
     theirs, ours = pairs.sort_values("berkeley_suvr", kind="stable").to_numpy().T
     slope, intercept = np.polyfit(theirs, ours, 1)
-    bias, spread = (ours - theirs).mean(), (ours - theirs).std(ddof=1)
-    groups = np.array_split(np.arange(len(pairs)), min(12, len(pairs) // smallest_group))
+    count, pearson = len(pairs), np.corrcoef(theirs, ours)[0, 1]
+    slope_influence = (ours - slope * theirs).std() / theirs.std()
+    bias, spread, _ = rounded_spread(ours - theirs)
+    groups = np.array_split(np.arange(count), min(12, count // smallest_group))
     return {
-        "people": len(pairs),
-        "pearson": np.corrcoef(theirs, ours)[0, 1],
-        "slope": slope,
-        "intercept": intercept,
+        "people": count,
+        "pearson": rounded(pearson, 1 - pearson**2, count),
+        "slope": rounded(slope, slope_influence, count),
+        "intercept": rounded(intercept, slope_influence * np.sqrt(np.mean(theirs**2)), count),
         "bias": bias,
         "limits": [bias - 1.96 * spread, bias + 1.96 * spread],
+        # By everyone's SD: a group's own is small, and the groups add up to everyone.
         "groups": [
-            {"theirs": theirs[each].mean(), "ours": ours[each].mean(), "sd": ours[each].std(ddof=1)}
+            {
+                "theirs": rounded(theirs[each].mean(), theirs.std(), len(each)),
+                "ours": rounded(ours[each].mean(), ours.std(), len(each)),
+                "sd": rounded_spread(ours[each]).sd,
+            }
             for each in groups
         ],
     }

@@ -1,5 +1,9 @@
 """Tables of who was studied, and of what the models chose."""
 
+from collections.abc import Mapping
+from decimal import Decimal
+
+from alzfuse.analysis.rounding import MIN_PEOPLE
 from alzfuse.fusion.settings import SUPERLEARNER
 from alzfuse.report.results import Results
 from alzfuse.report.table import Table
@@ -45,10 +49,8 @@ def cohort(results: Results) -> Table:
         shares = zip(values, counts["people"], strict=True)
         cells[capital(name)] = [*(f"{n} ({n / max(of, 1):.0%})" for n, of in shares), ""]
     for name, spreads in measures.items():
-        size = abs(spreads[-1]["mean"] or 0)
-        digits = 0 if size > 500 else 1 if size > 10 else 2 if size > 0.1 else 3
         cells[MEASURES.get(name, name.replace("plasma.", "Plasma "))] = [
-            *(spread(each["mean"], each["sd"], digits) for each in spreads),
+            *(_spread(each) for each in spreads),
             str(results["people"] - spreads[-1]["people"]),
         ]
     columns = [*groups, "Missing"] if measures else groups
@@ -57,7 +59,8 @@ def cohort(results: Results) -> Table:
         "cohort",
         "The cohort",
         "Counts"
-        + ", and mean ± SD" * bool(measures)
+        + f", and mean ± SD of {MIN_PEOPLE} people or more, rounded to hide any one of them"
+        * bool(measures)
         + ". "
         + described * bool({"cdr", "mmse"} & measures.keys()),
         [
@@ -65,6 +68,12 @@ def cohort(results: Results) -> Table:
             for name, row in cells.items()
         ],
     )
+
+
+def _spread(figures: Mapping[str, float | None]) -> str:
+    """With the digits that rounding has left, and no more."""
+    step = Decimal(f"{figures['step'] or figures['mean'] or 1:g}")
+    return spread(figures["mean"], figures["sd"], max(0, -int(step.as_tuple().exponent)))
 
 
 def superlearner_weights(results: Results) -> Table:
@@ -146,6 +155,7 @@ def suvr(results: Results) -> Table:
         "suvr",
         "Our meta-temporal SUVR against UC Berkeley's",
         "The line gives ours from theirs, and differences are ours minus theirs. Our regions come "
-        "from an atlas and theirs from each person's own anatomy, so an offset is expected.",
+        "from an atlas and theirs from each person's own anatomy, so an offset is expected. "
+        "Figures are rounded to hide any one person.",
         rows,
     )

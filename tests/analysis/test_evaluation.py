@@ -135,8 +135,12 @@ def test_suvr_agreement_agrees_with_scipy_and_needs_berkeleys_column():
     people = PEOPLE.assign(berkeley_suvr=PEOPLE["berkeley_suvr"][:200])
     found = suvr_agreement(people, 10)
     line = stats.linregress(PEOPLE["berkeley_suvr"][:200], PEOPLE["meta_temporal_suvr"][:200])
-    assert [found[key] for key in ("people", "slope", "intercept", "pearson")] == pytest.approx(
-        [200, line.slope, line.intercept, line.rvalue], abs=1e-9
+    # To the steps that hide one person among these 200.
+    steps = {"slope": 0.005, "intercept": 0.005, "pearson": 0.001}
+    exact = {"slope": line.slope, "intercept": line.intercept, "pearson": line.rvalue}
+    assert found["people"] == 200
+    assert {key: found[key] for key in steps} == pytest.approx(
+        {key: round(exact[key] / step) * step for key, step in steps.items()}, abs=1e-9
     )
     assert suvr_agreement(PEOPLE.drop(columns="berkeley_suvr"), 10) is None
 
