@@ -8,7 +8,7 @@ from pathlib import Path
 
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import write_text
+from alzfuse.core.files import atomic, write_text
 
 # A wheel carries these files inside the package (see setup.py); a checkout has them beside it.
 PACKAGED = CODE_ROOT / "alzfuse/_pipeline"
@@ -43,14 +43,20 @@ def copy_pipeline(study: Path) -> None:
             shutil.copytree(source, target, ignore=NOT_CODE, copy_function=shutil.copyfile)
         elif name in MERGED and target.exists():
             # Later lines override earlier ones, so ours keep their order, and the user's follow.
-            ours = source.read_text().splitlines()
-            own = [line for line in target.read_text().splitlines() if line not in ours]
-            write_text(target, "\n".join([*ours, *own, ""]))
+            ours = source.read_bytes().splitlines()
+            own = [line for line in target.read_bytes().splitlines() if line not in ours]
+            _replace(target, b"\n".join([*ours, *own, b""]))
         else:
-            shutil.copyfile(source, target)
+            _replace(target, source.read_bytes())
     (study / "docker/launch").chmod(0o755)
     # For the launcher, so that the study runs without an environment of its own.
     write_text(study / ".interpreter", sys.executable)
+
+
+def _replace(target: Path, content: bytes) -> None:
+    """A link is replaced itself: git holds no copy of what it leads to."""
+    with atomic(target) as partial:
+        partial.write_bytes(content)
 
 
 def git(study: Path, *words: str) -> str:

@@ -1,5 +1,6 @@
 """`alzfuse upgrade`: replace a study's copy of the pipeline."""
 
+import re
 from pathlib import Path
 
 import click
@@ -8,7 +9,7 @@ from alzfuse.cli.pipeline import copy_pipeline, git, pipeline_paths
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
 
-LITTER = ("__pycache__/", ".partial", ".DS_Store")
+LITTER = re.compile(r'/__pycache__/|(\.partial|\.DS_Store)"?$')
 
 
 @click.command()
@@ -26,6 +27,9 @@ def command() -> None:
         )
     if edited := _uncommitted(study):
         raise InputError(f"these changes would be lost; commit or discard them first:\n{edited}")
+    for name in ("alzfuse", *pipeline_paths()):
+        if inner := next((study / name).rglob(".git"), None):
+            raise InputError(f"{inner.parent} is a repository that would be lost. Move it away")
     copy_pipeline(study)
     changed = _uncommitted(study)
     click.echo(
@@ -40,4 +44,4 @@ def _uncommitted(study: Path) -> str:
     paths = ("alzfuse", *pipeline_paths())
     status = git(study, "status", "--porcelain", "--ignored", "--untracked-files", "--", *paths)
     lines = status.splitlines(keepends=True)
-    return "".join(line for line in lines if not any(part in line for part in LITTER))
+    return "".join(line for line in lines if not LITTER.search(line))

@@ -109,6 +109,21 @@ def test_upgrade_keeps_a_study_from_losing_code_that_git_ignores(study):
     assert "stages/mine.py" in alzfuse("upgrade", succeeds=False)
 
 
+def test_upgrade_writes_through_no_link_and_loses_no_repository(study, tmp_path):
+    (tmp_path / "Makefile").write_text("mine")
+    (study / "Makefile").unlink()
+    (study / "Makefile").symlink_to(tmp_path / "Makefile")
+    commit(study)
+    (study / "stages/.git").mkdir()
+    assert "is a repository" in alzfuse("upgrade", succeeds=False)
+    (study / "stages/.git").rmdir()
+    (study / "stages/fit.partial.py").touch()
+    assert "fit.partial.py" in alzfuse("upgrade", succeeds=False)
+    commit(study)
+    alzfuse("upgrade")
+    assert (tmp_path / "Makefile").read_text() == "mine"
+
+
 def test_upgrade_needs_a_study_and_another_installation(tmp_path, monkeypatch):
     for folder, message in ((tmp_path, "is not a study"), (CHECKOUT, "the study's own copy")):
         monkeypatch.chdir(folder)
