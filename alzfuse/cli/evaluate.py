@@ -57,22 +57,23 @@ def command(
     from alzfuse.analysis.roles import Role
     from alzfuse.core.output_folder import OutputFolder
     from alzfuse.report.answer import findings, headline
-    from alzfuse.report.page import ALL_METRICS, PAGE, REPORT_FILES, write_report
+    from alzfuse.report.files import ALL_METRICS, PAGE, REPORT_FILES
+    from alzfuse.report.page import write_report
     from alzfuse.report.results import Results
 
     settings = parse_settings(EvaluateSettings, {"metric": metric, "primary": primary})
-    inputs = [*tables, *filter(None, [covariates])]
+    inputs = dict.fromkeys(filter(None, [*tables, covariates]), "a table that was given")
     folder = OutputFolder(out, "evaluate", [*STATISTICS_FILES, *REPORT_FILES], inputs)
     folder.check([*STATISTICS_FILES, PAGE, ALL_METRICS])  # the other files depend on the results
     order = [name.strip() for name in classes.split(",") if name.strip()]
-    aligned = read_outside(tables, order, lambda note: click.echo(f"Note: {note}.", err=True))
+    aligned = read_outside(tables, order, _tell)
     for name in set(baselines) - set(aligned.models):
         raise InputError(f"--baseline {name!r} is no model: {did_you_mean(name, aligned.models)}")
     roles: dict[str, Role] = {
         name: "baseline" if name in baselines else "outside" for name in aligned.models
     }
     subjects = aligned.people["subject"]
-    people = read_covariates(covariates, subjects) if covariates else pd.DataFrame()
+    people = read_covariates(covariates, subjects, _tell) if covariates else pd.DataFrame()
     results = Results(evaluate(aligned, Context(roles, people), settings))
     with folder.writing() as made:
         write_statistics(made, results.statistics)
@@ -83,3 +84,7 @@ def command(
     for finding in findings(results):
         click.echo(f"{finding.question} {finding.answer}. {finding.reason}")
     click.echo(f"The report is {out / PAGE}")
+
+
+def _tell(note: str) -> None:
+    click.echo(f"Note: {note}.", err=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from alzfuse.cli.timing import timing_options
 from alzfuse.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A table of people: subject, age, sex, and any of t1, pet, plasma.<marker> and label.",
 )
-@click.option("--t1", type=IMAGE, help="A NIfTI, MGZ or OASIS file, or a DICOM folder.")
+@click.option("--t1", type=IMAGE, help="A NIfTI, MGZ or OASIS file, or DICOM.")
 @click.option("--pet", type=IMAGE, help="The same person's tau PET, static or dynamic.")
 @click.option("--age", metavar="YEARS")
 @click.option("--sex", metavar="F|M")
@@ -56,6 +57,7 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     help="Use only this fold's models.",
 )
 @click.option("--cache", type=FOLDER, help="Keep preprocessed scans here, to resume or rerun.")
+@timing_options
 def command(
     model: Path,
     out: Path,
@@ -64,6 +66,7 @@ def command(
     mci_recall: float | None,
     fits: tuple[tuple[int, int], ...],
     cache: Path | None,
+    timing: dict[str, Any],
     **person: Any,
 ) -> None:
     """Stage one new person, or a manifest of them, from raw scans. For research, not diagnosis.
@@ -77,15 +80,17 @@ def command(
     if not manifest and not {"age", "sex"} <= person.keys():
         raise click.UsageError("give --age and --sex for one person, or --manifest for many")
 
+    from alzfuse.deploy.output import check_manifest_is_safe
     from alzfuse.deploy.predictor import Predictor
 
     predictor = Predictor.load(
-        model, coverage=coverage, mci_recall=mci_recall, fits=fits, cache=cache
+        model, coverage=coverage, mci_recall=mci_recall, fits=fits, cache=cache, **timing
     )
-    predictions = (
-        predictor.predict_manifest(manifest) if manifest else predictor.predict_person(**person)
-    )
-    predictions.write(out)
+    if manifest:
+        check_manifest_is_safe(out, manifest)
+        predictions = predictor.predict_manifest(manifest, out=out)
+    else:
+        predictions = predictor.predict_person(**person, out=out)
     click.echo("\n".join(_summary(predictions, out)))
     if refused := len(predictions.visits) - len(predictions.outcomes):
         raise InputError(f"{refused} of {len(predictions.visits)} got no prediction")

@@ -41,7 +41,8 @@ def command(t1: Path, pet: Path | None, out: Path, timing: dict[str, Any], **eng
 
     settings = parse_settings(PreprocessSettings, engines)
     program_digests(settings)
-    folder = OutputFolder(out, "preprocess", FILES, [t1, *filter(None, [pet])], private=True)
+    inputs = dict.fromkeys(filter(None, [t1, pet]), "a scan that was given")
+    folder = OutputFolder(out, "preprocess", FILES, inputs, private=True)
     folder.check(FILES)  # the PET's too: another person's must not stay beside this T1
 
     from alzfuse.cohort.loose import pet_at, scan_at

@@ -6,9 +6,9 @@ matches it is ever replaced or removed.
 
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
@@ -27,13 +27,14 @@ Record = dict[str, list[str]]
 class OutputFolder:
     """`patterns` cover every file that `command` can write, so no record can claim another.
 
-    `inputs` are never replaced. `private` files concern individuals, and are kept out of git.
+    `inputs`, each with what to call it, are never replaced. `private` files concern individuals,
+    and are kept out of git.
     """
 
     path: Path
     command: str
     patterns: Sequence[str]
-    inputs: Sequence[Path] = ()
+    inputs: Mapping[Path, str] = field(default_factory=dict)
     private: bool = False
 
     def check(self, names: Collection[str] = ()) -> list[str]:
@@ -47,7 +48,7 @@ class OutputFolder:
             lines = [f"  {self.path / name} {fault}" for name, fault in faults[:MAX_LISTED]]
             lines += [f"  and {len(faults) - MAX_LISTED} more"] * (len(faults) > MAX_LISTED)
             lines.append("Choose another folder, or move these away." + UNRECORDED * (not record))
-            raise InputError("\n".join([f"writing to {self.path} would replace files:", *lines]))
+            raise InputError("\n".join([f"nothing was written to {self.path}:", *lines]))
         if self.private:
             for folder in _folders(names):
                 ignoring.check_ignore_file(self.path / folder)
@@ -93,7 +94,7 @@ class OutputFolder:
     ) -> Iterator[tuple[str, str]]:
         # By identity, since a link or a file system that ignores case gives a file several names.
         ours = {(name.casefold(), _identity(self.path / name)) for name in earlier}
-        given = {_identity(path.resolve()) for path in self.inputs if path.exists()}
+        given = {_identity(path.resolve()): what for path, what in self.inputs.items()}
         for folder in _folders(names)[1:]:
             if (path := self.path / folder).is_symlink():
                 yield folder, "is a link, and alzfuse writes through none"
@@ -101,7 +102,7 @@ class OutputFolder:
                 yield folder, "is a file, and a folder of that name is needed"
         for name in filter(self._is_there, {*names, *record}):
             if (identity := _identity(self.path / name)) in given:
-                yield name, "is an input of this run"
+                yield name, f"is an input: this would replace {given[identity]}"
             elif (name.casefold(), identity) in ours:
                 continue
             elif name in record:

@@ -1,6 +1,7 @@
 """The folder that `alzfuse predict` writes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from alzfuse.core.ignoring import make_private
 from alzfuse.core.output_folder import OutputFolder
 from alzfuse.deploy.page import person_page
 from alzfuse.deploy.predictions import Predictions
-from alzfuse.deploy.validation import validated, validation_files, write_validation
+from alzfuse.deploy.validation import VALIDATION_FILES, validated, write_validation
 
 TABLE, REGIONS, VALIDATION = "predictions.csv", "regions.csv", "validation"
 
@@ -22,17 +23,21 @@ def page_file(folder: Path, visit: str) -> Path:
 def check_folder(folder: Path, visits: pd.DataFrame) -> None:
     """Before hours of work: whatever comes of these visits can be written."""
     validating = "label" in visits and visits["label"].nunique() > 1
-    _output(folder, validating).check(_files(visits.index, validating))
+    _output(folder).check(_files(visits.index, validating))
+
+
+def check_manifest_is_safe(folder: Path, manifest: Path) -> None:
+    """No record could claim a manifest, so this only gives the better reason, and sooner."""
+    replace(_output(folder), inputs={manifest: "the manifest"}).check([TABLE, REGIONS])
 
 
 def write_predictions(folder: Path, predictions: Predictions) -> None:
-    labelled = validated(predictions)
-    with _output(folder, bool(labelled)).writing() as made:
+    with _output(folder).writing() as made:
         for visit in predictions.visits.index:
             write_text(page_file(made, visit), person_page(predictions, visit))
         write_csv(made / REGIONS, predictions.regions, "%.6g")
         write_csv(made / TABLE, predictions.table)
-        if labelled:
+        if labelled := validated(predictions):
             write_validation(made / VALIDATION, predictions, labelled)
 
 
@@ -41,12 +46,10 @@ def keep_cache_out_of_git(folder: Path) -> None:
     make_private(folder, "cache", [entries, "/raw-digests.json*", "/entry-digests.json*"])
 
 
-def _output(folder: Path, validating: bool) -> OutputFolder:
-    """It needs no inputs named: none of its files can serve as a manifest, a scan or a model."""
-    patterns = _files(["*"], validating or (folder / VALIDATION).exists())
-    return OutputFolder(folder, "predict", patterns, private=True)
+def _output(folder: Path) -> OutputFolder:
+    return OutputFolder(folder, "predict", _files(["*"], validating=True), private=True)
 
 
 def _files(visits: Iterable[str], validating: bool) -> list[str]:
-    validation = [f"{VALIDATION}/{name}" for name in validation_files()] if validating else []
+    validation = [f"{VALIDATION}/{name}" for name in VALIDATION_FILES] if validating else []
     return [TABLE, REGIONS, *(str(page_file(Path(), visit)) for visit in visits), *validation]

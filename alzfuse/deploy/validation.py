@@ -11,19 +11,14 @@ from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.core.files import write_json
 from alzfuse.deploy.predictions import Predictions
 from alzfuse.fusion.settings import FUSION
+from alzfuse.report.files import REPORT_FILES
 from alzfuse.scores.aligned import Aligned
 from alzfuse.scores.table import PLACE
 from alzfuse.uncertainty.calibration import Assessment
 from alzfuse.uncertainty.quality import quality
 
 FIGURES = "uncertainty.json"
-
-
-def validation_files() -> list[str]:
-    """Every file that a validation can have."""
-    from alzfuse.report.page import REPORT_FILES
-
-    return [FIGURES, *STATISTICS_FILES, *REPORT_FILES]
+VALIDATION_FILES = (FIGURES, *STATISTICS_FILES, *REPORT_FILES)
 
 
 def validated(predictions: Predictions) -> list[str]:

@@ -9,30 +9,31 @@ from markupsafe import Markup
 from alzfuse.core.files import write_text
 from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables, uncertainty
 from alzfuse.report.drawing import house_style
+from alzfuse.report.files import ALL_METRICS, PAGE, REPORT_FILES
 from alzfuse.report.methods import methods
 from alzfuse.report.results import Results
 from alzfuse.report.words import SYNTHETIC, SYNTHETIC_MODEL
 
-TABLES = {
-    "flow": study_tables.flow,
-    "cohort": study_tables.cohort,
-    "superlearner_weights": study_tables.superlearner_weights,
-    "stages": study_tables.stages,
-    "regions": study_tables.regions,
-    "suvr": study_tables.suvr,
-    "leaderboard": score_tables.leaderboard,
-    "comparisons": score_tables.comparisons,
-    "uncorrected_tests": score_tables.fixed_model_tests,
-    "fusion_variants": score_tables.variants,
-    "subgroups": score_tables.subgroups,
-    "conversion": score_tables.conversion,
-    "conformal_sets": uncertainty.sets,
-    "calibration_and_severity": uncertainty.calibration,
-    "fusion_paper": papers.fusion_paper,
-    "benchmark_table_1": papers.benchmark_models,
-    "benchmark_table_2": papers.benchmark_ablations,
-    "benchmark_table_3": papers.benchmark_baselines,
-}
+TABLES = (
+    study_tables.flow,
+    study_tables.cohort,
+    study_tables.superlearner_weights,
+    study_tables.stages,
+    study_tables.regions,
+    study_tables.suvr,
+    score_tables.leaderboard,
+    score_tables.comparisons,
+    score_tables.fixed_model_tests,
+    score_tables.variants,
+    score_tables.subgroups,
+    score_tables.conversion,
+    uncertainty.sets,
+    uncertainty.calibration,
+    papers.fusion_paper,
+    papers.benchmark_models,
+    papers.benchmark_ablations,
+    papers.benchmark_baselines,
+)
 CHARTS = {
     "comparison": charts.comparison_bars,
     "confusion": charts.confusion_grid,
@@ -43,19 +44,11 @@ CHARTS = {
     "suvr": charts.suvr_chart,
     "regions": brain.region_map,
 }
-PAGE, ALL_METRICS = "report.html", "tables/all_metrics.csv"
-# Every file that a report can have.
-REPORT_FILES = (
-    PAGE,
-    ALL_METRICS,
-    *(f"tables/{name}.{kind}" for name in TABLES for kind in ("csv", "tex")),
-    *(f"figures/{name}.svg" for name in CHARTS),
-)
 
 
 def write_report(folder: Path, results: Results) -> None:
     synthetic = results["synthetic"]
-    tables = {name: table for name, make in TABLES.items() if (table := make(results)).rows}
+    tables = {table.name: table for table in (make(results) for make in TABLES) if table.rows}
     with house_style():
         figures = {name: chart for name, draw in CHARTS.items() if (chart := draw(results))}
         drawings = {name: chart.svg(name, synthetic) for name, chart in figures.items()}
@@ -83,6 +76,7 @@ def write_report(folder: Path, results: Results) -> None:
     files |= {f"tables/{name}.tex": table.latex(synthetic) for name, table in tables.items()}
     files[ALL_METRICS] = score_tables.all_metrics(results).csv(synthetic)
     for name, text in (files | {PAGE: page}).items():
+        assert name in REPORT_FILES, f"report/files.py does not list {name}"
         write_text(folder / name, text)
 
 

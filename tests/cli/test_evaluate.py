@@ -10,7 +10,9 @@ from sklearn.metrics import f1_score, roc_auc_score
 from alzfuse.analysis import outside
 from alzfuse.cli.main import commands
 from alzfuse.core.errors import InputError
+from alzfuse.core.files import write_text
 from tests.analysis.made_up import made_up_people, made_up_tables
+from tests.pipeline.tables import contents
 
 PEOPLE = made_up_people(60)
 TABLES = made_up_tables(PEOPLE, {"good": 2.5, "poor": 0.1})
@@ -164,3 +166,17 @@ def test_awkward_tables_still_give_a_report_without_undefined_numbers(tmp_path, 
     result = run("awkward.csv", "--metric", metric, "--covariates", "awkward.csv")
     assert result.exit_code == 0, result.output
     assert not re.search(r"\b(nan|None|inf)\b", (tmp_path / "out/report.html").read_text())
+
+
+def test_the_users_figures_stay_and_an_input_is_never_replaced(tmp_path):
+    own = [tmp_path / "out/figures/regions.svg", tmp_path / "out/tables/subgroups.csv"]
+    for file in own:
+        write_text(file, "mine")
+    assert run("good.csv").exit_code == 0
+    assert [file.read_text() for file in own] == ["mine", "mine"]
+
+    given = tmp_path / "out/tables/leaderboard.csv"
+    write_text(given, (tmp_path / "poor.csv").read_text())
+    before = contents(tmp_path)
+    assert "would replace a table that was given" in run(str(given)).output
+    assert contents(tmp_path) == before

@@ -75,4 +75,4 @@ def test_an_earlier_result_that_is_now_the_input_is_kept(tmp_path):
     with OutputFolder(tmp_path / "out", "preprocess", preprocess.FILES).writing() as earlier:
         (earlier / "t1_native.nii.gz").write_text("a scan")
     words = ("preprocess", "--t1", "out/t1_native.nii.gz", "--out", "out")
-    assert "is an input of this run" in run(tmp_path, "alzfuse", *words, check=False)
+    assert "would replace a scan" in run(tmp_path, "alzfuse", *words, check=False)

@@ -81,7 +81,7 @@ def test_no_order_of_runs_and_edits_loses_a_users_file(tmp_path_factory, steps):
             plant(out, files)
             own |= files
         elif own.keys() & {*files, *ours}:
-            with pytest.raises(InputError, match="would replace files"):
+            with pytest.raises(InputError, match="nothing was written"):
                 write(out, files, private=False)
         else:
             write(out, files, private=False)
@@ -107,7 +107,7 @@ def test_one_command_leaves_anothers_files(out):
 def test_an_input_is_known_under_any_name(out, link):
     write(out, FIRST)
     link(out.with_name("input.csv"), out / "table.csv")
-    refused(out, SECOND, "table.csv is an input", inputs=[out.with_name("input.csv")])
+    refused(out, SECOND, "table.csv is an input", inputs={out.with_name("input.csv"): "a table"})
 
 
 @pytest.mark.parametrize("name", ["table.csv", "pages", ".gitignore"])
@@ -131,7 +131,7 @@ def test_nothing_is_removed_through_a_link_and_the_folder_may_be_one(out):
 @pytest.mark.parametrize("name", ["pages", "table.csv/mine"])
 def test_a_file_and_a_folder_do_not_replace_each_other(out, name):
     plant(out, {name: "mine"})
-    refused(out, SECOND, "would replace files")
+    refused(out, SECOND, "nothing was written")
 
 
 def test_a_name_that_differs_in_case_alone_is_the_same_file(out):
@@ -169,7 +169,7 @@ def test_a_failure_leaves_the_earlier_run_or_no_folder(out):
     write(out, FIRST)
     before = contents(out.parent)
     for folder in (out, out.parent / "new/deeper"):
-        with pytest.raises(KeyError), OutputFolder(folder, "try", PATTERNS, (), True).writing():
+        with pytest.raises(KeyError), OutputFolder(folder, "try", PATTERNS, {}, True).writing():
             raise KeyError
     assert contents(out.parent) == before
 
