@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import signal
 import sys
 import time
@@ -15,7 +16,8 @@ from filelock import FileLock, Timeout
 from alzfuse.cli import study
 from alzfuse.core.code import CODE_ROOT, code_files, engine_versions
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import file_digest, write_json
+from alzfuse.core.files import atomic, file_digest, write_json
+from alzfuse.core.locks import folder_lock
 from alzfuse.core.process import STARTED, exit_with_parent
 from alzfuse.core.settings import read_yaml
 
@@ -32,8 +34,14 @@ def run_stage(main: Callable[..., None]) -> None:
         exit_with_parent(parent)
     try:
         stage, keys = _declared(module, words)
-        Path("data").mkdir(exist_ok=True)
-        with FileLock("data/.stage.lock", timeout=LOCK_SECONDS):
+        for folder in (Path("data"), study.cache_folder()):
+            folder.mkdir(parents=True, exist_ok=True)
+        # Experiments share the cache with each other, and not with `alzfuse prune`.
+        with (
+            FileLock("data/.stage.lock", timeout=LOCK_SECONDS),
+            folder_lock(study.cache_folder(), shared=True),
+        ):
+            _detach_small_outs()
             before = _inputs(module, keys) | dict.fromkeys(_edited_while_importing(module))
             main(*words)
             after = _inputs(module, keys)
@@ -58,6 +66,14 @@ def _declared(module: str, words: list[str]) -> tuple[str, list[str]]:
                 keys = [key.replace("${item}", item) for key in body.get("params", [])]
                 return f"{name}@{item}".rstrip("@"), keys
     raise InputError(f"no stage of dvc.yaml runs {module} {' '.join(words)}")
+
+
+def _detach_small_outs() -> None:
+    """Give earlier stages' tables their own copies, so that no edit of one reaches DVC's cache."""
+    for file in [each for out in study.SMALL_OUTS for each in (out, *out.rglob("*"))]:
+        if file.is_file() and file.lstat().st_nlink > 1:
+            with atomic(file) as partial:
+                shutil.copy2(file, partial)
 
 
 def _inputs(module: str, keys: list[str]) -> dict[str, Any]:

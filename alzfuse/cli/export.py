@@ -1,9 +1,5 @@
 """`alzfuse export`: a study's fused model as one folder."""
 
-import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -64,17 +60,10 @@ def command(folder: Path) -> None:
 
 
 def _refuse_stale_outputs() -> None:
-    """Settings are exported from params, so the models must be those that params describe."""
-    words = [sys.executable, "-m", "dvc", "status", "--json", "--with-deps", "uncertainty"]
-    quiet = os.environ | {"DVC_NO_ANALYTICS": "1"}
-    run = subprocess.run(words, env=quiet, capture_output=True, text=True)
-    if run.returncode:
-        raise InputError(f"DVC cannot tell whether this study is up to date: {run.stderr.strip()}")
-    # `source` always runs, and what it finds shows as a change to the next stage.
-    if stale := [stage for stage in json.loads(run.stdout) if stage != "source"]:
-        raise InputError(
-            f"these stages are out of date: {', '.join(stale)}. Run `dvc repro` or `dvc pull` first"
-        )
+    """Settings are exported from params, so the models must be those of params and exclusions."""
+    from alzfuse.cli.freshness import refuse_stale
+
+    refuse_stale("uncertainty")
 
 
 def _contents(cohort: "Cohort", held_out: "HeldOut", people: "People") -> "Contents":
@@ -123,5 +112,6 @@ def _origin(cohort: "Cohort") -> "Origin":
         acquisition={key: str(facts.notes[key]) for key in ACQUISITION if key in facts.notes},
         pet_minutes=data.pet_minutes,
         labels=data.labels,
+        missing_codes=data.missing_codes,
         aligned_coverage=None if coverages is None else round(coverages.median(), 3),
     )

@@ -13,7 +13,17 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.process import ONE_THREAD
 
 # The module `alzfuse.cli.<name>` holds each as `command`.
-COMMANDS = ("init", "check", "preprocess", "evaluate", "audit", "export", "predict", "upgrade")
+COMMANDS = (
+    "init",
+    "check",
+    "preprocess",
+    "evaluate",
+    "audit",
+    "export",
+    "predict",
+    "prune",
+    "upgrade",
+)
 # These hand out the installed code, so they never defer to a study's copy.
 FROM_INSTALLATION = ("init", "upgrade")
 

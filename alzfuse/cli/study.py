@@ -10,7 +10,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from alzfuse.core.entry import MANIFEST
 from alzfuse.core.errors import InputError
+from alzfuse.core.lookalikes import is_exclusion_list, resembles_exclusion_list
 from alzfuse.core.settings import parse_settings, read_yaml
 
 T = TypeVar("T")
@@ -30,17 +32,21 @@ FEATURES = Path("data/features.csv")
 FOLDS = Path("data/folds.csv")
 MODELS = Path("data/models")
 EXPLAINED = Path("data/explained")
+PREDICTIONS = Path("data/predictions")
+DIAGNOSTICS = Path("data/diagnostics")
 METRICS = Path("metrics")
+# The outs that people open. They are small, and none is in our own cache.
+SMALL_OUTS = (INGESTED, QC, COHORT, FEATURES, FOLDS, PREDICTIONS, DIAGNOSTICS, EXPLAINED)
 # Also keeps these outs from being empty in a study without scans, which DVC would warn of.
 PER_VISIT = "A folder per visit. These are individuals' data, and must stay out of git.\n"
 
 
 def predictions_file(group: str) -> Path:
-    return Path("data/predictions") / f"{group}.csv"
+    return PREDICTIONS / f"{group}.csv"
 
 
 def diagnostics_file(group: str) -> Path:
-    return Path("data/diagnostics") / f"{group}.json"
+    return DIAGNOSTICS / f"{group}.json"
 
 
 def fit_folder(group: str, model: str, repeat: int, fold: int) -> Path:
@@ -59,9 +65,34 @@ def digest_memory() -> Path:
     return cache_folder() / "raw-digests.json"
 
 
+def published_entries() -> list[Path]:
+    """The cache entries that are in the outs."""
+    depths = {PREPROCESSED: "*", REGIONS: "*", MODELS: "*/*/*"}
+    return [file.parent for out, each in depths.items() for file in out.glob(f"{each}/{MANIFEST}")]
+
+
 def exclusions_file() -> Path:
-    """Visits or people that the user leaves out by hand."""
-    return home() / "data/exclude.csv"
+    """Visits or people that the user leaves out by hand. The file need not exist.
+
+    A list that would go unread is refused, since its people would stay in.
+    """
+    usual = home() / "data/exclude.csv"
+    near = sorted([*home().glob("*"), *usual.parent.glob("*")])
+    lists = [file for file in near if file.parent == usual.parent and is_exclusion_list(file)]
+    chosen = lists[0] if lists and usual not in lists else usual
+    # A download is never edited, so a list in it is in order once the study has its own.
+    skipped = {cache_folder(), *[home() / "data/raw"] * bool(lists)}
+    folders = [each for each in near if each not in skipped and not each.name.startswith(".")]
+    strays = [file for file in near if file != chosen and resembles_exclusion_list(file)]
+    strays += [file for each in folders for file in each.glob("[eE]*") if is_exclusion_list(file)]
+    if strays := sorted(set(strays) - {chosen}):
+        raise InputError(
+            f"{', '.join(map(str, strays))} would go unread, and anyone listed there would stay "
+            f"in. List people to leave out in {chosen} alone. Move other lists out of the study"
+        )
+    if chosen.is_symlink() and not chosen.exists():
+        raise InputError(f"{chosen} is a link that leads nowhere. Mount or restore its target")
+    return chosen
 
 
 def raw_folder() -> Path:

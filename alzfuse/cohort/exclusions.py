@@ -9,8 +9,8 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.eligibility import BY_HAND
-from alzfuse.cohort.findings import Findings
-from alzfuse.cohort.sheets import padded, read_rows
+from alzfuse.cohort.findings import Findings, Refusal
+from alzfuse.cohort.sheets import Row, padded, read_rows
 from alzfuse.cohort.tables import Table
 
 SUBJECT_COLUMNS = ("subject", "ptid", "participant_id", "subject_id", "id")
@@ -23,7 +23,8 @@ def read_exclusions(
 
     Any other column, such as a reason, is the user's own and is never read.
     """
-    rows = read_rows(path, path.name, (*SUBJECT_COLUMNS, "visit", "reason"))
+    rows = _rows(path, findings)
+    _check_header_is_first(path, rows[0][0], known)
     table = Table(path.name, padded(rows), findings)  # typed by hand, a row may end early
     table.require(*SUBJECT_COLUMNS, "visit")
     subjects = _named(table, table.find(*SUBJECT_COLUMNS), known["subject"])
@@ -41,6 +42,10 @@ def read_exclusions(
     return people, {name for names in visits.values() for name in names}
 
 
+def count_exclusions(path: Path) -> int:
+    return len(_rows(path, Findings())) - 1
+
+
 def without_names(cohort: Cohort) -> Cohort:
     """People who were left out whole and by hand are still counted, but under no id."""
     excluded = cohort.excluded
@@ -55,6 +60,22 @@ def without_names(cohort: Cohort) -> Cohort:
             visit=excluded["visit"].mask(gone & excluded["visit"].notna(), blanks),
         ),
     )
+
+
+def _rows(path: Path, findings: Findings) -> list[Row]:
+    return read_rows(path, path.name, (*SUBJECT_COLUMNS, "visit", "reason"), findings)
+
+
+def _check_header_is_first(path: Path, header: int, known: pd.DataFrame) -> None:
+    """Sorting a sheet can move its header down, and rows above a header pass for a title."""
+    for column in ("subject", "visit") if header > 1 else ():
+        try:
+            first = read_rows(path, path.name, list(known[column].dropna()), Findings())[0][0]
+        except Refusal:  # no row names any of these
+            continue
+        if first < header:
+            what = "someone is listed above the header. Make the header the first row"
+            raise Refusal(what, f"{path.name}, row {first}")
 
 
 def _named(table: Table, column: str | None, known: Iterable[str]) -> dict[int, set[str]]:

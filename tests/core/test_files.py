@@ -3,8 +3,9 @@ import os
 import pandas as pd
 import pytest
 
+from alzfuse.core import fingerprint
 from alzfuse.core.code import CODE_ROOT, code_files, engine_versions
-from alzfuse.core.files import atomic, file_digest, link, read_csv, write_csv, write_text
+from alzfuse.core.files import atomic, file_digest, link, read_csv, read_json, write_csv, write_text
 from alzfuse.core.fingerprint import digest_files, walk_files
 
 
@@ -63,3 +64,13 @@ def test_a_models_key_holds_its_own_code_and_no_other_models():
     assert "alzfuse/imaging/atlas.yaml" in names("alzfuse.imaging.regions")
     assert "xgboost" in engine_versions("alzfuse.models.tabular.boosting")
     assert "torch" not in engine_versions("alzfuse.models.crossval")
+
+
+def test_the_memory_of_raw_files_holds_no_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprint, "SETTLED_SECONDS", 0)
+    memory = tmp_path / "memory.json"
+    write_text(memory, '{"sub-02.nii": ["as 0.1.0 kept it", ""]}')
+    write_text(tmp_path / "sub-01.nii", "")
+    digest_files(tmp_path, ["sub-01.nii"], memory)
+    fingerprint.forget_plain_names(memory)
+    assert "sub-" not in memory.read_text() and len(read_json(memory)) == 1

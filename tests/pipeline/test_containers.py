@@ -21,7 +21,7 @@ def inside(folder, *words, **more):
 
 
 def test_every_stage_leaves_the_native_lock(finished, fresh):
-    assert computed(inside(fresh, "dvc", "repro")) == 9
+    assert computed(inside(fresh, "dvc", "repro")) == 21
     assert results(fresh) == results(finished)
     records = (json.loads(file.read_text()) for file in (fresh / "data/runs").iterdir())
     assert {record["runtime"] for record in records} == {RUNTIME}

@@ -97,7 +97,7 @@ def test_an_edited_raw_table_is_noticed_at_the_same_size_and_time(study):
 
 def is_remembered(study):
     memory = study / "data/cache/raw-digests.json"
-    return memory.exists() and bool(json.loads(memory.read_text())["manifest.csv"][0])
+    return memory.exists() and any(stamp for stamp, _ in json.loads(memory.read_text()).values())
 
 
 def test_exclusions_cannot_be_lost_in_silence(study):

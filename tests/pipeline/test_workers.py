@@ -97,7 +97,7 @@ def test_dask_gives_the_local_results_when_a_worker_is_killed(finished, fresh, t
     ):
         wait_until(lambda: len(finished_items(fresh)) > 2 and len(descendants(workers[0])) > 1)
         workers[0].kill()
-        assert computed(output_of(process)) == 9
+        assert computed(output_of(process)) == 21
     assert results(fresh) == results(finished)
 
 
