@@ -5,35 +5,30 @@ from typing import Literal
 
 import numpy as np
 
-from alzfuse.models.contract import View
-from alzfuse.models.networks.views import Modality, normalised
+from alzfuse.models.networks.views import ImageView
 
 Plane = Literal["axial", "coronal", "sagittal"]
 AXES = {"sagittal": 0, "coronal": 1, "axial": 2}
 DEPTH = (0.3, 0.7)
 
 
-class SliceView(View):
+class SliceView(ImageView):
     """(count, size, size), upright, from the box around the brain. One slice is the centre's."""
 
-    source: Modality
     plane: Plane
     count: int
     size: int
 
-    @property
-    def modality(self) -> str:
-        return self.source
-
-    def render(self, scan: Path) -> np.ndarray:
+    def arrange(self, boxed: np.ndarray) -> np.ndarray:
         from alzfuse.imaging.resample import resize
-        from alzfuse.imaging.volume import bounding_box
 
-        image, inside = normalised(scan, self.source)
-        stack = np.moveaxis(image[bounding_box(inside)], AXES[self.plane], 0)
+        stack = np.moveaxis(boxed, AXES[self.plane], 0)
         depths = np.linspace(*DEPTH, self.count) if self.count > 1 else np.array([0.5])
         slices = np.rot90(stack[np.rint(depths * (len(stack) - 1)).astype(int)], axes=(1, 2))
-        return resize(slices, (self.count, self.size, self.size)).astype(np.float16)
+        return resize(slices, (self.count, self.size, self.size))
+
+    def spacing(self, box_mm: np.ndarray) -> np.ndarray:
+        return np.delete(box_mm, AXES[self.plane])[::-1] / self.size
 
 
 class EmbeddingView(SliceView):

@@ -1,5 +1,6 @@
 """A preprocessed scan as a network's input. Scanner gain changes none of it."""
 
+from abc import abstractmethod
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,6 +13,7 @@ from alzfuse.models.contract import View
 Modality = Literal["t1", "pet"]
 Side = Annotated[int, Field(ge=8, le=256)]
 Shape = tuple[Side, Side, Side]
+Box = tuple[slice, ...]
 
 # Fixed, since a z-score would erase how much tau there is overall.
 MOST_SUVR = 4.0
@@ -39,21 +41,47 @@ def normalised(scan: Path, modality: Modality) -> tuple[np.ndarray, np.ndarray]:
     return result, inside
 
 
-class VolumeView(View):
-    """(1, *shape): the template's whole grid, or with `crop` the box around this brain."""
+class ImageView(View):
+    """A view that is cut from a box of the template's grid, and resized."""
 
     source: Modality
-    shape: Shape
-    crop: bool = False
 
     @property
     def modality(self) -> str:
         return self.source
 
-    def render(self, scan: Path) -> np.ndarray:
-        from alzfuse.imaging.resample import resize
+    def box(self, inside: np.ndarray) -> Box:
+        """The part of the grid that is shown, given where this person's brain is."""
         from alzfuse.imaging.volume import bounding_box
 
+        return bounding_box(inside)
+
+    @abstractmethod
+    def arrange(self, boxed: np.ndarray) -> np.ndarray:
+        """The box's voxels, of an image or of a region's mask, as the network takes them."""
+
+    @abstractmethod
+    def spacing(self, box_mm: np.ndarray) -> np.ndarray:
+        """The size in mm of one of the view's voxels, along each axis but the first."""
+
+    def render(self, scan: Path) -> np.ndarray:
         image, inside = normalised(scan, self.source)
-        image = image[bounding_box(inside)] if self.crop else image
-        return resize(image, self.shape)[None].astype(np.float16)
+        return self.arrange(image[self.box(inside)]).astype(np.float16)
+
+
+class VolumeView(ImageView):
+    """(1, *shape): the template's whole grid, or with `crop` the box around this brain."""
+
+    shape: Shape
+    crop: bool = False
+
+    def box(self, inside: np.ndarray) -> Box:
+        return super().box(inside) if self.crop else tuple(slice(0, side) for side in inside.shape)
+
+    def arrange(self, boxed: np.ndarray) -> np.ndarray:
+        from alzfuse.imaging.resample import resize
+
+        return resize(boxed, self.shape)[None]
+
+    def spacing(self, box_mm: np.ndarray) -> np.ndarray:
+        return box_mm / self.shape
