@@ -84,6 +84,22 @@ def test_replayed_graphs_train_as_plain_calls_do(tmp_path, monkeypatch):
 
 
 @needs_gpu
+@pytest.mark.parametrize(
+    ("dropout", "augment", "differ"), [(0, None, False), (0.3, None, True), (0, {}, True)]
+)
+def test_each_replay_draws_new_augmentation_and_dropout(dropout, augment, differ, tmp_path):
+    recipe = {"model": "densenet3d", "shape": [32, 32, 32], "blocks": [2, 2], "dropout": dropout}
+    with claim_device() as device:
+        trainer = make_trainer(recipe | {"training": {"augment": augment}}, 32, device, tmp_path)
+        trainer.epoch()
+        images, table, batch = next(trainer.samples.batches(np.arange(8), 1))
+        inputs = images, table, trainer.targets[batch], images.new_ones(())
+        assert 8 in trainer.backward.graphs
+        losses = {trainer.backward(*inputs).item() for _ in range(4)}
+    assert len(losses) == (4 if differ else 1)
+
+
+@needs_gpu
 def test_a_cohort_too_large_for_the_gpu_trains_from_disk(tmp_path, monkeypatch):
     monkeypatch.setattr("alzfuse.models.networks.samples.GPU_SHARE", 0)
     recipe = {"model": "densenet3d", "shape": [32, 32, 32], "blocks": [2, 2]}

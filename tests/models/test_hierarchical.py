@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from alzfuse.core.files import read_json
 from alzfuse.models.hierarchical import combine
 from alzfuse.models.hierarchical.decision import decide, recompose, tune_thresholds
+from tests.models.people import RECIPES
+from tests.models.test_contract import first_fold
 
 
 def test_recomposition_eq_9():
@@ -52,3 +57,38 @@ def test_people_who_are_not_eligible_are_scored_but_teach_nothing():
     after = combine.cross_fitted(features, targets, eligible, c=1, seed=0)
     assert after[1:].tolist() == before[1:].tolist()
     assert after[0] > 0.99
+
+
+def test_every_inner_fold_is_scored_and_a_new_person_gets_the_mean_of_those_networks(
+    inputs, tmp_path
+):
+    recipe = RECIPES["hier"] | {"scored_folds": None}
+    model, training, held_out = first_fold("hier", *inputs, recipe).arguments
+    model.fit(training, tmp_path)
+    kept = training.people.cache.run(model._networks_task(training))
+    out_of_sample = np.array(read_json(kept / "scores.json")["scores"][0])
+    together = model.predict(held_out, tmp_path).scores["stage1_pet"]
+
+    files, alone = sorted(tmp_path.glob("stage1/pet*")), []
+    networks = [file.read_bytes() for file in files]
+    assert len(set(networks)) == 3
+    for fold, network in enumerate(networks):
+        for file in files:
+            file.unlink(missing_ok=True)
+        files[0].write_bytes(network)
+        alone.append(model.predict(held_out, tmp_path).scores["stage1_pet"])
+        own = training.take(training.inner == fold).people
+        scores = model.predict(own, tmp_path).scores["stage1_pet"]
+        assert scores == pytest.approx(out_of_sample[training.inner == fold])
+    assert together == pytest.approx(np.mean(alone, axis=0))
+
+
+def test_other_plasma_refits_the_meta_models_and_no_network(inputs, tmp_path):
+    people, *rest = inputs
+    doubled = replace(people, table=people.table.assign(**{"plasma.ptau217": people.table["age"]}))
+    for name, each, more in (("first", people, {}), ("second", doubled, {"meta_c": 1})):
+        model, training, _ = first_fold("hier", each, *rest, RECIPES["hier"] | more).arguments
+        model.fit(training, tmp_path / name)
+    first, second = tmp_path / "first/stage2", tmp_path / "second/stage2"
+    assert (first / "pet0.safetensors").samefile(second / "pet0.safetensors")
+    assert (first / "meta.safetensors").read_bytes() != (second / "meta.safetensors").read_bytes()

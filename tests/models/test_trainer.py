@@ -3,20 +3,23 @@ from copy import deepcopy
 import numpy as np
 import pytest
 import torch
+from monai.networks.nets import DenseNet
 from torch import nn
 
 from alzfuse.core.device import claim_device
 from alzfuse.core.errors import InputError
 from alzfuse.models.benchmark.slice_views import SliceView
 from alzfuse.models.networks.augment import augment
+from alzfuse.models.networks.checkpoints import brier_skill
 from alzfuse.models.networks.classifier import tuned_thresholds
-from alzfuse.models.networks.kernels import prepare_kernels
+from alzfuse.models.networks.kernels import prefer_cuda_kernels, prepare_kernels
 from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.parts import FoldedStem
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.settings import Augmentation, LossSettings, TrainerSettings
 from alzfuse.models.networks.trainer import Trainer
 from alzfuse.models.networks.views import VolumeView
+from alzfuse.models.registry import parse_model
 from tests.models.people import COUNT, ball, write_visit
 
 VIEW = VolumeView(source="pet", shape=(16, 20, 16))
@@ -73,7 +76,7 @@ def test_class_weights_count_scans_or_people_as_the_sampling_does(samples):
 
 def test_accumulated_batches_equal_one_large_batch(samples):
     pair = [
-        trainer(samples, scans="one", batch=b, accumulate=a, learning_rate=0.01)
+        trainer(samples, scans="one", batch=b, accumulate=a, learning_rate=0.02)
         for b, a in ((12, 1), (4, 3))
     ]
     for each in pair:
@@ -90,7 +93,7 @@ def test_early_stopping_restores_the_best_epoch(samples):
     scores = iter([0.9, 0.2, 0.5, 0.4, 0.3, 0.8])
     options = {"least_epochs": 2, "patience": 2, "learning_rate": 0.01}
     selecting, fixed = (trainer(samples, ~validation, **options) for _ in range(2))
-    history = selecting.run_selecting(validation, lambda matrix: next(scores))
+    history = selecting.run_selecting(validation, lambda *_: next(scores))
     fixed.run(3)
     assert (history.best_epoch, len(history.scores)) == (3, 5)
     assert weights(selecting.network).tolist() == weights(fixed.network).tolist()
@@ -102,6 +105,7 @@ def test_the_backbone_waits_and_then_learns_at_its_own_cosine_rate(samples):
         "backbone_learning_rate": 1e-5,
         "schedule": "cosine",
         "epochs": 2,
+        "warmup_epochs": 0,
     }
     staged = trainer(samples, **options)
     staged.epoch()
@@ -109,6 +113,56 @@ def test_the_backbone_waits_and_then_learns_at_its_own_cosine_rate(samples):
     staged.epoch()
     assert weights(staged.network.backbone).tolist() != weights(Tiny().backbone).tolist()
     assert [group["lr"] for group in staged.optimiser.param_groups] == pytest.approx([1e-4, 5e-6])
+
+
+def test_the_learning_rate_rises_through_the_warm_up(samples):
+    warming, rates = trainer(samples, warmup_epochs=4, learning_rate=0.01), []
+    for _ in range(5):
+        warming.epoch()
+        rates.append(warming.optimiser.param_groups[0]["lr"])
+    assert rates == pytest.approx([0.0025, 0.005, 0.0075, 0.01, 0.01])
+
+
+def test_the_kept_weights_are_the_moving_average_of_the_trained_ones(samples):
+    options = {"batch": 2 * COUNT, "learning_rate": 0.05}  # one update an epoch
+    plain, expected = trainer(samples, average_epochs=0, **options), 0
+    for update in range(1, 21):
+        plain.epoch()
+        expected += (weights(plain.network) - expected) / np.clip(update / 5, 1, 3)
+    averaged = trainer(samples, average_epochs=3, **options)
+    averaged.run(20)
+    assert weights(averaged.network) == pytest.approx(expected, abs=1e-3)
+    assert weights(averaged.network) != pytest.approx(weights(plain.network), abs=0.02)
+
+
+def test_batch_statistics_are_those_of_the_training_people_as_they_are(samples):
+    class Normalised(Tiny):
+        def __init__(self):
+            super().__init__()
+            self.norm = nn.BatchNorm3d(1)
+
+        def forward(self, images, table):
+            return super().forward(self.norm(images), table)
+
+    network, chosen = Normalised().to(samples.device), np.arange(COUNT) < 20
+    loss, settings = make_loss(LossSettings()), TrainerSettings()
+    Trainer(network, samples, LABELS, chosen, loss, settings, 0).run(2)
+    images = samples.images[samples.of(chosen)].float()
+    assert network.norm.running_mean.item() == pytest.approx(images.mean().item(), rel=1e-3)
+    assert network.norm.running_var.item() == pytest.approx(images.var().item(), rel=1e-3)
+
+
+def test_brier_skill_weighs_classes_alike_from_a_uniform_guess_to_perfect():
+    labels = np.array([0, 0, 0, 0, 1, 2])
+    assert brier_skill(labels, np.eye(3)[labels]) == 1
+    assert brier_skill(labels, np.full((6, 3), 1 / 3)) == pytest.approx(0)
+    assert brier_skill(labels, np.eye(3)[0 * labels]) == pytest.approx(-1)
+
+
+def test_later_visits_train_and_are_never_scored(samples):
+    everyone = np.ones(COUNT, bool)
+    assert len(samples.of(everyone)) == COUNT + 2
+    assert samples.scored(everyone).tolist() == samples.firsts.tolist()
 
 
 def test_divergence_is_an_error(samples):
@@ -187,6 +241,20 @@ def test_faster_kernels_give_the_same_values_and_gradients(layer, shape):
     prepared = prepare_kernels(deepcopy(layer), torch.device("cpu"))
     torch.testing.assert_close(results(prepared), results(layer), atol=1e-3, rtol=1e-4)
     assert prepared.state_dict().keys() == layer.state_dict().keys()
+
+
+@pytest.mark.parametrize("ceil_mode", [True, False])
+def test_the_densenet_computes_what_monais_does(ceil_mode):
+    recipe = {"model": "densenet3d", "stem": 8, "growth": 4, "blocks": [2, 1, 2]}
+    ours = parse_model(recipe | {"ceil_mode": ceil_mode}, "m").build(3, 0, False)
+    theirs = DenseNet(3, 1, 3, 8, 4, (2, 1, 2))
+    theirs.load_state_dict(ours.body.state_dict())
+    for transition in (theirs.features.transition1, theirs.features.transition2):
+        transition.pool.ceil_mode = ceil_mode
+    images = torch.randn(3, 1, 27, 35, 19, generator=torch.Generator().manual_seed(0))
+    expected = theirs(images)
+    torch.testing.assert_close(ours(images, None), expected)
+    torch.testing.assert_close(prefer_cuda_kernels(ours)(images, None), expected)
 
 
 def test_a_cohort_too_large_for_memory_trains_the_same_from_disk(inputs, monkeypatch):

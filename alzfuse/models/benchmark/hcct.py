@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -21,10 +22,13 @@ class HybridCompactTransformer(nn.Module):
         layers: int,
         dropout: float,
         classes: int,
+        ceil_mode: bool,
     ) -> None:
         super().__init__()
-        self.blocks = nn.Sequential(*map(_block, (1, *channels), channels))
-        self.project = nn.Linear(math.prod(side >> len(channels) for side in shape), width)
+        self.blocks = nn.Sequential(*map(partial(_block, ceil_mode), (1, *channels), channels))
+        rounded = math.ceil if ceil_mode else math.floor
+        cells = math.prod(rounded(side / 2 ** len(channels)) for side in shape)
+        self.project = nn.Linear(cells, width)
         self.cls = nn.Parameter(0.02 * torch.randn(1, 1, width))
         self.positions = nn.Parameter(0.02 * torch.randn(1, channels[-1] + 1, width))
         self.encoder = transformer(width, heads, 3 * width, layers, dropout)
@@ -39,8 +43,10 @@ class HybridCompactTransformer(nn.Module):
         return self.head(torch.cat([cls[:, 0], pooled], 1))
 
 
-def _block(inputs: int, outputs: int) -> nn.Sequential:
-    convolution = nn.Conv3d(inputs, outputs, 3, padding=1, bias=False)
+def _block(ceil_mode: bool, inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
-        convolution, nn.BatchNorm3d(outputs), nn.ReLU(inplace=True), nn.MaxPool3d(2)
+        nn.Conv3d(inputs, outputs, 3, padding=1, bias=False),
+        nn.BatchNorm3d(outputs),
+        nn.ReLU(inplace=True),
+        nn.MaxPool3d(2, ceil_mode=ceil_mode),
     )

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
+from alzfuse.models.networks.checkpoints import Selection
 from alzfuse.models.networks.classifier import Classifier
 from alzfuse.models.networks.settings import Augmentation, LossSettings, TrainerSettings
 
@@ -23,6 +24,8 @@ class BenchmarkTraining(TrainerSettings):
     backbone_learning_rate: float | None = Field(3e-5, gt=0)
     weight_decay: float = Field(0.05, ge=0)
     schedule: Literal["constant", "cosine"] = "cosine"
+    warmup_epochs: float = Field(0, ge=0)
+    average_epochs: float = Field(0, ge=0)
     half: Literal["float16", "bfloat16"] = "bfloat16"
     augment: Unflipped | None = Unflipped()
 
@@ -36,4 +39,4 @@ class BenchmarkLoss(LossSettings):
 class BenchmarkNetwork(Classifier):
     training: BenchmarkTraining = BenchmarkTraining()
     loss: BenchmarkLoss = BenchmarkLoss()
-    select: Literal["cost_sensitive", "balanced", "macro_f1"] = "macro_f1"
+    select: Selection = "macro_f1"

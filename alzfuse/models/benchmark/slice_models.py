@@ -117,6 +117,8 @@ class DenseNetConcat(DenseNet121):
 class ResNet50(DenseNet121):
     backbone: Backbone = "resnet50.a1_in1k"
     slices: int = Field(1, ge=1, le=64)
+    # On an even side its strides stop short of the last pixels, which slights the right hemisphere.
+    size: int = Field(225, ge=32, le=1024)
 
 
 class TwoStageTraining(BenchmarkTraining):

@@ -23,8 +23,13 @@ class VolumeNetwork(BenchmarkNetwork):
 
 
 class ResNet3d(VolumeNetwork):
+    """Without `ceil_mode`, the strides of an even side start at its first voxel and stop short of
+    its last, so the brain's right, front and top edges count for half as much as the others.
+    """
+
     shape: Shape = (128, 128, 128)
     channels: Four = (64, 128, 256, 512)
+    ceil_mode: bool = True
 
     def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
         from monai.networks.nets import ResNet
@@ -34,6 +39,7 @@ class ResNet3d(VolumeNetwork):
         sizes = [2, 2, 2, 2], list(self.channels)
         body = ResNet("basic", *sizes, n_input_channels=1, conv1_t_stride=2, num_classes=classes)
         body.conv1 = FoldedStem.like(body.conv1)
+        body.maxpool.ceil_mode = self.ceil_mode
         return ImageOnly(body, ["layer1", "layer2", "layer3", "layer4"])
 
 
@@ -78,6 +84,7 @@ class Hcct(VolumeNetwork):
     heads: PositiveInt = 8
     layers: PositiveInt = 3
     dropout: float = Field(0.25, ge=0, lt=1)
+    ceil_mode: bool = True
 
     @model_validator(mode="after")
     def _sizes_agree(self) -> Self:
@@ -93,5 +100,5 @@ class Hcct(VolumeNetwork):
         from alzfuse.models.networks.parts import ImageOnly
 
         sizes = self.shape, self.channels, self.width, self.heads, self.layers
-        body = HybridCompactTransformer(*sizes, self.dropout, classes)
+        body = HybridCompactTransformer(*sizes, self.dropout, classes, self.ceil_mode)
         return ImageOnly(body, [f"blocks.{n}" for n in range(len(self.channels))])

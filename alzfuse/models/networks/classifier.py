@@ -2,17 +2,18 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import Field
 
 from alzfuse.models.contract import People, Prediction, Training, View
+from alzfuse.models.networks.checkpoints import SCORES
 from alzfuse.models.networks.recipe import Recipe
 from alzfuse.models.networks.settings import LossSettings
 from alzfuse.models.tabular.scaling import Scaler
-from alzfuse.scores.metrics import CLASS_COUNT, confusion, macro_f1
-from alzfuse.scores.selection import AD, CN, MCI, balanced_score, cost_sensitive_score
+from alzfuse.scores.metrics import CLASS_COUNT, confusion
+from alzfuse.scores.selection import AD, CN, MCI, balanced_score
 
 if TYPE_CHECKING:
     import torch
@@ -20,15 +21,13 @@ if TYPE_CHECKING:
     from alzfuse.models.networks.recipe import Explained
     from alzfuse.models.networks.samples import Samples
 
-SCORES = {"cost_sensitive": cost_sensitive_score, "balanced": balanced_score, "macro_f1": macro_f1}
 THRESHOLDS = np.arange(0.2, 0.81, 0.05).round(2)
 
 
 class Classifier(Recipe):
-    """`select` scores checkpoints. `members` networks, each from its own seed, are averaged."""
+    """`members` networks, each from its own seed, are averaged."""
 
     loss: LossSettings = LossSettings()
-    select: Literal["cost_sensitive", "balanced", "macro_f1"] = "cost_sensitive"
     members: int = Field(1, ge=1, le=100)
 
     def fit(self, training: Training, folder: Path) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Modules that several networks share."""
 
+from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
@@ -51,6 +52,13 @@ def _fold(volumes: Tensor) -> Tensor:
     x, y, z = (side // 2 for side in volumes.shape[2:])
     blocks = volumes.reshape(-1, x, 2, y, 2, z, 2).permute(0, 1, 3, 5, 2, 4, 6)
     return blocks.reshape(-1, x, y, z, 8).movedim(-1, 1)
+
+
+def swapped(layers: nn.Sequential, first: str, second: str) -> nn.Sequential:
+    """The same layers under the same names, with two of them in each other's place."""
+    other = {first: second, second: first}
+    names = [other.get(name, name) for name, _ in layers.named_children()]
+    return nn.Sequential(OrderedDict((name, layers.get_submodule(name)) for name in names))
 
 
 def perceptron(inputs: int, widths: Sequence[int], dropout: float) -> nn.Sequential:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from alzfuse.models.contract import Model, People
+from alzfuse.models.networks.checkpoints import Selection
 from alzfuse.models.networks.settings import TrainerSettings
 
 if TYPE_CHECKING:
@@ -17,9 +18,13 @@ if TYPE_CHECKING:
 
 
 class Recipe(Model):
-    """A network's images are its `views`, joined along the channel axis."""
+    """A network's images are its `views`, joined along the channel axis.
+
+    `select` names the score that chooses its checkpoint.
+    """
 
     training: TrainerSettings = TrainerSettings()
+    select: Selection = "brier"
     uses_gpu: ClassVar[bool] = True
 
     @abstractmethod

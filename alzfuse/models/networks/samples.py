@@ -19,10 +19,15 @@ class Samples:
     def __init__(
         self, people: People, views: Sequence[View], table: np.ndarray, device: torch.device
     ) -> None:
-        by_view = [view.files(people) for view in views]
+        by_view = [view.files(people.with_later()) for view in views]
         self.files = list(zip(*(chain(*by_person) for by_person in by_view), strict=True))
         self.counts = np.array([len(f) for f in by_view[0]] if views else [1] * len(people))
         self.owners = np.repeat(np.arange(len(people)), self.counts)
+        self.firsts = np.cumsum(self.counts) - self.counts
+        scored = self.counts.copy()
+        if views:
+            scored[:] = [len(people.scans[views[0].modality][each]) for each in people.table.index]
+        self.is_scored = np.arange(len(self.owners)) < (self.firsts + scored)[self.owners]
         self.device = device
         self.table = torch.as_tensor(table[self.owners], dtype=torch.float32, device=device)
         self.images: Tensor | None = None if views else self.table[:, :0]
@@ -40,9 +45,12 @@ class Samples:
         """The samples of the people for whom `people` is true."""
         return np.flatnonzero(people[self.owners])
 
+    def scored(self, people: np.ndarray) -> np.ndarray:
+        """As `of`, without the later visits, which only train."""
+        return np.flatnonzero(people[self.owners] & self.is_scored)
+
     def one_each(self, people: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        first = np.cumsum(self.counts) - self.counts
-        return first[people] + random.integers(self.counts[people])
+        return self.firsts[people] + random.integers(self.counts[people])
 
     def batches(
         self, samples: np.ndarray, sections: int

@@ -17,7 +17,7 @@ class Augmentation(Settings):
 
 
 class TrainerSettings(Settings):
-    """The defaults are the fusion paper's (A.1.4), where it gives any."""
+    """The optimiser's defaults are the fusion paper's (A.1.4). It has no warm-up or averaging."""
 
     epochs: int = Field(80, ge=1)
     least_epochs: int = Field(10, ge=1)
@@ -30,6 +30,8 @@ class TrainerSettings(Settings):
     weight_decay: float = Field(0.01, ge=0)
     clip: float = Field(1.0, gt=0)
     schedule: Literal["constant", "cosine"] = "constant"
+    warmup_epochs: float = Field(2, ge=0)
+    average_epochs: float = Field(4, ge=0)
     scans: Literal["all", "one"] = "all"
     half: Literal["float16", "bfloat16"] = "float16"
     augment: Augmentation | None = Augmentation()

@@ -1,7 +1,7 @@
 """The one trainer. A network is any module that maps images and table rows to logits."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,14 +10,18 @@ from torch import Tensor, nn
 
 from alzfuse.core.errors import InputError
 from alzfuse.models.networks.augment import augment
+from alzfuse.models.networks.averaging import WeightAverage
+from alzfuse.models.networks.checkpoints import Score
 from alzfuse.models.networks.graphs import Graphed
 from alzfuse.models.networks.kernels import set_training
 from alzfuse.models.networks.losses import Loss
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.settings import TrainerSettings
-from alzfuse.scores.metrics import confusion
 
-Score = Callable[[np.ndarray], np.ndarray]
+# Batch statistics come from this many samples after each epoch, and from all of them at the end.
+STATISTICS_SAMPLES = 128
+# Without gradients, this many batches fit in the memory of one.
+INFERENCE_BATCHES = 4
 
 
 @dataclass
@@ -48,6 +52,9 @@ class Trainer:
         self.history = History()
         self.targets = torch.as_tensor(labels[samples.owners], device=device)
         counted = labels[samples.owners[self._draw()]]
+        # Batch normalisation needs two samples in every batch.
+        self.sections = min(math.ceil(len(counted) / settings.batch), len(counted) // 2)
+        self.updates, self.updates_per_epoch = 0, math.ceil(self.sections / settings.accumulate)
         self.weights = torch.tensor(loss.class_weights(np.bincount(counted))).float().to(device)
 
         on_gpu = device.type == "cuda"
@@ -64,14 +71,18 @@ class Trainer:
         )
         groups = [{"params": list(named.values())}, {"params": self.backbone}]
         self.optimiser = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        horizon = settings.average_epochs * self.updates_per_epoch
+        self.average = WeightAverage(network, horizon, self.mixed) if horizon else None
+        # What is validated, and in the end kept.
+        self.candidate = self.average.network if self.average else network
         self.forward = Graphed(self._probabilities, device)
 
     def run(self, epochs: int) -> History:
-        """A fixed number of epochs, as for a refit."""
+        """A fixed number of epochs."""
         for _ in range(epochs):
             self.epoch()
         self.history.best_epoch = epochs
-        return self.history
+        return self._finish()
 
     def run_selecting(self, validation: np.ndarray, score: Score) -> History:
         """Stop early, and leave the network as it was at its best on the validation people."""
@@ -79,9 +90,9 @@ class Trainer:
         best, state = (-np.inf, -np.inf), {}
         for epoch in range(1, settings.epochs + 1):
             self.epoch()
+            self._recompute_statistics(STATISTICS_SAMPLES)
             probabilities = self.validate(validation)
-            matrix = confusion(truth, probabilities.argmax(1), probabilities.shape[1])
-            history.scores.append(float(score(matrix)))
+            history.scores.append(score(truth, probabilities))
             # Few people give many ties; the likelihood breaks them.
             merit = (
                 history.scores[-1],
@@ -89,18 +100,16 @@ class Trainer:
             )
             if epoch <= min(settings.least_epochs, settings.epochs) or merit > best:
                 best, history.best_epoch = merit, epoch
-                state = {name: value.clone() for name, value in self.network.state_dict().items()}
+                state = {name: value.clone() for name, value in self.candidate.state_dict().items()}
             if epoch - history.best_epoch >= settings.patience:
                 break
-        self.network.load_state_dict(state)
-        return history
+        self.candidate.load_state_dict(state)
+        return self._finish()
 
     def epoch(self) -> None:
-        settings, done = self.settings, len(self.history.losses)
+        settings, done, sections = self.settings, len(self.history.losses), self.sections
         self._begin(done)
         order = self.random.permutation(self._draw())
-        # Batch normalisation needs two samples in every batch.
-        sections = min(math.ceil(len(order) / settings.batch), len(order) // 2)
         total = torch.zeros((), device=self.samples.device)
         for number, (images, table, batch) in enumerate(self.samples.batches(order, sections)):
             # The epoch's last update may gather fewer batches.
@@ -114,13 +123,27 @@ class Trainer:
             raise InputError(f"training diverged in epoch {done + 1}: lower training.learning_rate")
 
     def validate(self, people: np.ndarray) -> np.ndarray:
-        set_training(self.network, False)
-        chosen = self.samples.of(people)
-        batches = self.samples.batches(chosen, math.ceil(len(chosen) / (2 * self.settings.batch)))
+        set_training(self.candidate, False)
+        chosen = self.samples.scored(people)
         probabilities = torch.cat(
-            [self.forward(images, table).clone() for images, table, _ in batches]
+            [self.forward(images, table).clone() for images, table, _ in self._batches(chosen)]
         )
         return self.samples.per_person(chosen, probabilities.double().cpu().numpy())
+
+    def _batches(self, chosen: np.ndarray) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+        size = INFERENCE_BATCHES * self.settings.batch
+        return self.samples.batches(chosen, math.ceil(len(chosen) / size))
+
+    def _recompute_statistics(self, most: int | None = None) -> None:
+        if self.average:
+            # Always the same draw, so that scores differ between epochs only through the weights.
+            shuffled = np.random.default_rng(0).permutation(self.samples.of(self.chosen))
+            self.average.recompute_statistics(self._batches(shuffled[:most]))
+
+    def _finish(self) -> History:
+        self._recompute_statistics()
+        self.network.load_state_dict(self.candidate.state_dict())
+        return self.history
 
     def _draw(self) -> np.ndarray:
         if self.settings.scans == "one":
@@ -133,10 +156,10 @@ class Trainer:
         if done in (0, settings.frozen_epochs):
             for parameter in self.backbone:
                 parameter.requires_grad_(done >= settings.frozen_epochs)
+            self.learning = [each for each in self.network.parameters() if each.requires_grad]
+            for parameter in self.learning:
+                parameter.grad = torch.zeros_like(parameter)
             self.backward = Graphed(self._backward, self.samples.device)
-        cosine = (1 + math.cos(math.pi * done / settings.epochs)) / 2
-        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
-            group["lr"] = rate * (cosine if settings.schedule == "cosine" else 1)
 
     def _backward(self, images: Tensor, table: Tensor, targets: Tensor, share: Tensor) -> Tensor:
         if self.settings.augment and images.ndim >= 4:
@@ -144,18 +167,34 @@ class Trainer:
         with self.mixed:
             logits = self.network(images, table)
         loss = self.loss.mean(logits.float(), targets, self.weights)
-        self.scaler.scale(loss * share).backward()
+        gradients = torch.autograd.grad(
+            self.scaler.scale(loss * share), self.learning, materialize_grads=True
+        )
+        # One kernel for all, where `backward` would launch one for each parameter.
+        torch._foreach_add_([each.grad for each in self.learning], gradients)  # type: ignore[misc]
         return loss.detach()
 
     def _update(self) -> None:
-        groups = self.optimiser.param_groups
+        self.updates += 1
+        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
+            group["lr"] = rate * self._schedule()
         self.scaler.unscale_(self.optimiser)
-        nn.utils.clip_grad_norm_([p for g in groups for p in g["params"]], self.settings.clip)
+        nn.utils.clip_grad_norm_(self.learning, self.settings.clip)
         self.scaler.step(self.optimiser)
         self.scaler.update()
         # A graph adds into the gradients that it saw, so they must stay in place.
         self.optimiser.zero_grad(set_to_none=False)
+        if self.average:
+            self.average.update()
+
+    def _schedule(self) -> float:
+        """The share of the learning rate that this update gets."""
+        settings = self.settings
+        warm = min(self.updates / max(settings.warmup_epochs * self.updates_per_epoch, 1), 1)
+        if settings.schedule == "constant":
+            return warm
+        return warm * (1 + math.cos(math.pi * len(self.history.losses) / settings.epochs)) / 2
 
     def _probabilities(self, images: Tensor, table: Tensor) -> Tensor:
         with torch.no_grad(), self.mixed:
-            return self.network(images, table).float().softmax(1)
+            return self.candidate(images, table).float().softmax(1)
