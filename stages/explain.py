@@ -5,7 +5,7 @@ from pathlib import Path
 from alzfuse.cli import study
 from alzfuse.cli.inputs import load_inputs
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.core.files import read_json, write_text
+from alzfuse.core.files import read_json, write_csv, write_text
 from alzfuse.explain.settings import ExplainSettings
 from alzfuse.models.contract import Model
 from alzfuse.models.crossval import narrow
@@ -15,7 +15,10 @@ from alzfuse.models.voxel.model import VoxelModel
 from alzfuse.scores.table import read_predictions
 from stages.runner import run_stage
 
-CONTENTS = "Grad-CAM for each network, and the weights of each voxel model. Left is on the left.\n"
+CONTENTS = """\
+For each network, Grad-CAM on held-out people and a table of regional occlusion. For each voxel
+model, its weights. Left is on the left.
+"""
 
 
 def main() -> None:
@@ -29,7 +32,9 @@ def main() -> None:
 
 
 def _explain(group: str, name: str, model: Model, settings: ExplainSettings) -> None:
+    from alzfuse.explain.held_out import FoldNetworks
     from alzfuse.explain.montage import choose_people, draw_montage
+    from alzfuse.explain.occlusion import occlusion_table
     from alzfuse.explain.weights import draw_weights
 
     def folder_of(repeat: int, fold: int) -> Path:
@@ -43,9 +48,12 @@ def _explain(group: str, name: str, model: Model, settings: ExplainSettings) -> 
         folders = [folder_of(*place) for place, _ in table.groupby(["repeat", "fold"])]
         draw_weights(path, f"{name}: weights, mean of {len(folders)} fits{note}", model, folders)
     elif isinstance(model, Recipe):
-        people, chosen = narrow(load_inputs().people, model, name), choose_people(table, settings)
-        title = f"{name}: Grad-CAM for the class called, on held-out people{note}"
-        draw_montage(path, title, model, people, chosen, folder_of)
+        networks = FoldNetworks(model, narrow(load_inputs().people, model, name), folder_of)
+        title = f"{name}: evidence for a later stage (red) or an earlier one (blue){note}"
+        draw_montage(path, title, networks, choose_people(table, settings))
+        if settings.occluded:
+            drops = occlusion_table(networks, table, settings.occluded)
+            write_csv(path.with_suffix(".occlusion.csv"), drops, "%.3g")
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""What fitted models look at: Grad-CAM for networks, and the voxel model's weights."""
+"""What fitted models look at: Grad-CAM, regional occlusion and the voxel model's weights."""

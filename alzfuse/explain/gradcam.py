@@ -1,16 +1,28 @@
 """Grad-CAM (Selvaraju et al. 2017), from the deepest stage whose map is fine enough to read."""
 
+import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, avg_pool3d
+
+from alzfuse.imaging.resample import resize
+from alzfuse.imaging.volume import SIGMA_PER_FWHM
 
 LEAST_CELLS = 10  # along a slice's height, or a volume's front-to-back axis
+# Early stages answer to a lesion's rim more than to its middle.
+SMOOTHING_FWHM_MM = 16
 
 
-def grad_cam(network: nn.Module, images: Tensor, table: Tensor, target: int) -> Tensor | None:
-    """For one sample, (volumes or slices, *cells) with a peak of one. None without spatial maps.
+def severity_contrast(logits: Tensor) -> Tensor:
+    """The log-odds of the most severe class against the least severe, for (n, classes) logits."""
+    return logits[:, -1] - logits[:, 0]
 
-    A network that tells only the first class from the rest takes any later `target` as the rest.
+
+def grad_cam(network: nn.Module, images: Tensor, table: Tensor) -> np.ndarray | None:
+    """One sample's signed map of the severity contrast, in the shape of its image.
+
+    Evidence for the least severe class is an absence, so a map of that class alone would peak
+    wherever the disease cannot be. Returns None for a network without spatial maps.
     """
     outputs: list[Tensor] = []
     hooks = [
@@ -18,7 +30,7 @@ def grad_cam(network: nn.Module, images: Tensor, table: Tensor, target: int) -> 
         for name in getattr(network, "stages", [])
     ]
     try:
-        logits = network.eval()(images, table)[0]
+        logits = network.eval()(images, table)
     finally:
         for hook in hooks:
             hook.remove()
@@ -27,14 +39,19 @@ def grad_cam(network: nn.Module, images: Tensor, table: Tensor, target: int) -> 
         return None
     readable = [maps for maps in spatial if maps.shape[-2] >= LEAST_CELLS]
     maps = readable[-1] if readable else spatial[0]
-    # What raises all logits alike decides nothing.
-    (gradient,) = torch.autograd.grad(logits[min(target, len(logits) - 1)] - logits.mean(), maps)
+    (gradient,) = torch.autograd.grad(severity_contrast(logits), maps)
     if getattr(getattr(network, "backbone", None), "output_fmt", "") == "NHWC":
         maps, gradient = maps.movedim(-1, 1), gradient.movedim(-1, 1)
     weights = gradient.mean(tuple(range(2, maps.ndim)), keepdim=True)
-    heat = (weights * maps).sum(1, keepdim=True).detach()
-    # Relative to the typical cell, since an offset would drown or erase the map; and smoothed,
-    # since early stages answer to a lesion's rim more than to its middle.
-    smooth = avg_pool3d if maps.ndim == 5 else avg_pool2d
-    heat = smooth(heat - heat.median(), 3, stride=1, padding=1)[:, 0].relu()
-    return heat / heat.max().clamp_min(1e-30)
+    return resize((weights * maps).sum(1).detach().cpu().numpy(), tuple(images.shape[1:]))
+
+
+def within_brain(heat: np.ndarray, brain: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+    """Smooth a (volumes or slices, *voxels) map inside the brain, and centre it on its median.
+
+    `spacing` is a voxel's size in mm. An offset would drown the map, and says nothing of place.
+    """
+    sigmas = [0, *(SMOOTHING_FWHM_MM * SIGMA_PER_FWHM / spacing)]
+    total, share = (gaussian_filter(each * brain, sigmas) for each in (heat, np.ones_like(heat)))
+    smooth = total / np.maximum(share, 1e-6)
+    return np.where(brain, smooth - np.median(smooth[brain]), 0)

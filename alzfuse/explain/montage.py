@@ -1,19 +1,14 @@
 """Grad-CAM for a few held-out people, each through the network of their own fold."""
 
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from alzfuse.core.device import claim_device
-from alzfuse.explain.gradcam import grad_cam
+from alzfuse.explain.gradcam import grad_cam, within_brain
+from alzfuse.explain.held_out import Case, FoldNetworks
 from alzfuse.explain.panels import Panel, draw_rows, three_planes
 from alzfuse.explain.settings import ExplainSettings
-from alzfuse.imaging.resample import resize
-from alzfuse.models.contract import People
-from alzfuse.models.networks.recipe import Recipe
-from alzfuse.scores.table import class_numbers, classes_of
 
 
 def choose_people(table: pd.DataFrame, settings: ExplainSettings) -> pd.DataFrame:
@@ -27,41 +22,32 @@ def choose_people(table: pd.DataFrame, settings: ExplainSettings) -> pd.DataFram
     )
 
 
-def draw_montage(
-    path: Path,
-    title: str,
-    model: Recipe,
-    people: People,
-    chosen: pd.DataFrame,
-    folder_of: Callable[[int, int], Path],
-) -> None:
-    rows = dict(_rows(model, people, chosen, folder_of))
-    if rows:
-        draw_rows(path, title, rows, signed=False)
-    else:
+def draw_montage(path: Path, title: str, networks: FoldNetworks, chosen: pd.DataFrame) -> None:
+    """Everyone shares one scale, so that a person with little evidence gets a faint map."""
+    panels = {case.subject: _panels(case) for case in networks.cases(chosen)}
+    if not panels or not all(panels.values()):
         print(f"No {path.name}: nobody was chosen, or the network has no spatial maps.")
+        return
+    peak = max(np.abs(heat).max() for each in panels.values() for _, heat in each) or 1
+    rows = {
+        f"{row.subject}\n{row.label}, called {row.decision}": [
+            (image, heat / peak) for image, heat in panels[row.subject]
+        ]
+        for row in chosen.itertuples()
+    }
+    draw_rows(path, title, rows)
 
 
-def _rows(
-    model: Recipe, people: People, chosen: pd.DataFrame, folder_of: Callable[[int, int], Path]
-) -> Iterator[tuple[str, list[Panel]]]:
-    decisions = class_numbers(chosen["decision"], classes_of(chosen))
-    with claim_device() as device:
-        for row, decision in zip(chosen.itertuples(), decisions, strict=True):
-            person = people.take(people.table.index.get_indexer([row.subject]))
-            network, samples = model.explained(person, folder_of(row.repeat, row.fold), device)
-            images, table, _ = next(samples.batches(np.zeros(1, int), 1))
-            heat = grad_cam(network, images, table, int(decision))
-            if heat is None:
-                return
-            caption = f"{row.subject}\n{row.label}, called {row.decision}"
-            yield caption, _panels(images[0].cpu().numpy(), heat.cpu().numpy(), len(model.views()))
-
-
-def _panels(images: np.ndarray, heat: np.ndarray, planes: int) -> list[Panel]:
-    if images.ndim == 4:
-        return three_planes(images[0], resize(heat[0], images[0].shape))
-    per_plane = len(images) // planes
-    centres = slice(per_plane // 2, None, per_plane)
-    heat = resize(heat, images.shape)[centres]
-    return list(zip(images[centres], heat / max(heat.max(), 1e-9), strict=True))
+def _panels(case: Case) -> list[Panel]:
+    raw, count = grad_cam(case.network, case.images, case.table), len(case.geometries)
+    if raw is None:
+        return []
+    images = np.split(case.images[0].cpu().numpy(), count)
+    heats = [
+        within_brain(heat, geometry.brain, geometry.spacing)
+        for heat, geometry in zip(np.split(raw, count), case.geometries, strict=True)
+    ]
+    if raw.ndim == 4:
+        return three_planes(images[0][0], heats[0][0])
+    centre = len(images[0]) // 2
+    return [(image[centre], heat[centre]) for image, heat in zip(images, heats, strict=True)]

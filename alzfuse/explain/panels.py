@@ -17,8 +17,8 @@ def three_planes(image: np.ndarray, heat: np.ndarray) -> list[Panel]:
     return [(np.rot90(image.take(peak[a], a)), np.rot90(heat.take(peak[a], a))) for a in (2, 1, 0)]
 
 
-def draw_rows(path: Path, title: str, rows: Mapping[str, list[Panel]], signed: bool) -> None:
-    """Maps run from 0 to 1, or with `signed` from -1 to 1."""
+def draw_rows(path: Path, title: str, rows: Mapping[str, list[Panel]]) -> None:
+    """Maps run from -1, in blue, to 1, in red."""
     from matplotlib.figure import Figure
 
     across, down = -(-len(rows) // ROWS_PER_COLUMN), min(len(rows), ROWS_PER_COLUMN)
@@ -34,9 +34,8 @@ def draw_rows(path: Path, title: str, rows: Mapping[str, list[Panel]], signed: b
             axes.imshow(
                 np.where(image == 0, image.min(), image), cmap="gray", interpolation="bilinear"
             )
-            colours = "bwr" if signed else "autumn"
-            opacity = 0.85 * np.abs(heat).clip(0, 1) ** (0.6 if signed else 1.5)
-            axes.imshow(heat, cmap=colours, vmin=-int(signed), vmax=1, alpha=opacity)
+            opacity = 0.85 * np.abs(heat).clip(0, 1) ** 0.6
+            axes.imshow(heat, cmap="bwr", vmin=-1, vmax=1, alpha=opacity)
             axes.set_axis_off()
     with atomic(path) as partial:
         figure.savefig(partial, format="png", dpi=110)

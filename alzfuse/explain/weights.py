@@ -23,4 +23,4 @@ def draw_weights(path: Path, title: str, model: VoxelModel, folders: Sequence[Pa
         fine = resample(brain().holding(coarse), template).data
         caption = f"More {name} here means a later stage (red) or an earlier one (blue)"
         rows[caption] = three_planes(template.data[::-1], fine[::-1])
-    draw_rows(path, title, rows, signed=True)
+    draw_rows(path, title, rows)

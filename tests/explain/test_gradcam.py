@@ -8,16 +8,22 @@ from PIL import Image
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.keys import Stored
-from alzfuse.explain.gradcam import grad_cam
+from alzfuse.explain.geometry import Geometry
+from alzfuse.explain.gradcam import grad_cam, within_brain
+from alzfuse.explain.held_out import Case
 from alzfuse.explain.montage import choose_people
+from alzfuse.explain.occlusion import occlusion_drops
 from alzfuse.explain.settings import ExplainSettings
+from alzfuse.imaging.atlas import load_atlas
+from alzfuse.models.benchmark.slice_views import SliceView
 from alzfuse.models.contract import People, View
 from alzfuse.models.networks.fitting import fresh_network
 from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.trainer import Trainer
+from alzfuse.models.networks.views import VolumeView
 from alzfuse.models.registry import parse_model
-from tests.models.people import TRAINING, TRIFUSE
+from tests.models.people import TRAINING, TRIFUSE, write_visit
 
 FIT = {
     "training": TRAINING
@@ -81,18 +87,59 @@ def test_the_map_peaks_at_a_planted_lesion_until_the_weights_are_randomised(name
         network, samples, numbers % 3, numbers < 24, make_loss(model.loss), model.training, 0
     ).run(30)
 
-    images, table, _ = next(samples.batches(np.array([26]), 1))  # held out, and at the last stage
-    heat = grad_cam(network, images, table, target=2)
-    assert heat.shape == (shape[0], *[10] * (len(shape) - 1))
-    for each in heat.numpy():
-        peak = np.array(np.unravel_index(each.argmax(), each.shape))
-        assert np.abs(peak - np.floor(10 * np.array(place[: each.ndim]))).max() <= 1
+    def heat_of(network, person):
+        images, table, _ = next(samples.batches(np.array([person]), 1))
+        spacing = np.array([180 / side for side in shape[1:]])
+        return within_brain(grad_cam(network, images, table), np.ones(shape, bool), spacing)
 
-    random = [
-        grad_cam(fresh_network(model, 3, samples, seed), images, table, 2) for seed in range(1, 7)
-    ]
-    assert all((each - heat).abs().max() > 0.1 for each in random)
+    heat, healthy = heat_of(network, 26), heat_of(network, 24)  # both held out
+    assert heat.shape == shape
+    for each in heat:
+        peak = np.array(np.unravel_index(each.argmax(), each.shape)) / each.shape
+        assert np.abs(peak - place[: each.ndim]).max() <= 0.15
+    assert np.abs(healthy).max() < 0.5 * heat.max()
+
+    random = [heat_of(fresh_network(model, 3, samples, seed), 26) for seed in range(1, 7)]
     assert np.mean([np.corrcoef(each.ravel(), heat.ravel())[0, 1] for each in random]) < 0.7
+
+
+def test_the_map_is_signed_kept_to_the_brain_and_smoothed_in_millimetres():
+    heat, brain = np.zeros((1, 61, 121)), np.zeros((1, 61, 121), bool)
+    heat[0, 30, 60], heat[0, 0, 0], brain[0, 5:-5, 10:-10] = -1, 100, True
+    smooth = within_brain(heat, brain, np.array([2.0, 1.0]))[0]
+    assert not smooth[~brain[0]].any() and smooth.max() < 1e-9
+    half = smooth[30, 60] / 2  # 8 mm from the peak, along either axis
+    assert [smooth[34, 60], smooth[30, 68]] == pytest.approx([half, half], rel=0.01)
+
+
+class LeftHippocampus(torch.nn.Module):
+    """Its log-odds of the last class are three times the region's mean."""
+
+    def __init__(self, share):
+        super().__init__()
+        self.weights = torch.from_numpy(share / share.sum())
+
+    def forward(self, images, table):
+        return (images * self.weights).sum().view(1, 1) * torch.tensor([-1, 0, 2])
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        VolumeView(source="pet", shape=(91, 109, 91)),
+        VolumeView(source="pet", shape=(96, 112, 112), crop=True),
+        SliceView(source="pet", plane="coronal", count=9, size=128),
+    ],
+)
+def test_occlusion_finds_the_region_that_a_network_reads(view, tmp_path):
+    lesion = load_atlas().mask("left_hippocampus")
+    write_visit(tmp_path, lesion, strength=1)
+    geometry, images = Geometry(view, tmp_path), torch.from_numpy(view.render(tmp_path)).float()
+    network = LeftHippocampus(geometry.region("left_hippocampus") > 0.99)
+    case = Case("person", network, images[None], torch.zeros(1, 0), [geometry])
+    regions = ["macro_hippocampus", "right_hippocampus", "macro_parietal"]
+    drops = occlusion_drops(case, torch.zeros_like(images), regions)
+    assert list(drops.values()) == pytest.approx([3, 0, 0], abs=0.05)
 
 
 def test_six_right_and_three_wrong_with_the_classes_in_turn():
@@ -111,3 +158,7 @@ def test_a_study_gets_a_picture_for_each_image_model(small_study):
     pictures = sorted((small_study / "data/explained").glob("*.png"))
     assert [file.stem for file in pictures] == ["baselines.voxels", "hier", "mri", "pet"]
     assert all(np.asarray(Image.open(file)).std() > 30 for file in pictures)
+    for name in ("mri", "pet", "hier"):
+        table = pd.read_csv(small_study / f"data/explained/{name}.occlusion.csv")
+        assert table.query("region == 'hippocampus'")["class"].tolist() == ["CN", "MCI", "AD"]
+        assert table["drop"].notna().all() and table["drop"].any()

@@ -1,0 +1,50 @@
+"""Held-out people as their own fold's network sees them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+import pandas as pd
+from torch import Tensor, nn
+
+from alzfuse.core.device import claim_device
+from alzfuse.explain.geometry import Geometry
+from alzfuse.models.contract import People
+from alzfuse.models.networks.recipe import Recipe
+from alzfuse.models.networks.views import ImageView
+
+
+@dataclass(frozen=True)
+class Case:
+    """One person's first scan. `images` and `table` are a batch of one."""
+
+    subject: str
+    network: nn.Module
+    images: Tensor
+    table: Tensor
+    geometries: list[Geometry]  # one per view
+
+
+@dataclass(frozen=True)
+class FoldNetworks:
+    """`folder_of` gives the fitted model of a repeat and a fold."""
+
+    model: Recipe
+    people: People
+    folder_of: Callable[[int, int], Path]
+
+    def cases(self, rows: pd.DataFrame) -> Iterator[Case]:
+        """For rows of a prediction table, fold by fold."""
+        views = cast(list[ImageView], self.model.views())
+        with claim_device() as device:
+            for (repeat, fold), subjects in rows.groupby(["repeat", "fold"])["subject"]:
+                people = self.people.take(self.people.table.index.get_indexer(subjects))
+                network, samples = self.model.explained(
+                    people, self.folder_of(repeat, fold), device
+                )
+                batches = samples.batches(samples.firsts, len(people))
+                for subject, (images, table, _) in zip(subjects, batches, strict=True):
+                    scan = people.scans[views[0].modality][subject][0].path
+                    geometries = [Geometry(view, scan) for view in views]
+                    yield Case(subject, network, images, table, geometries)
