@@ -22,13 +22,13 @@ MEASURES = {"uncorrected": "pet_depth_loss", "mirrored": "pet_mirror_gain", "T1"
 
 
 def _scans(head: heads.Head, random: np.random.Generator) -> Iterator[tuple[str, str, Volume]]:
-    survives = tracers.surviving_share(head).data
+    body = heads.uniform_uptake(head)
     for name, pattern in tracers.PATTERNS.items():
         uptake = tracers.uptake_of(head, pattern, random)
         pet = heads.scan_pet(head, uptake, random)[0]
         yield "sound", name, pet
         yield "mirrored", name, pet.holding(pet.data[::-1].copy())
-        weakened = uptake.holding(uptake.data * survives / survives[uptake.data > 0.5].mean())
+        weakened = tracers.uncorrected(uptake, body)
         yield "uncorrected", name, heads.scan_pet(head, weakened, random)[0]
     yield "T1", "as it is", head.t1()
     yield "T1", "6 mm slices", tracers.with_thick_slices(head.t1())
@@ -56,4 +56,4 @@ def main(data: Path, count: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 6)
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 5)

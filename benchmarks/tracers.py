@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, rotate, uniform_filter1d
+from scipy.ndimage import distance_transform_edt, uniform_filter1d
+from scipy.sparse import csr_array
 
 from alzfuse.imaging.resample import regrid, resample
 from alzfuse.imaging.volume import Volume
 from alzfuse.simulate.scanner import smooth_noise
-from benchmarks.heads import Head, uniform_uptake
+from benchmarks.heads import Head
 
 ATTENUATION_PER_MM = 0.0096  # of water, at 511 keV
+STEP_MM, ANGLES, ITERATIONS = 4, 48, 30
 
 
 @dataclass(frozen=True)
@@ -51,16 +53,29 @@ def uptake_of(head: Head, pattern: Pattern, random: np.random.Generator) -> Volu
     return labels.holding(np.where(brain, uptake, around).astype(np.float32))
 
 
-def surviving_share(head: Head) -> Volume:
-    """Of each voxel's photon pairs, over lines in the axial plane: an uncorrected scan's loss."""
-    inside = uniform_uptake(head)
-    body = regrid(inside, 6)
-    padded, shares = np.pad(body.data, ((8, 8), (8, 8), (0, 0))), []
-    for angle in range(0, 180, 15):
-        chords = 6 * rotate(padded, angle, reshape=False, order=1).sum(0)
-        lines = np.broadcast_to(np.exp(-ATTENUATION_PER_MM * chords), padded.shape)
-        shares.append(rotate(lines, -angle, reshape=False, order=1, mode="nearest"))
-    return resample(body.holding(np.mean(shares, axis=0)[8:-8, 8:-8]), inside)
+def uncorrected(uptake: Volume, body: Volume) -> Volume:
+    """Projected through `body` as water, and reconstructed by MLEM as if nothing were absorbed."""
+    coarse, water = regrid(uptake, STEP_MM), regrid(body, STEP_MM)
+    width, depth, slices = coarse.data.shape
+    project = _projector(width, depth)
+    activity, chords = (project @ each.data.reshape(-1, slices) for each in (coarse, water))
+    counts = activity.clip(0) * np.exp(-ATTENUATION_PER_MM * STEP_MM * chords)
+    image = np.ones((width * depth, slices), np.float32)
+    for _ in range(ITERATIONS):
+        image *= project.T @ (counts / (project @ image + 1e-12)) / ANGLES
+    image *= coarse.data.sum() / image.sum()  # so that a scanner adds as much noise to it
+    return resample(coarse.holding(image.reshape(coarse.data.shape)), uptake)
+
+
+def _projector(width: int, depth: int) -> csr_array:
+    """From a slice's pixels to parallel lines at each angle."""
+    x, y = np.indices((width, depth)).reshape(2, -1) - np.array([[width], [depth]]) / 2
+    angles = np.linspace(0, np.pi, ANGLES, endpoint=False)[:, None]
+    bins = width + depth
+    lines = x * np.cos(angles) + y * np.sin(angles) + bins * (np.arange(ANGLES)[:, None] + 0.5)
+    below, share = np.divmod(lines.ravel(), 1)
+    places = np.r_[below, below + 1].astype(int), np.tile(np.arange(x.size), 2 * ANGLES)
+    return csr_array((np.r_[1 - share, share], places), dtype=np.float32)
 
 
 def with_thick_slices(volume: Volume) -> Volume:

@@ -12,7 +12,7 @@ PET_LIMITS = {
     "reference_coverage": Limit(0.8, 1, None, "the PET misses the cerebellum"),
     "pet_coverage": Limit(0.9, 1, None, "the PET misses part of the brain"),
     "pet_stripes": Limit(None, 0.02, 0.15, "the PET has striped slices"),
-    "pet_depth_loss": Limit(None, 1, 1.3, "the PET seems to have no attenuation correction"),
+    "pet_depth_loss": Limit(None, 1, 1.4, "the PET seems to have no attenuation correction"),
     "pet_mirror_gain": Limit(
         None, 0.7, 1.1, "the PET fits better with left and right swapped", excludes=False
     ),

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from nibabel.affines import from_matvec
+from scipy.ndimage import binary_fill_holes
 
 from alzfuse.imaging.pet import process_pet
 from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.t1 import process_t1
 from alzfuse.imaging.volume import Frame, Volume
@@ -25,10 +27,10 @@ def t1(head):
     return process_t1(head.t1(), DEFAULTS)
 
 
-def scan(head, name="tau, negative", times=1):
+def scan(head, name="tau, negative"):
     random = np.random.default_rng(0)
     uptake = tracers.uptake_of(head, tracers.PATTERNS[name], random)
-    return acquire_pet(uptake.holding(uptake.data * times), uptake, random, 6, 0.06)
+    return acquire_pet(uptake, uptake, random, 6, 0.06)
 
 
 def said(t1, *volumes):
@@ -52,7 +54,7 @@ def test_only_the_mirror_image_is_flagged(head, t1, name):
 
 
 def test_an_uncorrected_pet_is_excluded(head, t1):
-    uncorrected = scan(head, times=4 * tracers.surviving_share(head).data)
+    uncorrected = tracers.uncorrected(scan(head), heads.uniform_uptake(head))
     assert said(t1, uncorrected)[0] == ["the PET seems to have no attenuation correction"]
 
 
@@ -78,7 +80,11 @@ def test_a_blank_frame_is_named_and_a_body_flagged(head, t1):
 
 
 @pytest.mark.slow
-def test_a_real_pet_shows_none_of_these_faults(real_data, t1):
+def test_a_real_pet_passes_until_its_correction_is_undone(real_data, t1):
     """It has no T1, so another person's stands in."""
     pet = heads.read_volume(real_data / "pet/florbetapir.nii.gz")
     assert said(t1, pet)[0] == []
+    smooth = regrid(pet, 2, 6).data
+    body = binary_fill_holes(smooth > 0.08 * np.quantile(smooth, 0.99), np.ones((3, 3, 1)))
+    uncorrected = tracers.uncorrected(pet, pet.holding(body.astype(np.float32)))
+    assert "the PET seems to have no attenuation correction" in said(t1, uncorrected)[0]
