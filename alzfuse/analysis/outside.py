@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.candidates import SEXES
+from alzfuse.cohort.columns import one_spelling
 from alzfuse.cohort.findings import Findings, printable
 from alzfuse.cohort.sheets import read_rows
 from alzfuse.cohort.tables import Table
@@ -155,7 +156,7 @@ def read_covariates(
     readers = {
         "age": lambda: table.numbers("age", 0, 120),
         "sex": lambda: table.choice("sex", SEXES),
-        "site": lambda: table.text("site").map(printable, na_action="ignore"),
+        "site": lambda: one_spelling(table.text("site")).map(printable, na_action="ignore"),
     }
     columns = {name: read() for name, read in readers.items() if table.find(name)}
     people = pd.DataFrame({"subject": _subjects(table), **columns}).drop_duplicates()

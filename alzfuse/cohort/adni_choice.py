@@ -19,6 +19,7 @@ from alzfuse.cohort.download import Download
 from alzfuse.cohort.tables import Table
 
 ADNI1_ENDS = date(2010, 1, 1).toordinal()
+MRIQC_KINDS = ("Accelerated", "Unaccelerated", "Ultrafast")
 UNUSABLE = 4  # Mayo rates a series from 1, the best
 _UNCORRECTED = re.compile(r"(?:^|_)nd(?=_|$)")  # Siemens's copy without distortion correction
 _NOT_ATTENUATION_CORRECTED = re.compile(r"(?:^|_)(?:nac|no_?ac|non_?ac|uncorrected)(?:_|$)")
@@ -42,7 +43,7 @@ class Rating:
 def choose_t1(tables: StudyTables, series: list[Series]) -> list[Series]:
     """The usable ones, with the best of each day first."""
     download = tables.download
-    ratings, kinds = _read_ratings(tables, series), _read_acquisitions(download, series)
+    ratings, kinds = _read_ratings(tables, series), _read_acquisitions(tables, series)
     corrected = {(each.rid, each.day, each.words) for each in series if each.scan()}
     usable = []
     for each in series:
@@ -102,15 +103,20 @@ def _standard_if_any(
             yield each
 
 
-def _read_acquisitions(download: Download, series: list[Series]) -> dict[Series, Acquisition]:
+def _read_acquisitions(tables: StudyTables, series: list[Series]) -> dict[Series, Acquisition]:
     """From the description, unless the optional table MRIQC says."""
-    stated: dict[int, Acquisition] = {}
-    for name in download.tables(r"(?:All_Subjects_)?MRIQC(?:[_ (-].*)?"):
-        table = download.read_if(name, ("LONIImage", "Acceleration"))
-        if table is not None and table.find("LONIImage") and table.find("Acceleration"):
-            kinds = table.cells("Acceleration").str.upper().map(Acquisition.__members__).dropna()
+    stated: dict[float, Acquisition] = {}
+    with tables.download.findings.attempt():
+        if name := tables.find("MRIQC"):
+            table = tables.download.read(name, ("LONIImage", "Acceleration"))
+            meanings = {kind: Acquisition[kind.upper()] for kind in MRIQC_KINDS}
+            kinds = table.choice("Acceleration", {**meanings, "Undetermined": None}).dropna()
             stated |= zip(_ids(table, "LONIImage")[kinds.index], kinds, strict=True)
-    return {each: Acquisition(stated.get(each.image, _acquisition(each.words))) for each in series}
+    named = {each: _acquisition(each.words) for each in series}
+    return {
+        each: kind if kind == Acquisition.OTHER else Acquisition(stated.get(each.image, kind))
+        for each, kind in named.items()
+    }
 
 
 def _acquisition(words: str) -> Acquisition:
@@ -140,5 +146,7 @@ def _read_ratings(tables: StudyTables, series: list[Series]) -> dict[Series, Rat
 
 
 def _ids(table: Table, column: str) -> pd.Series:
-    """Older tables write `I123` and `S123`."""
-    return table.cells(column).str.extract(r"^[ISis]?([1-9][0-9]*)", expand=False).astype(float)
+    """Older tables write `I123` and `S123`, and R writes 100000 as `1e+05`."""
+    ids = pd.to_numeric(table.cells(column).str.lstrip("ISis"), errors="coerce")
+    table.warn(ids.isna() & table.text(column).notna(), f"{column} is no id, so a row is not used")
+    return ids.where(ids > 0)

@@ -25,6 +25,8 @@ def read_listings(download: Download, series: list[Series]) -> dict[int, str]:
             for row, cell in cells.items()
             if (found := re.fullmatch(r"[ID]?([0-9]{1,12})(?:\.0)?", cell.upper()))
         }
+        for row in cells.index.difference(list(images)):
+            download.findings.warn("a row has no image id, so it is not used", table.place(row))
         if column := table.find(*TRACER_COLUMNS):
             for row, text in table.cells(column).items():
                 named = re.search(r"(?i)radiopharmaceutical=([^;]*)|^([^=]*)$", text)

@@ -26,6 +26,7 @@ USUAL_NAMES: dict[Role, tuple[str, ...]] = {
 }
 SCORES = {"cdr": (("cdr", "cdr_global", "cdglobal"), 3), "mmse": (("mmse", "mms", "mmscore"), 30)}
 ADNI_GROUPS = {"SMC": "CN", "EMCI": "MCI", "LMCI": "MCI", "Dementia": "AD"}
+CODE_HINT = ", or list a code for missing data in the study's data.missing_codes"
 _TAKEN = {*USUAL_NAMES, "day", "reason", "course", "berkeley_suvr", "t1_gap_days"}
 
 
@@ -43,18 +44,18 @@ def read_columns(
         rows["label"] = table.choice(column, _labels(column, settings), hint=hint)
     if column := table.find(*names_for("age", settings)):
         codes = settings.missing_codes.get("age", ())
-        rows["age"] = table.numbers(column, *AGES, codes, censored=True)  # BIDS writes 89+
+        # Censored, because BIDS writes 89+.
+        rows["age"] = table.numbers(column, *AGES, codes, censored=True, hint=CODE_HINT)
     if column := table.find(*names_for("sex", settings)):
         rows["sex"] = table.choice(column, {**sexes, "O": None, "other": None})
     if column := table.find(*names_for("site", settings)):
-        rows["site"] = _one_spelling(table.text(column))
+        rows["site"] = one_spelling(table.text(column))
     if column := table.find(*names_for("date", settings)):
         rows["day"] = table.days(column, settings.date_order)
     for name, (columns, high) in SCORES.items():
         if column := table.find(*columns):
-            rows[name] = table.numbers(
-                column, 0, high, (-1, -4, *settings.missing_codes.get(name, ()))
-            )
+            codes = (-1, -4, *settings.missing_codes.get(name, ()))
+            rows[name] = table.numbers(column, 0, high, codes, hint=CODE_HINT)
     return rows
 
 
@@ -81,7 +82,8 @@ def read_input(
     """The values of the input `name`. Its declared codes are missing, and so are `codes`."""
     # A negative concentration is a missing-value code, which must not pass for a measurement.
     low = 0 if name.startswith("plasma.") else -math.inf
-    return table.numbers(column, low, codes=codes + settings.codes_for(name), censored=True)
+    codes += settings.codes_for(name)
+    return table.numbers(column, low, codes=codes, censored=True, hint=CODE_HINT)
 
 
 def input_name(column: str) -> str:
@@ -106,7 +108,7 @@ def account_for_columns(download: Download, *tables: Table) -> None:
                 )
 
 
-def _one_spelling(names: pd.Series) -> pd.Series:
+def one_spelling(names: pd.Series) -> pd.Series:
     """`North` and `north.` are one site, which must be held out whole."""
     known = names.dropna()
     return known.groupby(known.map(column_key)).transform("min").reindex(names.index)

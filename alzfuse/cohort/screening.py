@@ -139,7 +139,10 @@ def other_unit_at_a_site(logs: pd.Series, visits: pd.DataFrame) -> pd.Index:
     """A site whose values lie a unit's factor from those of the same classes at other sites."""
     sites, labels, shifted = visits["site"], visits["label"], {}
     spread = _spread(logs - logs.groupby([sites, labels]).transform("median"))
-    for site, own in logs.groupby(sites):
+    # A first sieve: even a site that is half of the cohort stands out from the whole.
+    offsets = (logs - logs.groupby(labels).transform("median")).groupby(sites).median()
+    for site in offsets.index[offsets.abs() > np.log(MIN_UNIT_FACTOR) / 3]:
+        own = logs[sites == site]
         others = logs[sites != site].groupby(labels).agg(["median", "size"])
         expected = labels[own.index].map(others["median"][others["size"] >= MIN_SITE_PEOPLE])
         shifts = (own - expected).dropna().groupby(visits["subject"]).first()

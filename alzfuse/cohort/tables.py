@@ -220,6 +220,7 @@ class Table:
         codes: Collection[float] = (),
         censored: bool = False,
         whole: bool = False,
+        hint: str = "",
     ) -> pd.Series:
         """Numbers with a decimal point or comma. If `censored`, `<0.1` is read as its limit."""
         texts = self.text(column, codes)
@@ -235,7 +236,7 @@ class Table:
         for rows, what in (
             (counts == 0, f"is not a {'whole ' if whole else ''}number. Correct or empty the cell"),
             (counts > 1, "may hold decimals or thousands. Write it without a thousands separator"),
-            (outside, f"should be {span}. Correct the value or its unit, or empty the cell"),
+            (outside, f"should be {span}. Correct the value or its unit{hint}"),
         ):
             self.complain(rows, f"{column} {what}", column)
         return numbers.mask(outside)

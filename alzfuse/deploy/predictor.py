@@ -196,6 +196,7 @@ class Predictor:
         return f"no branch can run on what was given: {'; '.join(wants)}"
 
     def _notes(self, people: NewPeople) -> Iterator[str]:
+        yield from (f"{printable(row.where)}: {row.what}" for row in people.skipped)
         if people.unread:
             yield f"given, but not read by this model: {printable(', '.join(people.unread))}"
         if self.model.software != Software.here():

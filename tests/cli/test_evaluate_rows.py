@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from alzfuse.analysis.outside import read_outside
+from alzfuse.analysis.outside import read_covariates, read_outside
 from alzfuse.core.errors import InputError
 from tests.analysis.made_up import made_up_people, made_up_tables
 
@@ -40,3 +40,9 @@ def test_ids_written_as_floats_still_match_unless_they_lost_digits(tmp_path):
     assert set(aligned.people["subject"]) == set(PEOPLE["subject"])
     with pytest.raises(InputError, match="turned into a number"):
         read(tmp_path, first.replace({"subject": {"7": "1.23457E+11"}}))
+
+
+def test_a_site_is_one_however_its_name_is_spelt(tmp_path):
+    (tmp_path / "people.csv").write_text("subject,site\n1.0,South\n2.0,south.\n")
+    people = read_covariates(tmp_path / "people.csv", pd.Series(["1", "2"]), print)
+    assert list(people["site"]) == ["South", "South"]

@@ -147,7 +147,7 @@ def test_an_unusable_t1_is_not_replaced_by_its_own_uncorrected_copy(newcomer):
 def test_mriqc_names_an_ultrafast_t1_that_its_description_does_not(newcomer):
     choice = chosen_t1(newcomer, [T1, T1])
     newcomer.write(
-        "MRIQC_01Jan2026.csv", "LONIImage,Acceleration", "108,Accelerated", "109,Ultrafast"
+        "MRIQC_01Jan2026.csv", "LONIImage,Acceleration", "108,Accelerated", "1.09e+02,Ultrafast"
     )
     assert choice() == 0
 

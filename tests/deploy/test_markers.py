@@ -49,3 +49,14 @@ def test_an_imputed_input_is_named_unless_its_whole_source_is_absent(table_model
     person = {"age": 74, "sex": "F", "measures": {"volume": 0.7}}
     row = predictor.predict_person(**person).table.iloc[0]
     assert (row["flags"], row["without"]) == ("not given, and so imputed: ses", "plasma")
+
+
+def test_the_studys_codes_are_missing_and_a_skipped_row_is_noted(table_model, tmp_path):
+    path = tmp_path / "people.csv"
+    path.write_text(
+        "subject,age,sex,ptau217,volume,ses\na,74,F,,0.7,\nb,74,F,999,0.7,-9\nMean,74,,,,\n"
+    )
+    predictions = Predictor.load(table_model).predict_manifest(path)
+    blank, coded = (row.drop(["subject", "visit"]) for _, row in predictions.table.iterrows())
+    pd.testing.assert_series_equal(blank, coded, check_names=False)
+    assert predictions.notes == [f"{path}, row 4: a row of totals or means is skipped"]
