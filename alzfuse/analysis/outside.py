@@ -147,9 +147,7 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
     return rows.assign(decision=stage("decision") if table.find("decision") else most_probable)
 
 
-def read_covariates(
-    path: Path, subjects: pd.Series, tell: Callable[[str], None] = print
-) -> pd.DataFrame:
+def read_covariates(path: Path, subjects: pd.Series, tell: Callable[[str], None]) -> pd.DataFrame:
     """Any of age, sex and site, indexed by subject."""
     table = _open(path, ("subject", "age", "sex", "site"), tell)
     table.require("age", "sex", "site")

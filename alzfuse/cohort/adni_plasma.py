@@ -72,13 +72,18 @@ def _check_platform(
 ) -> None:
     """Point out the samples that have this marker only from the other platform."""
     other = OTHER_PLATFORM.get(marker, "")
-    if other in chosen or other not in columns or not table.find(columns[other]):
+    if other in chosen or other not in columns:
         return
-    elsewhere = table.text(columns[other], MISSING_CODES).notna()
-    here = table.find(columns[marker]) and table.text(columns[marker], MISSING_CODES).notna()
+
+    def measured(column: str) -> pd.Series:
+        if not table.find(column):
+            return pd.Series(False, table.rows)
+        return table.text(column, MISSING_CODES).notna()
+
+    here, elsewhere = measured(columns[marker]), measured(columns[other])
     remedy = f"Their scales differ, so it is a marker of its own: {other} in data.plasma.markers"
     what = f"{marker} is {columns[marker]}, and there is only {columns[other]}. {remedy}"
-    if here is None or (elsewhere.any() and not here.any()):
+    if elsewhere.any() and not here.any():
         raise Refusal(what, table.name)
     table.warn(elsewhere & ~here, f"in some rows, {what}")
 

@@ -39,14 +39,11 @@ def column_key(name: str) -> str:
     return re.sub(r"[ _.]", "", tidy(name).casefold())
 
 
-def read_rows(
-    path: Path, name: str, expected: Collection[str], findings: Findings | None = None
-) -> list[Row]:
+def read_rows(path: Path, name: str, expected: Collection[str], findings: Findings) -> list[Row]:
     """The header, which is the row that holds most `expected` names, and the data below it.
 
     `findings` is warned of every other row that is not blank.
     """
-    findings = findings or Findings()
     try:
         refuse_unfetched(path, name)
         if not path.is_file():

@@ -1,5 +1,7 @@
 """What `predict` says of plasma values that are wrong or were not given."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,7 +58,12 @@ def test_the_studys_codes_are_missing_and_a_skipped_row_is_noted(table_model, tm
     path.write_text(
         "subject,age,sex,ptau217,volume,ses\na,74,F,,0.7,\nb,74,F,999,0.7,-9\nMean,74,,,,\n"
     )
-    predictions = Predictor.load(table_model).predict_manifest(path)
+    predictor = Predictor.load(table_model)
+    origin = predictor.model.origin.model_copy(update={"missing_codes": {"*": (999, -9)}})
+    folder = replace(
+        predictor.folder, contents=predictor.model.model_copy(update={"origin": origin})
+    )
+    predictions = replace(predictor, folder=folder).predict_manifest(path)
     blank, coded = (row.drop(["subject", "visit"]) for _, row in predictions.table.iterrows())
     pd.testing.assert_series_equal(blank, coded, check_names=False)
     assert predictions.notes == [f"{path}, row 4: a row of totals or means is skipped"]
