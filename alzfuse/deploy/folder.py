@@ -1,4 +1,4 @@
-"""The model folder, format version 1. It holds JSON and safetensors, so loading runs no code."""
+"""The model folder, format version 2. It holds JSON and safetensors, so loading runs no code."""
 
 import shutil
 from collections.abc import Mapping
@@ -14,11 +14,12 @@ from alzfuse.core.keys import Stored, content_key
 from alzfuse.core.output_folder import OutputFolder
 from alzfuse.core.settings import parse_settings
 from alzfuse.deploy.contents import Contents, Place
+from alzfuse.deploy.migration import migrated_recipe
 from alzfuse.deploy.reference import Reference
 from alzfuse.models.contract import Model
 from alzfuse.models.registry import parse_model
 
-FORMAT, VERSION = "alzfuse model", 1
+FORMAT, VERSION = "alzfuse model", 2
 MANIFEST, CONTENTS, REFERENCE, CARD = "manifest.json", "model.json", "reference.json", "README.md"
 FITS = "fits"
 PLAIN_DATA = (".json", ".safetensors")
@@ -35,7 +36,7 @@ class ModelFolder:
 
     @classmethod
     def load(cls, path: Path) -> "ModelFolder":
-        listed, found = _read_manifest(path), _digests(path)
+        (version, listed), found = _read_manifest(path), _digests(path)
         for names, fault in (
             (listed.keys() - found.keys(), "is missing"),
             (found.keys() - listed.keys(), "is no part of the model"),
@@ -46,7 +47,7 @@ class ModelFolder:
         contents = parse_settings(Contents, _read(path / CONTENTS), CONTENTS)
         reference = parse_settings(Reference, _read(path / REFERENCE), REFERENCE)
         models = {
-            name: parse_model(branch.recipe, f"{CONTENTS}: {name}")
+            name: parse_model(migrated_recipe(branch.recipe, version), f"{CONTENTS}: {name}")
             for name, branch in contents.branches.items()
         }
         return cls(path.resolve(), contents, reference, models, found)
@@ -101,17 +102,19 @@ def _read(file: Path) -> Any:
         raise InputError(f"{file} is damaged. {AGAIN}") from None
 
 
-def _read_manifest(path: Path) -> dict[str, str]:
+def _read_manifest(path: Path) -> tuple[int, dict[str, str]]:
+    """The format's version, and each file's digest."""
     _refuse_link(path / MANIFEST)
     manifest = _read(path / MANIFEST) if (path / MANIFEST).is_file() else None
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise InputError(f"{path} is no model folder. `alzfuse export` makes one from a study")
-    if manifest.get("version") != VERSION:
+    version = manifest.get("version")
+    if type(version) is not int or not 1 <= version <= VERSION:
         raise InputError(
-            f"{path} has format version {manifest.get('version')!r}, and this alzfuse reads "
+            f"{path} has format version {version!r}, and this alzfuse reads up to "
             f"version {VERSION}. Install the alzfuse that its {CARD} names"
         )
-    return parse_settings(dict[str, str], manifest.get("files"), f"{MANIFEST}: files")
+    return version, parse_settings(dict[str, str], manifest.get("files"), f"{MANIFEST}: files")
 
 
 def _digests(path: Path) -> dict[str, str]:

@@ -116,7 +116,8 @@ def test_any_changed_byte_or_cut_is_refused(table_model, tmp_path_factory, data)
         (lambda m: (m / "manifest.json").write_text('{"format"'), "manifest.json is damaged"),
         (lambda m: (m / "manifest.json").write_text("[]"), "is no model folder"),
         (shutil.rmtree, "is no model folder"),
-        (lambda m: edit(m / "manifest.json", version=2), "has format version 2"),
+        (lambda m: edit(m / "manifest.json", version=3), "has format version 3"),
+        (lambda m: edit(m / "manifest.json", version=True), "has format version True"),
         (lambda m: edit(m / "manifest.json", files=None), "files: should be a mapping"),
         (lambda m: edit(m / "manifest.json", files={"../a.json": ""}), "../a.json is missing"),
     ],
@@ -159,3 +160,12 @@ def test_a_model_from_other_code_says_so(model):
     reseal(model, software={"alzfuse": "0.0.1", "code": "other"})
     (note,) = Predictor.load(model).predict_person(age=70, sex="F").notes
     assert "alzfuse 0.0.1" in note
+
+
+@pytest.mark.parametrize(("version", "ceil_mode"), [(1, False), (2, True)])
+def test_a_network_of_format_1_pools_as_it_was_trained(model, version, ceil_mode):
+    branches = read_json(model / "model.json")["branches"]
+    branches["mri"]["recipe"] = {"model": "densenet3d", "modality": "t1"}
+    reseal(model, branches=branches)
+    edit(model / "manifest.json", version=version)
+    assert ModelFolder.load(model).models["mri"].ceil_mode is ceil_mode
