@@ -26,10 +26,11 @@ _NO_CORRECTION = re.compile(
 class Sidecar(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
-    Modality: str = ""
-    SeriesDescription: str = ""
+    Modality: Any = ""
+    SeriesDescription: Any = ""
     TracerName: str = ""
-    AttenuationCorrection: str | bool = ""
+    AttenuationCorrection: Any = ""
+    AttenuationCorrectionMethod: Any = ""  # as dcm2niix calls it
     InjectionStart: float | None = None
     ScanStart: float | None = None
     FrameTimesStart: tuple[float, ...] = ()
@@ -42,6 +43,8 @@ class Sidecar(BaseModel):
         for key in ("FrameTimesStart", "FrameDuration"):
             if isinstance(fields.get(key), int | float):  # converters write a single frame bare
                 fields[key] = [fields[key]]
+        if not isinstance(fields.get("ScanStart"), int | float):  # it is only a hint
+            fields["ScanStart"] = None
         return fields
 
 
@@ -54,15 +57,17 @@ class Pet:
 
     @property
     def is_uncorrected(self) -> bool:
-        stated = str(self.sidecar.AttenuationCorrection)
+        stated = self.sidecar.AttenuationCorrection
+        stated = str(self.sidecar.AttenuationCorrectionMethod if stated == "" else stated)
         named = f"{entities(self.name).get('rec', '')} {self.sidecar.SeriesDescription}"
         return bool(_NO_CORRECTION.fullmatch(stated) or names_no_correction(named))
 
     def timed(self, scan: Scan, settings: TimingSettings) -> Scan:
         """The scan with all that the reader needs to weight its frames."""
-        if self.sidecar.Modality.upper() in ("MR", "MRI", "CT"):
-            what = f"the PET is no PET: its sidecar says {self.sidecar.Modality.upper()}"
-            raise Refusal(f"{what}. Give the PET in its place", self.name)
+        is_mri = re.search(r"_(?:T1w|T2w|FLAIR)\.nii", self.name)
+        if is_mri or str(self.sidecar.Modality).upper() in ("MR", "MRI", "CT"):
+            what = "the PET is an MRI or CT, by its name or sidecar. Give the PET in its place"
+            raise Refusal(what, self.name)
         if self.is_uncorrected:
             what = "the PET has no attenuation correction. Use the corrected reconstruction"
             raise Refusal(what, self.name)

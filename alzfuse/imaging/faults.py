@@ -25,9 +25,10 @@ def first_bytes(file: Path) -> bytes:
 @contextmanager
 def judging(name: str, broken: tuple[type[Exception], ...]) -> Iterator[None]:
     """`broken` are the errors by which a library says that a file's content is wrong."""
+    caught: tuple[type[Exception], ...] = (*broken, OSError)
     try:
         yield
-    except (*broken, OSError) as error:
+    except caught as error:
         if passing := _passing_failure(error):
             raise passing from None
         cause = str(error).splitlines()[0] if str(error) else type(error).__name__

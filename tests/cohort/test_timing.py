@@ -152,8 +152,9 @@ def test_the_dallas_sidecars_are_named_as_milliseconds_and_then_read(real_data, 
     [
         ({"AttenuationCorrection": "None"}, "no attenuation correction"),
         ({"AttenuationCorrection": False}, "no attenuation correction"),
+        ({"AttenuationCorrectionMethod": "none"}, "no attenuation correction"),
         ({"SeriesDescription": "PET Brain (NoAC)"}, "no attenuation correction"),
-        ({"Modality": "MR"}, "the PET is no PET"),
+        ({"Modality": "MR"}, "the PET is an MRI"),
     ],
 )
 def test_what_a_sidecar_gives_away(weights, sidecar, cause):
