@@ -25,7 +25,7 @@ from alzfuse.cohort.folds import FoldSettings, make_folds
 from alzfuse.core.cache import Cache
 from alzfuse.fusion.fixed import fuse
 from alzfuse.fusion.settings import FUSION, FusionSettings, StackSettings
-from alzfuse.fusion.stack import stack
+from alzfuse.fusion.stack import Records, stack
 from alzfuse.models.contract import People
 from alzfuse.models.crossval import collect_predictions, cross_validate
 from alzfuse.models.nesting import nested_folds, with_outer_folds
@@ -80,7 +80,8 @@ def null_aucs(
         return collect_predictions(fits, labels, CLASSES)
 
     branches, fusion = align(dict(by_model(predict(folds)))), FusionSettings()
-    groups, records = {"tab": branches, FUSION: fuse(branches, fusion)}, {}
+    groups = {"branches": branches, FUSION: fuse(branches, fusion)}
+    records: Records = {}
     if learned:
         inner = nested_folds(folds, labels)
         nested = with_outer_folds(predict(inner), inner)

@@ -73,8 +73,8 @@ def candidate_grids(branches: Sequence[str], settings: StackSettings) -> dict[st
 
     grids = {}
     for name, anchor in settings.anchors.items():
-        weights = [anchor.weight(branch) for branch in branches]
-        grids[settings.superlearner(name)] = convex(weights, settings.lambdas)
+        shares = [anchor.weight(branch) for branch in branches]
+        grids[settings.superlearner(name)] = convex(shares, settings.lambdas)
     grids[UNANCHORED] = convex([1] * len(branches), [0])
     for name, weights in ((META, settings.class_weights), (META_MCI, settings.mci_class_weights)):
         grids[name] = [MetaLearner(*each) for each in product(sorted(settings.meta_c), weights)]

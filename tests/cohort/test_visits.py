@@ -1,13 +1,19 @@
 """Nothing of a person's later visits may reach what they are scored on."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alzfuse.cohort.cohort import Cohort, Description
+from alzfuse.cli import study
+from alzfuse.cli.inputs import load_inputs
+from alzfuse.cohort.cohort import Cohort, Description, Scan
 from alzfuse.cohort.flow import exclusion_flow
 from alzfuse.cohort.visits import without_failed
+from alzfuse.core.entry import write_manifest
+from alzfuse.core.files import write_text
 from alzfuse.imaging.features import input_table
 
 
@@ -47,3 +53,20 @@ def test_who_is_in_the_study_depends_on_first_visits_alone(later, failed):
 def test_a_study_that_pools_keeps_a_person_by_any_visit():
     kept = without_failed(cohort_of(["a1", "a2"], pooled=True), {"a1": "blurred"})
     assert kept.visits["visit"].tolist() == ["a2"]
+
+
+@pytest.mark.parametrize(
+    ("pooled", "scored", "later"), [(False, ["a1"], ["a2"]), (True, ["a1", "a2"], [])]
+)
+def test_the_scans_that_a_study_gives_its_models(tmp_path, monkeypatch, pooled, scored, later):
+    monkeypatch.chdir(tmp_path)
+    scans = {visit: {"t1": Scan(files=(visit,))} for visit in ("a1", "a2")}
+    replace(cohort_of(list(scans), pooled), scans=scans).save(study.COHORT)
+    for visit in scans:
+        write_text(study.PREPROCESSED / visit / "t1_mni.nii.gz", visit)
+        write_manifest(study.PREPROCESSED / visit, visit)
+    for table in (study.FEATURES, study.FOLDS):
+        write_text(table, "subject\na\n")
+    people = load_inputs().people
+    for group, visits in ((people.scans, scored), (people.later, later)):
+        assert [scan.path.name for scan in group.get("t1", {}).get("a", ())] == visits

@@ -182,3 +182,16 @@ def test_later_visits_follow_the_scored_ones_and_stay_with_their_person(inputs):
         "s04": (*some.scans["t1"]["s04"], *inputs[0].later["t1"]["s04"]),
         "s01": some.scans["t1"]["s01"],
     }
+
+
+def test_later_visits_train_a_network_but_do_not_choose_its_checkpoint(inputs, tmp_path):
+    people, *rest = inputs
+    roles = rest[-1].query("fold == 0").groupby("role")["subject"]
+
+    def fitted(role):
+        subjects = roles.get_group(role)
+        later = {"pet": dict.fromkeys(subjects, people.scans["pet"]["s02"])}
+        result = outcome(first_fold("pet", replace(people, later=later), *rest), tmp_path / role)
+        return result["probabilities"], (tmp_path / role / "diagnostics.json").read_text()
+
+    assert fitted("test") == fitted("validation") != fitted("train")
