@@ -21,6 +21,7 @@ KINDS = {
     "features.json": "regional features",
     "view.npy": "model inputs",
     "diagnostics.json": "fitted models",
+    "scores.json": "fitted models",
 }
 
 
@@ -51,7 +52,7 @@ def command(dry_run: bool, everything: bool) -> None:
         except BlockingIOError:
             raise InputError("a run is at work in this study. Prune once it has ended") from None
         refuse_stale()  # or the finished items of an interrupted run would go
-        unneeded = leftovers(cache, _needed_keys())
+        unneeded = leftovers(cache, {*_needed_keys(), *_shared_networks(cache.root)})
         entries = [path for path in unneeded if path.is_dir()]
         if entries:
             click.echo(f"{'Would delete' if dry_run else 'Deleting'} in {cache.root.resolve()}:")
@@ -73,6 +74,18 @@ def _needed_keys() -> set[str]:
 
     unpublished = [*_views(Cohort.load(study.COHORT)), *_simulated(Cohort.load(study.INGESTED))]
     return {*map(entry_key, study.published_entries()), *(task.key for task in unpublished)}
+
+
+def _shared_networks(root: Path) -> Iterator[str]:
+    """The keys of the hierarchical branch's networks, known by weights that a current fit has."""
+    from alzfuse.core.entry import entry_digests, entry_key
+    from alzfuse.models.hierarchical.model import SCORES_FILE
+
+    current = {each for out in study.published_entries() for each in entry_digests(out).values()}
+    for entry in (file.parent for file in root.glob(f"*/*/{SCORES_FILE}")):
+        weights = {each for name, each in entry_digests(entry).items() if name != SCORES_FILE}
+        if weights and weights <= current:
+            yield entry_key(entry)
 
 
 def _views(cohort: "Cohort") -> Iterator["Task"]:

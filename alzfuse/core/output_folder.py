@@ -39,9 +39,7 @@ class OutputFolder:
 
     def check(self, names: Collection[str] = ()) -> list[str]:
         """Refuse unless these files can be written. Returns those that are there from earlier."""
-        nearest = next(filter(os.path.lexists, (self.path, *self.path.absolute().parents)))
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-            raise InputError(f"{self.path} cannot be written to. Choose another folder")
+        self._check_writable()
         record = {name: each for name, each in self._record().items() if self._is_there(name)}
         earlier = [name for name, each in record.items() if self._digest(name) in each]
         if faults := sorted(self._faults(names, record, earlier)):
@@ -58,13 +56,20 @@ class OutputFolder:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield an empty folder. If the block succeeds, its files replace the earlier run's."""
-        self.check()
+        self._check_writable()
         with ExitStack() as undo:
             self._make_folder(".", undo)
-            with folder_lock(self.path), self._scratch() as scratch:
-                yield scratch / "new"
-                self._replace(scratch)
+            with folder_lock(self.path):
+                self.check()
+                with self._scratch() as scratch:
+                    yield scratch / "new"
+                    self._replace(scratch)
             undo.pop_all()
+
+    def _check_writable(self) -> None:
+        nearest = next(filter(os.path.lexists, (self.path, *self.path.absolute().parents)))
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise InputError(f"{self.path} cannot be written to. Choose another folder")
 
     def _replace(self, scratch: Path) -> None:
         """All old files go before any new one comes, so that not even a kill mixes two runs."""

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
 
@@ -172,6 +173,12 @@ def test_a_failure_leaves_the_earlier_run_or_no_folder(out):
         with pytest.raises(KeyError), OutputFolder(folder, "try", PATTERNS, {}, True).writing():
             raise KeyError
     assert contents(out.parent) == before
+
+
+def test_two_runs_at_once_take_turns(out):
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda files: write(out, files), [FIRST, SECOND] * 4))
+    assert visible(out) in (FIRST, SECOND)
 
 
 def press_ctrl_c():

@@ -1,16 +1,26 @@
 """Pruning, and the withdrawal that docs/withdrawal.md describes."""
 
+import json
 import re
 import subprocess
 
 import pytest
 
+from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import file_digest, read_csv, write_text
 from alzfuse.core.locks import folder_lock
+from alzfuse.models.hierarchical.model import SCORES_FILE
+from tests.analysis.test_rounding import by_difference
 from tests.pipeline.tables import computed, contents, finished_items
 from tests.studies import CHECKOUT, commit, copy_study, editing_params, run, stages_run
 
 EARLIER = f"ab/{'ab' * 16}"
+
+
+def plant_networks(entry, weights):
+    write_text(entry / SCORES_FILE, "{}")
+    (entry / "pet0.safetensors").write_bytes(weights)
+    write_manifest(entry, entry.name)
 
 
 def test_prune_deletes_only_the_work_that_no_result_needs(study, tmp_path):
@@ -19,14 +29,17 @@ def test_prune_deletes_only_the_work_that_no_result_needs(study, tmp_path):
         write_text(cache / name, "mine")
     write_text(elsewhere / "qc.json", "mine")
     (cache / f"ab/{'ab' * 18}").symlink_to(elsewhere)
+    weights = next(study.glob("data/models/tab/*/*/model/*.safetensors")).read_bytes()
+    plant_networks(cache / f"ef/{'ef' * 16}", weights)
     kept = contents(study / "data") | contents(elsewhere)
     write_text(cache / EARLIER / "qc.json", "earlier")
+    plant_networks(cache / f"ab/{'ab' * 20}", b"of an earlier cohort")
     write_text(cache / f"{EARLIER}.lock", "")
     write_text(cache / "ab" / f"{'ab' * 19}.partial/half", "")
 
     said = run(study, "alzfuse", "prune", "--dry-run", "--all")
     assert f"{EARLIER} (preprocessed visits)" in said and (cache / EARLIER).exists()
-    assert "- other: 1, 0.0 MB\n- preprocessed visits: 1," in run(study, "alzfuse", "prune")
+    assert "- fitted models: 1, 0.0 MB\n- other: 1," in run(study, "alzfuse", "prune")
     now = contents(study / "data") | contents(elsewhere)
     changed = {path.name for path, _ in now.items() ^ kept.items()}
     assert changed <= {"raw-digests.json"}
@@ -86,6 +99,13 @@ def check_withdrawal(study, monkeypatch):
     objects = ["git", "cat-file", "--batch-all-objects", "--batch"]
     assert subject.encode() not in subprocess.check_output(objects, cwd=study)
     assert not run(study, "git", "for-each-ref", "refs/exps/*/*/*")
+    before, after = (
+        json.loads(run(study, "git", "show", f"{revision}:metrics/statistics.json"))
+        for revision in ("HEAD~", "HEAD")
+    )
+    ages = [each["cohort"]["measures"]["age"][-1] for each in (before, after)]
+    age = people["age"][people["subject"] == subject].iloc[0]
+    assert before["people"] - after["people"] == 1 and abs(by_difference(*ages) - age) > 0.1
     left = len(read_csv(study / "data/cohort/visits.csv"))
     assert len(list(study.glob("data/cache/*/*/view.npy"))) == views // visits * left
 
