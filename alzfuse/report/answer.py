@@ -61,7 +61,7 @@ def findings(results: Results) -> list[Finding]:
     families, best = results["comparisons"], results.best
     found = []
     for role in filter(families.get, REFERENCES):
-        words = f"best {results.reference(role)}"
+        words = "best single branch" if role == "branch" else f"best {results.role_name(role)}"
         if results.role(best) == role:
             reason = f"The highest score is that of the {words} itself, {best}."
             found.append(Finding(f"Does anything beat the {words}?", "Not here", reason, "unclear"))

@@ -21,7 +21,7 @@ from alzfuse.report.drawing import (
     short,
 )
 from alzfuse.report.results import Results
-from alzfuse.report.words import ROLES, capital, count, heading, metric_name, number
+from alzfuse.report.words import capital, count, heading, metric_name, number
 
 CURVES_SHOWN = 5
 
@@ -45,7 +45,7 @@ def comparison_bars(results: Results) -> Chart:
         panel.set(title=heading(metric), xlim=(0, 1.15), xticks=[0, 0.25, 0.5, 0.75, 1])
     if len(roles := list(dict.fromkeys(map(results.role, models)))) > 1:
         patches = [Patch(color=ROLE_COLOURS[role]) for role in roles]
-        legend(figure, patches, [ROLES[role] for role in roles])
+        legend(figure, patches, list(map(results.role_name, roles)))
     caption = (
         f"Mean over {results.runs} folds; the line is one SD." if results.has_folds else "Pooled."
     )

@@ -81,11 +81,9 @@ class Results:
             words = f"{'branch' if role == 'branch' else 'baseline'} on {inputs}"
         return words + ", frozen backbone" * self.is_frozen(model)
 
-    def reference(self, role: str) -> str:
-        """What the best model of a role is the best of."""
-        if role == "baseline" and self.params:  # beside a study's baselines that read scans
-            return "table baseline"
-        return "single branch" if role == "branch" else ROLES[role]
+    def role_name(self, role: str) -> str:
+        """Outside a study, nothing is known of what a baseline reads."""
+        return "table baseline" if role == "baseline" and self.params else ROLES[role]
 
     def shortlist(self, most: int) -> list[str]:
         """For what cannot show all: the best, the fusion and the references, then by rank."""

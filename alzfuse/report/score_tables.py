@@ -60,7 +60,7 @@ def comparisons(results: Results) -> Table:
         {
             "Model": each["model"],
             "Against": each["against"],
-            "Family": FAMILIES.get(family) or f"best {results.reference(family)}",
+            "Family": FAMILIES.get(family) or f"best {results.role_name(family)}",
             **_verdict_cells(each["corrected"], each),
         }
         for family, members in results["comparisons"].items()
