@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import cache
 
 import pandas as pd
 
@@ -188,6 +189,7 @@ def read_demographics(tables: StudyTables) -> pd.DataFrame:
     return people[["sex", "born"]].first()
 
 
+@cache  # a few hundred months of birth serve all rows
 def _birthday(month_text: str, year_text: str) -> int | None:
     """The middle of the month of birth, or of the year. A spreadsheet makes 03/1945 `Mar-45`."""
     year = _birth_year(year_text)

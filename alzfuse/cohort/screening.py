@@ -57,7 +57,7 @@ def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
         slight = len(rows) <= FEW and (found.eq(0) | found.between(floor, usual)).all()
         report = findings.warn if slight else findings.problem
         for visit, value in found.items():
-            report(what, f"{visit}: {value:g}, against a median of {usual:g}")
+            report(what, f"{visit}: {value:g}, against a median of {usual:.3g}")
 
 
 def _check_declared(inputs: tuple[str, ...], settings: DataSettings, findings: Findings) -> None:
@@ -119,16 +119,18 @@ def other_unit(logs: pd.Series) -> pd.Index:
     distinct = np.unique(logs)
     if len(distinct) < MIN_VALUES:
         return logs.index[:0]
-    for at in (np.diff(distinct).argmax() + 1, _otsu_split(distinct)):
+    valley = _otsu_split(distinct)
+    for at in (np.diff(distinct).argmax() + 1, valley):
         below, above = distinct[:at], distinct[at:]
         distance, gap = np.median(above) - np.median(below), above[0] - below[-1]
         spread = _spread(np.r_[below - np.median(below), above - np.median(above)])
         fewer = min(len(below), len(above))
         # Values near zero lie far apart on a log scale, and a small sample hides its spread.
-        spreads = (3 if len(below) > FEW else 7) + 60 / len(distinct)
+        spreads = (3 if len(below) > FEW else 4.5) + 60 / len(distinct)
         across_a_gap = gap > max(np.log(3 if fewer > FEW else 5), spreads * spread)
         # The tails of two large groups meet, even a thousandfold apart.
-        two_humps = fewer >= 5 and distance > max(np.log(30), (4.2 + 30 / len(distinct)) * spread)
+        far = distance > max(np.log(50), (4.2 + 30 / len(distinct)) * spread)
+        two_humps = at == valley and fewer >= 5 and far
         if distance > np.log(MIN_UNIT_FACTOR) and (across_a_gap or two_humps):
             higher = logs >= above[0]
             return logs.index[higher if higher.mean() <= 0.5 else ~higher]

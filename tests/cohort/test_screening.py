@@ -91,6 +91,7 @@ def test_a_code_is_found_in_just_its_rows(kind, code, count):
     [
         ("ptau217", 1000, 1),
         ("ptau217", 1000, 70),
+        ("ptau217", 0.001, 1),
         ("ptau217", 0.001, 10),
         ("gfap", 0.001, 30),
         ("ab42_ab40", 100, 40),
@@ -104,6 +105,13 @@ def test_another_unit_is_found_in_just_its_rows(kind, factor, count):
     problems = screen(values).problems
     assert rows(problems) == list(range(count))
     assert "another unit" in problems[0].what
+
+
+def test_one_failed_measurement_near_zero_only_warns():
+    values = sound("weight")
+    values[0] = 2
+    findings = screen(values)
+    assert (findings.problems, rows(findings.warnings)) == ([], [0])
 
 
 def test_a_tenfold_unit_shows_at_a_site_although_the_values_overlap():
