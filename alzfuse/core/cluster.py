@@ -8,7 +8,7 @@ import logging
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
 from typing import Any
@@ -17,19 +17,20 @@ import cloudpickle
 
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
+from alzfuse.core.memory import Job, completes
 from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
 
 # Larger batches pay less for start-up; finished items are cached, so a lost batch costs little.
 MOST_BATCHES = 128
 INPUT_ERROR = 2
+NO_MEMORY = 3
 NOT_FOUND = 127
-KEPT = "Finished items are kept"
 UNSHARED = f"every Dask worker needs {CODE_ROOT} and {sys.executable} under those same paths"
 
 
-def run_on_cluster(jobs: Sequence[Callable[[], Any]], scheduler: str) -> Iterator[int]:
-    """Yield the size of each batch as it finishes."""
-    from distributed import Client, KilledWorker, as_completed
+def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Job, bool]]:
+    """Yield each job, and whether it completed."""
+    from distributed import Client, as_completed
 
     # It logs a traceback for each fault that we report ourselves.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
@@ -37,34 +38,40 @@ def run_on_cluster(jobs: Sequence[Callable[[], Any]], scheduler: str) -> Iterato
         client = Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"ALZFUSE_SCHEDULER: no Dask scheduler at {scheduler}: {error}") from None
-    batches = [jobs[start::MOST_BATCHES] for start in range(min(MOST_BATCHES, len(jobs)))]
     with client:
         if not client.nthreads():
             print(f"Waiting for a worker to join {scheduler}", file=sys.stderr)
-        sizes = {
-            client.submit(
+        running = as_completed(loop=client.loop)
+        held = {}
+
+        def submit(batch: Sequence[Job]) -> None:
+            future = client.submit(
                 subprocess.run,
                 _command(),
                 input=cloudpickle.dumps(batch),
                 cwd=str(CODE_ROOT),
                 capture_output=True,
                 pure=False,
-            ): len(batch)
-            for batch in batches
-        }
+            )
+            held[future] = batch
+            running.add(future)
+
         try:
-            for future in as_completed(sizes, loop=client.loop):
-                _check(future.result())
-                yield sizes[future]
+            for start in range(min(MOST_BATCHES, len(jobs))):
+                submit(jobs[start::MOST_BATCHES])
+            for future in running:
+                batch, completed = held.pop(future), _completed(future)
+                if completed or len(batch) == 1:
+                    yield from ((job, completed) for job in batch)
+                else:  # one by one, to tell the job at fault from the rest
+                    for job in batch:
+                        submit([job])
         except FileNotFoundError:
             raise InputError(UNSHARED) from None
-        except KilledWorker:
-            raise InputError(
-                f"Dask workers keep dying on one item, most often for lack of memory or at their "
-                f"time limit. {KEPT}: give the workers more, and run again"
-            ) from None
         except (CancelledError, OSError):
-            raise InputError(f"the Dask scheduler at {scheduler} is gone. {KEPT}") from None
+            raise InputError(
+                f"the Dask scheduler at {scheduler} is gone. Finished items are kept"
+            ) from None
 
 
 def _command() -> list[str]:
@@ -74,27 +81,30 @@ def _command() -> list[str]:
     return ["env", *settings, *python, str(Path.cwd())]
 
 
-def _check(batch: "subprocess.CompletedProcess[bytes]") -> None:
+def _completed(future: Any) -> bool:
+    """False if the batch lacked memory or was killed. Any other failure is raised."""
+    from distributed import KilledWorker
+
+    try:
+        batch = future.result()
+    except KilledWorker:
+        return False
     message = batch.stderr.decode(errors="replace").strip()
     if batch.returncode == INPUT_ERROR:
         raise InputError(message)
     if batch.returncode == NOT_FOUND:
         raise InputError(UNSHARED)
-    if batch.returncode < 0:
-        raise InputError(
-            f"a job on the cluster was killed, most often for lack of memory. {KEPT}: "
-            "run again, with fewer threads per worker if it recurs"
-        )
-    if batch.returncode:
+    if batch.returncode > 0 and batch.returncode != NO_MEMORY:
         raise RuntimeError(f"a job ended with status {batch.returncode}:\n{message}")
+    return not batch.returncode
 
 
 def _run_batch(folder: str) -> None:
     exit_with_parent(os.getppid())
     try:
         os.chdir(folder)
-        for job in cloudpickle.loads(sys.stdin.buffer.read()):
-            job()
+        if not all(map(completes, cloudpickle.loads(sys.stdin.buffer.read()))):
+            sys.exit(NO_MEMORY)
     except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(INPUT_ERROR)

@@ -5,52 +5,69 @@ import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
 from importlib import import_module
 from multiprocessing import resource_tracker
-from typing import Any
 
-import psutil
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from alzfuse.core.errors import InputError
+from alzfuse.core.memory import Job, OutOfMemoryError, completes
 from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
+from alzfuse.core.resources import GB, usable_cores, usable_memory
 
-Job = Callable[[], Any]
 Cap = Callable[[], int | None]
-WORKER_MEMORY = 2.5 * 2**30
-SHARER_MEMORY = 2 * 2**30
+WORKER_MEMORY = 2.5 * GB
+SHARER_MEMORY = 2 * GB
 
 
 def run_all(jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None) -> None:
-    """Run jobs for their effects, each on one thread so that results never depend on the pool."""
+    """Run jobs for their effects, each on one thread so that results never depend on the pool.
+
+    A job that lacks memory stops no other. It is tried again alone, and only then reported.
+    """
     if not jobs:
         return
     if scheduler := os.environ.get("ALZFUSE_SCHEDULER"):
         from alzfuse.core.cluster import run_on_cluster
 
-        finished = run_on_cluster(jobs, scheduler)
+        run = partial(run_on_cluster, scheduler=scheduler)
     else:
-        finished = _run_locally(jobs, min(worker_count(), most_workers() or len(jobs), len(jobs)))
+        run = partial(_run_locally, workers=min(worker_count(), most_workers() or len(jobs)))
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         line = bar.add_task(what, total=len(jobs))
-        for count in finished:
-            bar.advance(line, count)
+
+        def unfinished(batch: Sequence[Job]) -> Iterator[Job]:
+            for job, completed in run(batch):
+                if completed:
+                    bar.advance(line)
+                else:
+                    yield job
+
+        retries = []
+        for job in unfinished(jobs):
+            console.out(f"{what}: an item was killed or lacked memory, and will be tried alone")
+            retries.append(job)
+        failed = [job for retry in retries for job in unfinished([retry])]
+    if failed:
+        raise OutOfMemoryError(
+            f"{what}: {len(failed)} of {len(jobs)} items ran out of memory or were killed, even "
+            "alone. The others are finished and kept: run again where workers have more memory"
+        )
 
 
-def worker_count() -> int:
+def worker_count(memory_each: float = WORKER_MEMORY) -> int:
     """`ALZFUSE_WORKERS`, or as many as the cores and the memory allow."""
     if given := os.environ.get("ALZFUSE_WORKERS"):
         if not given.isdecimal() or int(given) < 1:
             raise InputError(f"ALZFUSE_WORKERS should be a whole number from 1, got {given!r}")
         return int(given)
-    from joblib import cpu_count
-
-    return max(1, min(cpu_count(), int(psutil.virtual_memory().total / WORKER_MEMORY)))
+    return max(1, min(usable_cores(), int(usable_memory() / memory_each)))
 
 
 def gpu_count() -> int | None:
@@ -87,9 +104,23 @@ def _deaf_to_ctrl_c() -> None:
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
 
-def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
-    from joblib.externals.loky import get_reusable_executor
+def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, bool]]:
+    """Yield each job, and whether it completed."""
     from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+    waiting = dict(enumerate(jobs))
+    while waiting:
+        try:
+            for number, completed in _run_in_pool(dict(waiting), min(workers, len(waiting))):
+                yield waiting.pop(number), completed
+        except TerminatedWorkerError:
+            # One death ends the whole pool. Jobs start in order, so these were the ones running.
+            yield from ((waiting.pop(number), False) for number in list(waiting)[:workers])
+            workers = max(1, 3 * workers // 4)
+
+
+def _run_in_pool(jobs: dict[int, Job], workers: int) -> Iterator[tuple[int, bool]]:
+    from joblib.externals.loky import get_reusable_executor
 
     # A pool even for one worker: thread counts can only be fixed before the libraries load.
     pool = get_reusable_executor(
@@ -99,18 +130,14 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[int]:
         initargs=(os.getpid(),),
         timeout=60,
     )
+    first, *others = jobs
     try:
         # The first job starts the workers. In a thread, since Ctrl-C must not cut that short.
         with ThreadPoolExecutor(1, initializer=_deaf_to_ctrl_c) as starter:
-            first = starter.submit(pool.submit, jobs[0]).result()
-        for future in as_completed([first, *(pool.submit(job) for job in jobs[1:])]):
-            future.result()
-            yield 1
-    except TerminatedWorkerError:
-        raise InputError(
-            "a worker was killed, most often for lack of memory. Finished items are kept: "
-            "run again, with a lower ALZFUSE_WORKERS if it recurs"
-        ) from None
+            futures = {starter.submit(pool.submit, completes, jobs[first]).result(): first}
+        futures |= {pool.submit(completes, jobs[number]): number for number in others}
+        for future in as_completed(futures):
+            yield futures[future], future.result()
     except BaseException:
         pool.shutdown(kill_workers=True)
         raise

@@ -97,7 +97,7 @@ def test_workers_have_one_thread_whatever_ours_are(cache, monkeypatch):
 
 
 def test_a_killed_worker_is_explained(cache):
-    with pytest.raises(InputError, match="a worker was killed"):
+    with pytest.raises(InputError, match="ran out of memory or were killed"):
         cache.map([Task(work.die, 0)], "doomed")
     assert squares(cache, [6]) == [36]
 

@@ -1,6 +1,10 @@
 """Tasks for the tests, in a module that workers can import."""
 
 import os
+import resource
+from contextlib import contextmanager
+
+import psutil
 
 from alzfuse.core.errors import InputError
 
@@ -18,6 +22,22 @@ def threads(folder, _):
 
 def die(folder, _):
     os.kill(os.getpid(), 9)
+
+
+@contextmanager
+def spare_memory(size):
+    """Let this process grow by no more than `size` bytes."""
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+def gorge(folder, _):
+    with spare_memory(2**26):
+        bytes(2**32)
 
 
 def ballast(folder, size):

@@ -46,12 +46,12 @@ def test_ctrl_c_while_workers_start_prints_no_traceback(items):
         assert process.returncode == 130
 
 
-def test_a_killed_worker_costs_only_its_item(items):
+def test_a_killed_workers_item_is_tried_again(items):
     with started(items, *ITEMS, 3, 1, ALZFUSE_WORKERS="1") as process:
         wait_until(lambda: len(starts(items)) == 2)
         os.kill(starts(items)[0], signal.SIGKILL)
-        assert "a worker was killed" in output_of(process)
-    assert "2 computed, 1 reused\n0 1 4" in run(items, *ITEMS, 3, 1)
+        assert "3 computed, 0 reused\n0 1 4" in output_of(process)
+    assert len(starts(items)) == 4
 
 
 def test_two_runs_on_one_cache_compute_each_item_once(items):
@@ -81,10 +81,10 @@ def test_dask_outlives_a_worker_and_names_what_else_goes_wrong(items, tmp_path):
         with started(items, *ITEMS, 1, 3, ALZFUSE_SCHEDULER=address) as process:
             wait_until(lambda: len(starts(items)) == 6)
             psutil.Process(workers[1].pid).children()[0].kill()
-            assert "a job on the cluster was killed" in output_of(process)
+            assert "1 computed, 0 reused" in output_of(process)
 
         with started(items, *ITEMS, 1, 600, ALZFUSE_SCHEDULER=address) as process:
-            wait_until(lambda: len(starts(items)) == 7)
+            wait_until(lambda: len(starts(items)) == 8)
             scheduler.terminate()
             assert f"the Dask scheduler at {address} is gone" in output_of(process)
 
