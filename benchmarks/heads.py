@@ -28,6 +28,8 @@ class Scheme:
     white: tuple[int, ...]
     csf: tuple[int, ...]
     temporal: tuple[int, ...]
+    ventricles: tuple[int, ...]
+    hindbrain: tuple[int, ...]
 
 
 MUSE = Scheme(
@@ -35,12 +37,16 @@ MUSE = Scheme(
     white=(35, 40, 41, *range(81, 96)),
     csf=(1, 4, 11, 46, 49, 50, 51, 52),
     temporal=(31, 32, 116, 117, 122, 123, 132, 133, 154, 155, 170, 171),
+    ventricles=(49, 50, 51, 52),
+    hindbrain=(35, 38, 39, 40, 41, 71, 72, 73),
 )
 ASEG = Scheme(
     structures=(17, 53, 18, 54, 10, 49, 12, 51),
     white=(2, 41, 7, 46, 16, *range(251, 256)),
     csf=(4, 5, 14, 15, 24, 43, 44),
     temporal=(18, 54),
+    ventricles=(4, 5, 43, 44),
+    hindbrain=(7, 8, 16, 46, 47),
 )
 
 

@@ -7,6 +7,7 @@ from alzfuse.core.entry import publish
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_csv, write_text
 from alzfuse.imaging.batch import preprocess_cohort
+from alzfuse.imaging.losses import Losses
 from alzfuse.imaging.qc import QcSettings
 from alzfuse.imaging.review import Review
 from alzfuse.imaging.settings import PreprocessSettings
@@ -18,6 +19,13 @@ def main() -> None:
     qc = study.read_settings(QcSettings, "qc")
     cohort = Cohort.load(study.INGESTED)
     entries = preprocess_cohort(cohort, study.raw_folder(), settings, Cache(study.cache_folder()))
+    if unfinished := [visit for visit in cohort.scans if visit not in entries]:
+        # Not an exclusion: DVC would keep it, and the cohort would depend on the machine.
+        raise InputError(
+            f"{', '.join(unfinished)} ran out of memory or was killed, even with no other scan "
+            f"at work. The other {len(entries)} visits are finished and kept. Run again with more "
+            "memory, or list what failed in data/exclude.csv"
+        )
     write_text(study.PREPROCESSED / "README.txt", study.PER_VISIT)
     for visit, entry in entries.items():
         publish(entry, study.PREPROCESSED / visit)
@@ -27,7 +35,10 @@ def main() -> None:
     )
     page = study.QC / "index.html"
     write_csv(study.QC / "qc.csv", review.table(), float_format="%.6g")
-    review.write_page(page, f"../{study.PREPROCESSED.name}", cohort.description.synthetic)
+    losses = Losses.of(cohort, review.failed)
+    review.write_page(page, f"../{study.PREPROCESSED.name}", cohort.description.synthetic, losses)
+    if losses.warning:
+        print(f"Warning: {losses.warning}")
     if review.partial_coverage is not None:
         print(
             f"This cohort is partial: its volumes cover {review.partial_coverage:.0%} of the brain."

@@ -19,6 +19,7 @@ from alzfuse.imaging.features import feature_table, input_table, measure_visits
 from alzfuse.imaging.qc import judge
 
 MOST_RELATIVE_COVERAGE = 1.3
+NO_MEMORY = "preprocessing ran out of memory or was killed (run again with more memory)"
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,16 @@ class Quality:
 def preprocess(
     people: NewPeople, visits: list[str], model: Contents, cache: Cache
 ) -> tuple[dict[str, Path], dict[str, Quality]]:
-    """The folder of each of these visits that has a T1, and the verdict on it."""
+    """The verdict on each of these visits that has a T1, and its folder if it has one."""
     scans = {visit: dict(people.scans[visit]) for visit in visits if "t1" in people.scans[visit]}
     # As one person's, since nothing is trained here: a shared scan is flagged, and not refused.
     cohort = Cohort(_description(model), pd.DataFrame({"subject": "", "visit": visits}), scans)
     cohort = with_digests(cohort, Path(), cache.root / "raw-digests.json")
     folders = preprocess_cohort(cohort, Path(), model.preprocess, cache)
-    verdicts = {visit: _quality(folder, model) for visit, folder in folders.items()}
+    verdicts = {
+        visit: _quality(folders[visit], model) if visit in folders else Quality([NO_MEMORY])
+        for visit in scans
+    }
 
     digests = {v: {scan.digest for scan in scans.values()} for v, scans in cohort.scans.items()}
     owned = {(d, people.visits.at[visit, "subject"]) for visit in digests for d in digests[visit]}
@@ -72,9 +76,10 @@ def _description(model: Contents) -> Description:
 
 def _quality(folder: Path, model: Contents) -> Quality:
     numbers = read_json(folder / "qc.json")
-    if "error" in numbers:
-        detail = f" ({numbers['detail']})" if numbers["detail"] else ""
-        return Quality([numbers["error"] + detail])
+    if detail := numbers.pop("detail", ""):
+        numbers["error"] += f" ({detail})"
+    if not (folder / "qc.png").exists():
+        return Quality([numbers["error"]])
     own, typical = numbers.get("aligned_coverage"), model.origin.aligned_coverage
     if own is not None:
         numbers["relative_coverage"] = own / (typical or 1)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from scipy.ndimage import binary_erosion
+from scipy.ndimage import binary_dilation, binary_erosion, binary_fill_holes
 
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import regrid, sample
@@ -14,6 +14,7 @@ from alzfuse.imaging.volume import Volume
 # Voxel size, blur and number of points of the levels that match the brain as a whole.
 COARSE, MEDIUM = (6, 10, 6_000), (4, 5, 20_000)
 CAUCHY = 4.0
+GREY_OVER_WHITE = 0.8
 
 
 @cache
@@ -62,11 +63,35 @@ def _template_centre() -> np.ndarray:
 
 
 def template_correlation(brain: Volume, to_mni: np.ndarray) -> float:
-    """How well a brain lies on the template, whichever engine put it there; 1 is perfect."""
-    target = _whole(*MEDIUM)
-    level = regrid(brain, *MEDIUM[:2]).moved(to_mni)
-    seen = sample(level.holding(np.ones_like(level.data)), target.points[0]) > 0
-    values = sample(level, target.points[0])[seen]
+    """How much a brain resembles the template; 1 is perfect. Atrophy lowers it."""
+    return _correlation(regrid(brain, *MEDIUM[:2]).moved(to_mni), _whole(*MEDIUM).maps[0, :, 0])
+
+
+def alignment(brain: Volume, to_mni: np.ndarray) -> float:
+    """How well a brain lies on the template: the same correlation, with the CSF filled in."""
+    return _correlation(_without_csf(brain).moved(to_mni), _template_without_csf())
+
+
+def _without_csf(brain: Volume) -> Volume:
+    level = regrid(brain, *MEDIUM[:2])
+    inside = regrid(brain.holding(brain.data > 0), *MEDIUM[:2]).data
+    if not (inside > 0.5).any():
+        return level
+    grey = GREY_OVER_WHITE * np.quantile(level.data[inside > 0.5], 0.9)
+    # Some programs that strip the skull leave zeros in the sulci and ventricles.
+    enclosed = binary_erosion(binary_fill_holes(binary_dilation(inside > 0.5)), iterations=2)
+    return level.holding(np.maximum(level.data, grey * np.maximum(inside, enclosed)))
+
+
+@cache
+def _template_without_csf() -> np.ndarray:
+    return sample(_without_csf(load_atlas().template), _whole(*MEDIUM).points[0])
+
+
+def _correlation(image: Volume, expected: np.ndarray) -> float:
+    points = _whole(*MEDIUM).points[0]
+    seen = sample(image.holding(np.ones_like(image.data)), points) > 0
+    values = sample(image, points)[seen]
     if seen.mean() < 0.2 or not values.std() > 0:
         return 0.0
-    return float(np.corrcoef(values, target.maps[0, seen, 0])[0, 1])
+    return float(np.corrcoef(values, expected[seen])[0, 1])

@@ -1,20 +1,19 @@
 """Both registrations, by the chosen engine. Each is scored, and a poor one of ours is retried."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from alzfuse.imaging import ants, fsl
-from alzfuse.imaging.affine import affine_fits, template_correlation
+from alzfuse.imaging.affine import affine_fits, alignment
 from alzfuse.imaging.agreement import Agreement
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.rigid import Anatomy, rigid_fits
 from alzfuse.imaging.settings import Registration
-from alzfuse.imaging.volume import ScanError, Volume
+from alzfuse.imaging.t1_limits import MIN_ALIGNMENT
+from alzfuse.imaging.volume import Volume
 
-GOOD_CORRELATION = 0.85
 GOOD_PEAK = 0.05
 OUTSIDE_ENGINES = {"ants": ants.register, "flirt": fsl.register}
 
@@ -28,7 +27,7 @@ class Fit:
 
 def align_to_template(brain: Volume, engine: Registration) -> Fit:
     attempts = _attempts(engine, affine_fits(brain), brain, load_atlas().template, rigid=False)
-    return _first_good(attempts, lambda m: template_correlation(brain, m), GOOD_CORRELATION)
+    return _first_good(attempts, lambda m: alignment(brain, m), MIN_ALIGNMENT)
 
 
 def align_to_t1(pet: Volume, anatomy: Anatomy, agreement: Agreement, engine: Registration) -> Fit:
@@ -41,7 +40,7 @@ def _attempts(
 ) -> Iterator[tuple[str, np.ndarray]]:
     if engine == "torch":
         yield from zip(("torch", "torch, from other starts"), ours, strict=True)
-        with suppress(ScanError):  # our own best may still pass QC
+        if rigid:  # a T1 that none of our starts fits has a wrong mask, which ANTs cannot mend
             yield "ants, after torch", ants.register(moving, fixed, rigid)
     else:
         yield engine, OUTSIDE_ENGINES[engine](moving, fixed, rigid)

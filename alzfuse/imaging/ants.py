@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from alzfuse.core.errors import InputError
 from alzfuse.imaging.resample import regrid
-from alzfuse.imaging.volume import ScanError, Volume, bounding_box
+from alzfuse.imaging.volume import Volume, bounding_box
 
 FLIP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 N4_MM = 8
@@ -61,9 +62,13 @@ def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:
                 "Rigid" if rigid else "Affine",
                 outprefix=f"{scratch}/",
             )
-        except RuntimeError as error:
-            raise ScanError("registration failed", f"ANTs: {error}") from None
-        return read_matrix(result["fwdtransforms"][0])
+            return read_matrix(result["fwdtransforms"][0])
+        except (RuntimeError, IndexError) as error:
+            # No verdict on the scan: ANTs says the same when it lacks memory or disk space.
+            raise InputError(
+                f"ANTs failed ({error}). Check the free memory and the room in "
+                f"{tempfile.gettempdir()}, and run again"
+            ) from None
 
 
 def read_matrix(path: str) -> np.ndarray:

@@ -1,18 +1,23 @@
 """Every visit of a cohort, preprocessed through the cache. A bad scan stops only its own visit."""
 
-import os
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from alzfuse.cohort.cohort import Cohort, Scan
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import write_json
-from alzfuse.core.pool import gpu_sharers
+from alzfuse.core.files import file_digest, write_json
+from alzfuse.core.memory import OutOfMemoryError
+from alzfuse.core.pool import WORKER_MEMORY, gpu_sharers, worker_count
+from alzfuse.core.resources import GB
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.programs import program_digests
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import ScanError
+
+SYNTHSTRIP_MEMORY = 6 * GB  # beside the worker that calls it
 
 
 @dataclass(frozen=True)
@@ -27,22 +32,32 @@ class RawScan:
 def preprocess_cohort(
     cohort: Cohort, root: Path, settings: PreprocessSettings, cache: Cache
 ) -> dict[str, Path]:
-    """Each visit's cache entry."""
+    """The cache entry of each visit, but for those that ran out of memory."""
     if not cohort.scans:
         return {}
     programs = program_digests(settings)
     load_atlas()  # built once, before the workers all want it
-    tasks = [
-        Task(
+    tasks = {
+        visit: Task(
             _preprocess,
             {m: RawScan(root, s, s.digest) for m, s in scans.items()},
             settings,
             programs,
         )
-        for scans in cohort.scans.values()
-    ]
-    entries = cache.map(tasks, "visits", gpu_sharers)
-    return dict(zip(cohort.scans, entries, strict=True))
+        for visit, scans in cohort.scans.items()
+    }
+    unfinished = set()
+    try:
+        cache.map(list(tasks.values()), "visits", partial(most_workers, settings))
+    except OutOfMemoryError:
+        unfinished = {task.key for task in cache.lacks(tasks.values())}
+    return {v: cache.folder(task.key) for v, task in tasks.items() if task.key not in unfinished}
+
+
+def most_workers(settings: PreprocessSettings) -> int:
+    extra = SYNTHSTRIP_MEMORY if settings.extract == "synthstrip" else 0
+    workers = worker_count(WORKER_MEMORY + extra)
+    return min(workers, gpu_sharers() or workers)
 
 
 def _preprocess(
@@ -51,16 +66,27 @@ def _preprocess(
     """`programs` is here only to enter the cache key."""
     from alzfuse.imaging.visit import preprocess_visit
 
+    sources = {name: (raw.root, raw.scan) for name, raw in scans.items()}
+    files = [raw.root / name for raw in scans.values() for name in raw.scan.files]
     try:
-        preprocess_visit(
-            folder, {name: (raw.root, raw.scan) for name, raw in scans.items()}, settings
-        )
+        # nibabel and dcm2niix call a file corrupt if they cannot read it. A refusal is kept for
+        # good, so it counts only if the files can be read and it comes a second time.
+        with suppress(ScanError):
+            return preprocess_visit(folder, sources, settings)
+        _check_readable(files)
+        preprocess_visit(folder, sources, settings)
     except ScanError as error:
-        # nibabel and dcm2niix call an absent file corrupt, and that verdict would be kept for good.
-        for file in (raw.root / name for raw in scans.values() for name in raw.scan.files):
-            if not os.access(file, os.R_OK):
-                raise InputError(
-                    f"{file} is missing or unreadable. Preprocessing needs the raw data: "
-                    "link or mount it, and run again"
-                ) from None
         write_json(folder / "qc.json", {"error": error.reason, "detail": error.detail})
+    except InputError as error:
+        raise type(error)(f"{error}\nThis was the visit of {files[0]}") from None
+
+
+def _check_readable(files: list[Path]) -> None:
+    for file in files:
+        try:
+            file_digest(file)
+        except OSError:
+            raise InputError(
+                f"{file} is missing or unreadable. Preprocessing needs the raw data: "
+                "link or mount it, and run again"
+            ) from None

@@ -6,6 +6,9 @@ from scipy.ndimage import binary_erosion
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.volume import Volume, bounding_box
+from alzfuse.imaging.zones import load_zones, near_brain
+
+EXCESS_MM = 6
 
 
 def shape_measures(to_mni: np.ndarray) -> dict[str, float]:
@@ -21,15 +24,34 @@ def shape_measures(to_mni: np.ndarray) -> dict[str, float]:
     }
 
 
-def mask_measures(mask_mni: np.ndarray, t1_mni: np.ndarray) -> dict[str, float]:
+def mask_measures(mask_mni: np.ndarray) -> dict[str, float]:
     template = load_atlas().brain
     shared, own, whole = (
         int(np.count_nonzero(m)) for m in (mask_mni & template, mask_mni, template)
     )
+    return {"mask_overlap": 2 * shared / (own + whole), "t1_coverage": shared / whole}
+
+
+def mask_excess(brain: Volume) -> float:
+    """The share of an extracted brain, placed in MNI152, that lies well outside the template's."""
+    sparse = Volume(brain.data[::2, ::2, ::2] > 0, brain.affine @ np.diag([2, 2, 2, 1]))
+    return float(1 - near_brain(sparse.points(sparse.data), EXCESS_MM).mean())
+
+
+def tissue_measures(t1_mni: Volume, mask_mni: np.ndarray) -> dict[str, float]:
+    """Missing values, and how much brighter white matter is than cortex.
+
+    The upper quartile of each is tissue even where CSF or lesions have taken much of its place.
+    """
+    zones = load_zones()
+    image, inside, filled = (
+        regrid(t1_mni.holding(data), 2).data for data in (t1_mni.data, mask_mni, t1_mni.data > 0)
+    )
+    white, grey = (image[zone & (filled > 0.5)] for zone in (zones.white, zones.grey))
+    ratio = np.quantile(white, 0.75) / np.quantile(grey, 0.75) if white.size and grey.size else 0
     return {
-        "mask_overlap": 2 * shared / (own + whole),
-        "t1_coverage": shared / whole,
-        "t1_gaps": 1 - np.count_nonzero(t1_mni) / max(own, 1),
+        "t1_gaps": float((inside - filled)[zones.deep].sum() / max(inside[zones.deep].sum(), 1)),
+        "t1_white_over_grey": float(ratio),
     }
 
 
@@ -38,7 +60,7 @@ def reference_coverage(image_mni: np.ndarray) -> float:
 
 
 def contrast(t1_mni: Volume) -> float:
-    """Whether the inside of the brain looks like a T1's; its outline would match any modality."""
+    """The correlation with the template inside the brain. Large ventricles lower it."""
     box = bounding_box(load_atlas().brain)
     own, template = (regrid(each.cropped(box), 2) for each in (t1_mni, load_atlas().template))
     inside = binary_erosion((own.data > 0) & (template.data > 0), iterations=5)
@@ -49,7 +71,7 @@ def contrast(t1_mni: Volume) -> float:
 
 
 def edge_measures(t1: Volume) -> dict[str, float]:
-    """What tells a T1 from a PET, which is blurred, or else grainy all over."""
+    """Over the whole head. Sharpness tells a T1 from a PET."""
     image = regrid(t1, 2)
     fine, medium, coarse = (regrid(image, 2, fwhm).data / image.data.max() for fwhm in (2, 6, 10))
     head = coarse > 0.2 * np.quantile(coarse[::2, ::2, ::2], 0.99)

@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -9,7 +10,8 @@ from PIL import Image, ImageDraw
 from alzfuse.core.files import atomic
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import sample
-from alzfuse.imaging.volume import Volume
+from alzfuse.imaging.volume import Volume, move_points
+from alzfuse.imaging.zones import near_brain
 
 SIDE = 220  # pixels, of 1 mm
 MNI_MIDDLE = np.array([0, -18, 8])
@@ -18,13 +20,23 @@ MNI_CUTS = np.array([-26, -18, 4])  # through the left hippocampus, both, and th
 Outlines = list[tuple[tuple[int, ...], Volume]]
 
 
-def draw_visit(path: Path, rows: dict[str, tuple[Volume, Volume]], mask: Volume) -> None:
-    """`rows` maps a title to a scan as it came and in MNI space. `mask` is the T1's, as it came."""
+class Row(NamedTuple):
+    """A scan as it came and in MNI152. `mask` is on the first one's grid."""
+
+    native: Volume
+    to_mni: np.ndarray
+    aligned: Volume
+    mask: Volume | None = None
+
+
+def draw_visit(path: Path, rows: dict[str, Row], faceless: bool = False) -> None:
+    """Shows only the inside of the skull, unless the scans are `faceless` already."""
     picture = Image.new("RGB", (6 * SIDE, len(rows) * SIDE))
-    for row, (title, (native, aligned)) in enumerate(rows.items()):
-        is_t1 = row == 0
-        centre = (mask if is_t1 else native).centre_of_mass()
-        before = _views(native, _planes(centre, centre), [((255, 220, 0), mask)] if is_t1 else [])
+    for row, (title, (native, to_mni, aligned, mask)) in enumerate(rows.items()):
+        centre = move_points(np.linalg.inv(to_mni), MNI_MIDDLE)
+        planes = _planes(centre, centre)
+        shown = near_brain(move_points(to_mni, planes.reshape(-1, 3))) | faceless
+        before = _views(native, planes, [((255, 220, 0), mask)] if mask else [], shown)
         after = _views(aligned, _planes(MNI_MIDDLE, MNI_CUTS), _template_outlines())
         picture.paste(Image.fromarray(np.hstack([before, after])), (0, row * SIDE))
         pen = ImageDraw.Draw(picture)
@@ -56,9 +68,11 @@ def _planes(middle: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     return np.hstack(planes)
 
 
-def _views(volume: Volume, planes: np.ndarray, outlines: Outlines) -> np.ndarray:
+def _views(
+    volume: Volume, planes: np.ndarray, outlines: Outlines, shown: np.ndarray | bool = True
+) -> np.ndarray:
     def cut(each: Volume) -> np.ndarray:
-        return sample(each, planes.reshape(-1, 3)).reshape(planes.shape[:2])
+        return (sample(each, planes.reshape(-1, 3)) * shown).reshape(planes.shape[:2])
 
     values = cut(volume)
     grey = np.clip(values / (np.quantile(values, 0.998) or 1), 0, 1) * 255

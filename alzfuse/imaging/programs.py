@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from alzfuse.core.files import file_digest
 from alzfuse.imaging.settings import PreprocessSettings
 
 FSL = "install FSL and put $FSLDIR/bin on PATH"
+KILLED = (-signal.SIGKILL, 128 + signal.SIGKILL)  # the second through a wrapper script
 PROGRAMS = {
     "synthstrip": ("mri_synthstrip", "install FreeSurfer 7.3 or later and set FREESURFER_HOME"),
     "fast": ("fast", FSL),
@@ -54,6 +56,8 @@ def run_program(*words: str | Path) -> None:
     """A failure stops the run: it is more often the installation's fault than one scan's."""
     environment = os.environ | {"FSLOUTPUTTYPE": "NIFTI_GZ"}
     run = subprocess.run(words, env=environment, capture_output=True, text=True, errors="replace")
+    if run.returncode in KILLED:
+        raise MemoryError(f"{words[0]} was killed")
     if run.returncode:
         said = (run.stderr or run.stdout)[-1000:]
         raise InputError(f"{words[0]} ended with status {run.returncode}: {said}")

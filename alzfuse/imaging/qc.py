@@ -44,8 +44,6 @@ class Verdict:
 
 
 def judge(numbers: Mapping[str, Any], settings: QcSettings) -> Verdict:
-    if "error" in numbers:
-        return Verdict([numbers["error"]], [], {})
     limits = LIMITS | {
         name: replace(LIMITS[name], least=least, most=most)
         for name, (least, most) in settings.limits.items()
@@ -54,8 +52,9 @@ def judge(numbers: Mapping[str, Any], settings: QcSettings) -> Verdict:
         name: limit.strain(numbers[name]) for name, limit in limits.items() if name in numbers
     }
     broken = [limits[name] for name, strain in strains.items() if strain > 1]
+    errors = [numbers["error"]] if "error" in numbers else []
     return Verdict(
-        [limit.reason for limit in broken if limit.excludes],
-        [limit.reason for limit in broken if not limit.excludes],
+        [limit.reason for limit in broken if limit.excludes] + errors,
+        [limit.reason.format_map(numbers) for limit in broken if not limit.excludes],
         strains,
     )

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.core.files import write_text
+from alzfuse.imaging.losses import Losses
 from alzfuse.imaging.qc import QcSettings, Verdict, judge
 
 WHOLE_BRAIN = 0.8
@@ -56,11 +57,12 @@ class Review:
         ]
         return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["visit", "reason", "flags"])
 
-    def write_page(self, path: Path, pictures: str, synthetic: bool) -> None:
+    def write_page(self, path: Path, pictures: str, synthetic: bool, losses: Losses) -> None:
         """`pictures` is the folder of the visits' folders, as seen from the page."""
         order = sorted(self.verdicts.items(), key=lambda v: (not v[1].problems, -v[1].strain, v[0]))
         source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
         template = jinja2.Template(source, autoescape=True, trim_blocks=True)
-        write_text(
-            path, template.render(review=self, order=order, pictures=pictures, synthetic=synthetic)
+        page = template.render(
+            review=self, order=order, pictures=pictures, synthetic=synthetic, losses=losses
         )
+        write_text(path, page)

@@ -4,16 +4,23 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from nibabel.affines import from_matvec
 
 from alzfuse.imaging import ants, deepbet, fsl, measures, synthstrip
-from alzfuse.imaging.align import align_to_template
+from alzfuse.imaging.affine import template_correlation
+from alzfuse.imaging.align import Fit, align_to_template
+from alzfuse.imaging.artefacts import artefact_measures
 from alzfuse.imaging.atlas import load_atlas
 from alzfuse.imaging.resample import regrid, resample
 from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.imaging.t1_limits import MIN_ALIGNMENT
 from alzfuse.imaging.volume import ScanError, Volume, bounding_box
+from alzfuse.imaging.zones import within_skull
 
 EXTRACTORS = {"deepbet": deepbet.extract_brain, "synthstrip": synthstrip.extract_brain}
 BIAS_FIELDS = {"n4": ants.n4_field, "fast": fsl.fast_field}
+GOOD_EXCESS = 0.015
+UPRIGHT_SHAPE, UPRIGHT_CORNER = (192, 256, 240), (-96, -140, -130)  # in MNI mm
 
 # From a voxel index of OASIS-1's T88 grid, as its files order them, to MNI152 mm.
 T88_VOXEL_TO_MNI = np.array(
@@ -39,28 +46,74 @@ class Structural:
     numbers: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class _Extraction:
+    """A brain mask, and all that follows from it up to the affine."""
+
+    mask: np.ndarray
+    field: Volume
+    brain: Volume
+    fit: Fit
+    excess: float
+
+
 def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
     head = regrid(t1, 1)
-    mask = EXTRACTORS[settings.extract](head)
-    if np.count_nonzero(head.data[mask] > 0) < 100_000:
-        raise ScanError("no brain was found in the T1")
-    field = BIAS_FIELDS[settings.bias](head, mask)
-    brain = _corrected(head, field, mask)
-    fit = align_to_template(brain.cropped(bounding_box(mask, margin=24)), settings.registration)
+    found = _best_extraction(head, settings)
+    mask, fit = found.mask, found.fit
     mask_mni = _mask_on_template(head.holding(mask).moved(fit.matrix))
+    overlaps = measures.mask_measures(mask_mni)
+    mask_mni = within_skull(load_atlas().template.holding(mask_mni))
     on_template = resample(t1.moved(fit.matrix), load_atlas().template, where=mask_mni)
-    mni = _corrected(on_template, field.moved(fit.matrix), mask_mni)
+    mni = _corrected(on_template, found.field.moved(fit.matrix), mask_mni)
     numbers = {
         "t1_registered_by": fit.by,
-        "t1_fit": fit.score,
-        **measures.mask_measures(mask_mni, mni.data),
+        "t1_alignment": fit.score,
+        "t1_fit": template_correlation(_around(found.brain, mask), fit.matrix),
+        **overlaps,
+        "mask_excess": found.excess,
+        **measures.tissue_measures(mni, mask_mni),
+        **artefact_measures(t1, fit.matrix),
         "t1_contrast": measures.contrast(mni),
         **measures.edge_measures(t1),
         **measures.shape_measures(fit.matrix),
         "cerebellum_coverage": measures.reference_coverage(mni.data),
         "brain_ml": np.count_nonzero(mask) * abs(np.linalg.det(head.affine)) / 1000,
     }
-    return Structural(head, mask, brain, fit.matrix, mask_mni, mni, numbers)
+    return Structural(head, mask, found.brain, fit.matrix, mask_mni, mni, numbers)
+
+
+def _best_extraction(head: Volume, settings: PreprocessSettings) -> _Extraction:
+    """A mask that leaks is drawn again, on the head upright and in a usual field of view."""
+    extract = EXTRACTORS[settings.extract]
+    first = _extraction(head, extract(head), settings)
+    if first.fit.score >= MIN_ALIGNMENT and first.excess <= GOOD_EXCESS:
+        return first
+    upright = resample(head.moved(first.fit.matrix), _upright_grid())
+    try:
+        mask = upright.holding(extract(upright)).moved(np.linalg.inv(first.fit.matrix))
+        second = _extraction(head, resample(mask, head).data > 0.5, settings)
+    except ScanError:
+        return first
+    return max(first, second, key=lambda each: each.fit.score - each.excess)
+
+
+def _extraction(head: Volume, mask: np.ndarray, settings: PreprocessSettings) -> _Extraction:
+    if np.count_nonzero(head.data[mask] > 0) < 100_000:
+        raise ScanError("no brain was found in the T1")
+    field = BIAS_FIELDS[settings.bias](head, mask)
+    brain = _corrected(head, field, mask)
+    fit = align_to_template(_around(brain, mask), settings.registration)
+    excess = measures.mask_excess(brain.moved(fit.matrix))
+    return _Extraction(mask, field, brain, fit, excess)
+
+
+def _around(brain: Volume, mask: np.ndarray) -> Volume:
+    return brain.cropped(bounding_box(mask, margin=24))
+
+
+def _upright_grid() -> Volume:
+    return Volume(np.zeros(UPRIGHT_SHAPE, bool), from_matvec(np.eye(3), UPRIGHT_CORNER))
 
 
 def place_t88(t1: Volume) -> Structural:
@@ -77,7 +130,7 @@ def place_t88(t1: Volume) -> Structural:
     )
     # Without the division, the edge of the mask would darken and pass for CSF.
     mni = template.holding(values / np.maximum(share, 0.1))
-    coverage = measures.mask_measures(mask_mni, mni.data)["t1_coverage"]
+    coverage = measures.mask_measures(mask_mni)["t1_coverage"]
     return Structural(t1, mask, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
 
 

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import variation
 
 from alzfuse.imaging import ants, fsl, synthstrip
-from alzfuse.imaging.affine import template_correlation
+from alzfuse.imaging.affine import alignment
 from alzfuse.imaging.agreement import Agreement
 from alzfuse.imaging.align import align_to_t1, align_to_template
 from alzfuse.imaging.atlas import load_atlas
@@ -98,7 +98,7 @@ def test_ten_millimetres_off_is_flagged(head, shift):
     for matrix, count in ((np.eye(4), 0), (from_matvec(np.eye(3), shift), 2)):
         numbers = {
             "pet_peak": agreement.peak(matrix),
-            "t1_fit": template_correlation(brain, matrix),
+            "t1_alignment": alignment(brain, matrix),
         }
         assert len(judge(numbers, QcSettings()).problems) == count, numbers
 

@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from alzfuse.cohort.cohort import Cohort, Description, Scan
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
 from alzfuse.imaging.batch import preprocess_cohort
+from alzfuse.imaging.losses import Losses
 from alzfuse.imaging.qc import QcSettings, judge
 from alzfuse.imaging.review import Review
 from alzfuse.imaging.settings import PreprocessSettings
@@ -14,14 +16,16 @@ from alzfuse.imaging.volume import Volume
 
 def test_the_page_has_the_worst_first_and_keeps_text_as_text(tmp_path):
     measured = {
-        "good": {"t1_fit": 0.95},
-        "near": {"t1_fit": 0.84},
-        "flagged": {"t1_fit": 0.95, "off_target": 9.0},
-        "poor": {"t1_fit": 0.8},
+        "good": {"t1_alignment": 0.95},
+        "near": {"t1_alignment": 0.9},
+        "flagged": {"t1_alignment": 0.95, "off_target": 9.0},
+        "poor": {"t1_alignment": 0.8},
         "broken": {"error": "the file is corrupt", "detail": "<script>x</script>.nii"},
     }
     review = Review.of(measured, QcSettings())
-    review.write_page(tmp_path / "index.html", "../preprocessed", synthetic=True)
+    review.write_page(
+        tmp_path / "index.html", "../preprocessed", True, Losses({"AD": 2}, {"AD": 5})
+    )
     page = (tmp_path / "index.html").read_text()
     assert sorted(measured, key=lambda visit: page.index(f'id="{visit}"')) == [
         "broken",
@@ -33,11 +37,43 @@ def test_the_page_has_the_worst_first_and_keeps_text_as_text(tmp_path):
     assert review.failed == ["poor", "broken"]
     assert "<script>" not in page
     assert "(synthetic data)" in page
+    assert "People who lost a visit: AD 2 of 5 (40%)" in page
+
+
+def losses_of(lost, people=30, visits=1):
+    """The first `lost[label]` people of each class fail at every visit."""
+    rows = [
+        (f"{c}{n}", f"{c}{n}_{v}", c, n < lost[c])
+        for c in lost
+        for n in range(people)
+        for v in range(visits)
+    ]
+    table = pd.DataFrame(rows, columns=["subject", "visit", "label", "fails"])
+    cohort = Cohort(Description(format="manifest", classes=("CN", "MCI", "AD")), table)
+    return Losses.of(cohort, table["visit"][table["fails"]].tolist())
+
+
+def test_losses_that_differ_by_class_are_warned_of(tmp_path):
+    losses = losses_of({"AD": 8, "CN": 1, "MCI": 2})
+    assert "CN 1 of 30 (3%), MCI 2 of 30 (7%), AD 8 of 30 (27%)" in losses.warning
+    Review.of({}, QcSettings()).write_page(tmp_path / "index.html", ".", False, losses)
+    assert "losses differ by class" in (tmp_path / "index.html").read_text()
+
+
+@pytest.mark.parametrize("lost", [(0, 0, 0), (4, 5, 6), (0, 0, 1), (30, 30, 30)])
+def test_even_losses_and_one_persons_many_visits_bring_no_warning(lost):
+    assert losses_of(dict(zip(("CN", "MCI", "AD"), lost, strict=True)), visits=6).warning is None
 
 
 def test_a_limit_can_be_moved_or_lifted():
     assert judge({"t1_fit": 0.9}, QcSettings(limits={"t1_fit": (0.95, None)})).problems
-    assert not judge({"t1_fit": 0.1}, QcSettings(limits={"t1_fit": (None, None)})).problems
+    assert not judge({"t1_noise": 1}, QcSettings(limits={"t1_noise": (None, None)})).problems
+
+
+@pytest.mark.parametrize("name", ["t1_fit", "t1_contrast", "t1_edges_over_grain"])
+def test_a_measure_that_follows_atrophy_excludes_only_under_a_users_limit(name):
+    assert not judge({name: -1}, QcSettings()).problems
+    assert judge({name: -1}, QcSettings(limits={name: (0, None)})).problems
 
 
 def test_aligned_volumes_are_judged_against_their_cohort():
