@@ -41,14 +41,14 @@ def mask_excess(brain: Volume) -> float:
 def tissue_measures(t1_mni: Volume, mask_mni: np.ndarray) -> dict[str, float]:
     """Missing values, and how much brighter white matter is than cortex.
 
-    The upper quartile of each is tissue even where CSF or lesions have taken much of its place.
+    The top tenth of each is tissue even where CSF or lesions have taken much of its place.
     """
     zones = load_zones()
     image, inside, filled = (
         regrid(t1_mni.holding(data), 2).data for data in (t1_mni.data, mask_mni, t1_mni.data > 0)
     )
     white, grey = (image[zone & (filled > 0.5)] for zone in (zones.white, zones.grey))
-    ratio = np.quantile(white, 0.75) / np.quantile(grey, 0.75) if white.size and grey.size else 0
+    ratio = np.quantile(white, 0.9) / np.quantile(grey, 0.9) if white.size and grey.size else 0
     return {
         "t1_gaps": float((inside - filled)[zones.deep].sum() / max(inside[zones.deep].sum(), 1)),
         "t1_white_over_grey": float(ratio),

@@ -12,7 +12,7 @@ T1_LIMITS = {
     "mask_excess": Limit(None, 0.002, 0.04, "the brain mask takes in more than the brain"),
     "t1_alignment": Limit(MIN_ALIGNMENT, 0.95, None, "the T1 does not fit the template"),
     "mask_overlap": Limit(0.87, 0.95, None, "the brain mask does not fit the template's"),
-    "t1_white_over_grey": Limit(1.0, 1.15, None, "the brain does not have a T1's contrast"),
+    "t1_white_over_grey": Limit(1.0, 1.07, None, "the brain does not have a T1's contrast"),
     "t1_noise": Limit(None, 0.03, 0.11, "the T1 is too noisy"),
     "t1_ghosting": Limit(None, 0.02, 0.045, "the T1 has ghosts or ringing, as from motion"),
     "least_scale": Limit(0.7, 0.88, None, "the brain is implausibly small"),

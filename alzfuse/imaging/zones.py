@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from alzfuse.imaging.atlas import load_atlas
-from alzfuse.imaging.resample import regrid, sample
+from alzfuse.imaging.resample import regrid, resample, sample
 from alzfuse.imaging.tissue import GREY, WHITE, tissue_fractions
 from alzfuse.imaging.volume import Volume
 
@@ -52,9 +52,7 @@ def near_brain(points: np.ndarray, mm: float = SKULL_MM) -> np.ndarray:
 
 def within_skull(mask: Volume) -> np.ndarray:
     """A mask that is placed in MNI152, less any part that could reach the face."""
-    kept = mask.data.copy()
-    kept[mask.data] = near_brain(mask.points(mask.data))
-    return kept
+    return resample(_nearness(), mask, where=mask.data).data > SKULL_MM
 
 
 @cache

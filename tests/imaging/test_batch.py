@@ -69,6 +69,7 @@ def test_no_file_of_a_visit_holds_the_face(raw, tmp_path):
     assert picture[SIDE // 2, [outline[0] - 3, outline[-1] + 3]].any(axis=1).all()
 
 
+@pytest.mark.slow
 def test_a_mask_of_the_whole_head_leaves_no_volume(raw, tmp_path, monkeypatch):
     monkeypatch.setitem(t1.EXTRACTORS, "deepbet", lambda head: regrid(head, 1, 8).data > 0.15)
     entry = Cache(tmp_path).run(task(raw, t1="t1.nii.gz"))

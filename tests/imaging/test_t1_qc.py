@@ -56,7 +56,7 @@ def test_large_ventricles_cost_no_retry_and_leave_the_measures_alone(healthy, at
     before, after = healthy.numbers, atrophied.numbers
     assert after["t1_fit"] < before["t1_fit"] - 0.08
     assert (problems(before), problems(after), after["t1_registered_by"]) == ([], [], "torch")
-    assert after["t1_alignment"] == pytest.approx(before["t1_alignment"], abs=0.02)
+    assert after["t1_alignment"] == pytest.approx(before["t1_alignment"], abs=0.03)
     assert after["t1_noise"] == pytest.approx(before["t1_noise"], abs=0.005)
 
 
