@@ -52,7 +52,7 @@ def command(t1: Path, pet: Path | None, out: Path, timing: dict[str, Any], **eng
 
     scans = {"t1": scan_at(t1)} | ({"pet": pet_at(pet, **timing)} if pet else {})
     with folder.writing() as made:
-        preprocess_visit(made, scans, settings)
+        preprocess_visit(made, scans, settings, whole_head=True)
         write_csv(made / "regions.csv", visit_regions(made), "%.7g")
         numbers = read_json(made / "qc.json")
         verdict = judge(numbers, QcSettings())
