@@ -2,12 +2,14 @@
 
 from typing import Any
 
-# In format 1 these pooled with floor, and had no key for it.
-POOLED_WITH_FLOOR = ("densenet3d", "hierarchical", "hcct", "resnet18_3d")
+FLOOR, NO_SKIP = {"ceil_mode": False}, {"table_skip": False}
+# By model, what format 1 did and had no key for.
+FORMAT_1 = {
+    **dict.fromkeys(("densenet3d", "hierarchical", "hcct", "resnet18_3d"), FLOOR),
+    **dict.fromkeys(("trifuse", "densenet121", "densenet_concat", "resnet50", "vit_b16"), NO_SKIP),
+}
 
 
 def migrated_recipe(recipe: dict[str, Any], version: int) -> dict[str, Any]:
     """A branch's recipe, as stored in a model folder of that format version."""
-    if version == 1 and recipe.get("model") in POOLED_WITH_FLOOR:
-        return recipe | {"ceil_mode": False}
-    return recipe
+    return recipe | FORMAT_1.get(str(recipe.get("model")), {}) if version == 1 else recipe

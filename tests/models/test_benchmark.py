@@ -10,11 +10,20 @@ from alzfuse.core.errors import InputError
 from alzfuse.models.benchmark.backbones import make_backbone
 from alzfuse.models.benchmark.slice_network import GatedFusion
 from alzfuse.models.benchmark.slice_views import SliceView
+from alzfuse.models.contract import Training
 from alzfuse.models.registry import parse_model
+from alzfuse.models.tabular.logistic import Logistic
+from alzfuse.scores.metrics import macro_auc
+from benchmarks.planted import PlantedView, planted_people
 from tests.models.people import RECIPES, TRIFUSE, ball, write_visit
 from tests.models.test_contract import first_fold
 
 NAME = "test_resnet.r160_in1k"
+
+
+class NoiseView(PlantedView):
+    def render(self, scan):
+        return np.random.default_rng(int(scan.name)).normal(size=self.shape).astype(np.float16)
 
 
 def save_weights(folder, seed):
@@ -81,12 +90,37 @@ def test_the_gate_follows_the_papers_equation():
     torch.testing.assert_close(fusion(image, table), expected)
 
 
+@pytest.mark.parametrize("name", ["trifuse", "densenet_concat"])
+def test_with_noise_for_images_a_network_does_as_well_as_its_table(name, tmp_path):
+    people, labels = planted_people(198 + 600, tmp_path)
+    people.table["age"] += 0.6 * labels
+    training = Training(people.take(np.arange(198)), labels[:198], np.arange(198) // 3 % 5, seed=0)
+    new = people.take(np.arange(198, len(labels)))
+
+    class OnNoise(type(parse_model({"model": name}, name))):
+        def views(self):
+            return [NoiseView(shape=(1, 32, 32))]
+
+    small = {"backbone": "test_convnext", "pretrained": False, "planes": ["axial"], "slices": 1}
+    options = {"epochs": 12, "backbone_learning_rate": 0.003, "augment": None}
+    models = OnNoise(model=name, **small, training=options), Logistic(model="", features=["*"])
+    areas = []
+    for model in models:
+        model.fit(training, tmp_path)
+        areas.append(macro_auc(labels[198:], model.predict(new, tmp_path).probabilities))
+    assert areas[1] > 0.65
+    assert areas[0] > areas[1] - 0.02
+
+
 def test_the_papers_inputs_and_recipe_are_the_defaults():
     trifuse = parse_model({"model": "trifuse", "training": {"epochs": 1}}, "trifuse")
     assert [(v.plane, v.count, v.size) for v in trifuse.views()] == [
         (plane, 9, 224) for plane in ("axial", "coronal", "sagittal")
     ]
-    assert (trifuse.loss.gamma, trifuse.loss.smoothing, trifuse.select) == (2, 0.05, "macro_f1")
+    assert (trifuse.loss.gamma, trifuse.loss.smoothing) == (2, 0.05)
+    assert {parse_model({"model": name}, name).select for name in ("vit_b16", "hcct")} == {
+        "macro_f1"
+    }
     assert (trifuse.training.schedule, trifuse.training.half) == ("cosine", "bfloat16")
     shapes = {name: parse_model({"model": name}, name).shape for name in ("resnet18_3d", "swin_3d")}
     assert shapes == {"resnet18_3d": (128, 128, 128), "swin_3d": (96, 112, 112)}

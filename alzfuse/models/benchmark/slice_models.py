@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, PositiveInt, model_validator
 
 from alzfuse.core.errors import InputError
@@ -11,7 +12,9 @@ from alzfuse.models.benchmark.pretrained import weights_digest
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork, BenchmarkTraining
 from alzfuse.models.benchmark.slice_views import EmbeddingView, Plane, SliceView
 from alzfuse.models.contract import People, Prediction, Training, View
+from alzfuse.models.networks.checkpoints import Selection
 from alzfuse.models.networks.views import Modality
+from alzfuse.models.tabular.linear import Linear
 
 if TYPE_CHECKING:
     import torch
@@ -21,9 +24,18 @@ if TYPE_CHECKING:
 Backbone = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
+class SkipTraining(BenchmarkTraining):
+    """With `table_skip` the network starts as a sound model, so its first epoch may be its best."""
+
+    least_epochs: int = Field(1, ge=1)
+
+
 class TriFuse(BenchmarkNetwork):
     """The ablations: A1 `planes: [axial]`, A2 `pooling: mean`, A3 `features: []`,
     A4 `join: concat`, A5 `loss: {name: weighted_ce}`.
+
+    In the paper's network the image is memorised before the table is heard. With `table_skip`, the
+    logits are those of a logistic regression on the table, and the network learns what to add.
     """
 
     modality: Modality = "t1"
@@ -39,7 +51,10 @@ class TriFuse(BenchmarkNetwork):
     layers: PositiveInt = 2
     features: tuple[str, ...] = ("age", "sex")
     join: Literal["gate", "concat"] = "gate"
+    table_skip: bool = True
     dropout: float = Field(0.1, ge=0, lt=1)
+    training: SkipTraining = SkipTraining()
+    select: Selection = "brier"
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
@@ -76,6 +91,8 @@ class TriFuse(BenchmarkNetwork):
         return [kind(source=self.modality, plane=plane, **sizes, **more) for plane in self.planes]
 
     def build(self, classes: int, table_width: int, pretrained: bool) -> "torch.nn.Module":
+        import torch
+
         from alzfuse.models.benchmark import slice_network as parts
         from alzfuse.models.benchmark.backbones import frozen_backbone, make_backbone
 
@@ -88,9 +105,16 @@ class TriFuse(BenchmarkNetwork):
             tokens = len(self.planes), self.slices, self.width
             pool = parts.SlicePlaneTransformer(*tokens, self.heads, self.layers, self.dropout)
         gated = self.join == "gate"
-        return parts.SliceNetwork(
+        network = parts.SliceNetwork(
             backbone, self.frozen, pool, self.width, table_width, gated, self.dropout, classes
         )
+        if self.table_skip and table_width:
+            network.skip = torch.nn.Linear(table_width, classes).requires_grad_(False)
+        return network
+
+    def initialise(self, network: Any, table: np.ndarray, labels: np.ndarray) -> None:
+        if network.skip:
+            network.start_from(Linear.fit(table, labels, c=1, balanced=True).weights)
 
     def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
         from alzfuse.models.benchmark.backbones import frozen_backbone
@@ -102,16 +126,18 @@ class TriFuse(BenchmarkNetwork):
         return network.to(device), samples
 
 
-class DenseNet121(TriFuse):
+class DenseNetConcat(TriFuse):
     backbone: Backbone = "densenet121.ra_in1k"
     planes: tuple[Plane, ...] = Field(("axial",), min_length=1)
     pooling: Literal["transformer", "mean"] = "mean"
-    features: tuple[str, ...] = ()
-
-
-class DenseNetConcat(DenseNet121):
-    features: tuple[str, ...] = ("age", "sex")
     join: Literal["gate", "concat"] = "concat"
+
+
+class DenseNet121(DenseNetConcat):
+    features: tuple[str, ...] = ()
+    join: Literal["gate", "concat"] = "gate"
+    training: BenchmarkTraining = BenchmarkTraining()  # type: ignore[assignment]
+    select: Selection = "macro_f1"
 
 
 class ResNet50(DenseNet121):

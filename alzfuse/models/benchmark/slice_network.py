@@ -1,5 +1,6 @@
 """TriFuse-AD's three parts (benchmark paper 4.2). Every slice model is a choice among them."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -83,9 +84,19 @@ class SliceNetwork(nn.Module):
         joining = GatedFusion if gated and inputs else Concatenation
         self.join = joining(width, self.TABLE_WIDTHS[-1] if inputs else 0)
         self.head = nn.Sequential(nn.Dropout(dropout), nn.Linear(self.join.width, classes))
+        self.skip: nn.Linear | None = None
+
+    def start_from(self, logistic: np.ndarray) -> None:
+        """Answer as this (classes, inputs + 1) logistic regression does, intercept last."""
+        assert self.skip is not None
+        weights = torch.from_numpy(logistic)
+        self.skip.load_state_dict({"weight": weights[:, :-1], "bias": weights[:, -1]})
+        for parameter in self.head.parameters():
+            nn.init.zeros_(parameter)
 
     def forward(self, images: Tensor, table: Tensor) -> Tensor:
         slices = images.flatten(0, 1)
         embedded = slices if self.backbone is None else self.backbone(slices[:, None])
         tokens = self.project(embedded).unflatten(0, images.shape[:2])
-        return self.head(self.join(self.pool(tokens), self.table(table)))
+        logits = self.head(self.join(self.pool(tokens), self.table(table)))
+        return logits + self.skip(table) if self.skip else logits

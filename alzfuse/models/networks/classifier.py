@@ -37,19 +37,25 @@ class Classifier(Recipe):
         from alzfuse.models.networks.trainer import Trainer
 
         people, labels, validation = training.people, training.labels, training.is_validation
-        Scaler.fit(people.values()[~validation]).save(folder / "scaler.safetensors")
+        scaler = Scaler.fit(people.values()[~validation])
+        scaler.save(folder / "scaler.safetensors")
+        table = scaler(people.values())
         loss, histories, votes = make_loss(self.loss), [], []
         with claim_device() as device:
             samples = self._samples(people, folder, self.views(), device)
             for member in range(self.members):
                 seed = training.seed + member
                 network = fresh_network(self, CLASS_COUNT, samples, seed)
+                self.initialise(network, table[~validation], labels[~validation])
                 trainer = Trainer(network, samples, labels, ~validation, loss, self.training, seed)
                 histories.append(asdict(trainer.run_selecting(validation, SCORES[self.select])))
                 votes.append(trainer.validate(validation))
                 save_network(folder / f"network{member}.safetensors", network)
         thresholds = tuned_thresholds(labels[validation], np.mean(votes, axis=0))
         return {"histories": histories, "unused_thresholds": thresholds}
+
+    def initialise(self, network: "torch.nn.Module", table: np.ndarray, labels: np.ndarray) -> None:
+        """Set any weights that start from the training people's standardised table."""
 
     def predict(self, people: People, folder: Path) -> Prediction:
         from alzfuse.core.device import claim_device
