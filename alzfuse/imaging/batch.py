@@ -1,6 +1,5 @@
 """Every visit of a cohort, preprocessed through the cache. A bad scan stops only its own visit."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from alzfuse.cohort.cohort import Cohort, Scan
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import file_digest, write_json
+from alzfuse.core.files import write_json
 from alzfuse.core.memory import OutOfMemoryError
 from alzfuse.core.pool import WORKER_MEMORY, gpu_sharers, worker_count
 from alzfuse.core.resources import GB
@@ -67,26 +66,10 @@ def _preprocess(
     from alzfuse.imaging.visit import preprocess_visit
 
     sources = {name: (raw.root, raw.scan) for name, raw in scans.items()}
-    files = [raw.root / name for raw in scans.values() for name in raw.scan.files]
     try:
-        # nibabel and dcm2niix call a file corrupt if they cannot read it. A refusal is kept for
-        # good, so it counts only if the files can be read and it comes a second time.
-        with suppress(ScanError):
-            return preprocess_visit(folder, sources, settings)
-        _check_readable(files)
         preprocess_visit(folder, sources, settings)
     except ScanError as error:
         write_json(folder / "qc.json", {"error": error.reason, "detail": error.detail})
-    except InputError as error:
-        raise type(error)(f"{error}\nThis was the visit of {files[0]}") from None
-
-
-def _check_readable(files: list[Path]) -> None:
-    for file in files:
-        try:
-            file_digest(file)
-        except OSError:
-            raise InputError(
-                f"{file} is missing or unreadable. Preprocessing needs the raw data: "
-                "link or mount it, and run again"
-            ) from None
+    except InputError as error:  # no verdict on the scans, so nothing is kept
+        root, t1 = sources["t1"]
+        raise type(error)(f"{error}\nThe visit's T1 is {root / t1.files[0]}") from None

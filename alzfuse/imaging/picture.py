@@ -33,7 +33,7 @@ def draw_visit(path: Path, rows: dict[str, Row], faceless: bool = False) -> None
     """Shows only the inside of the skull, unless the scans are `faceless` already."""
     picture = Image.new("RGB", (6 * SIDE, len(rows) * SIDE))
     for row, (title, (native, to_mni, aligned, mask)) in enumerate(rows.items()):
-        centre = move_points(np.linalg.inv(to_mni), MNI_MIDDLE)
+        centre = mask.centre_of_mass() if mask else move_points(np.linalg.inv(to_mni), MNI_MIDDLE)
         planes = _planes(centre, centre)
         shown = near_brain(move_points(to_mni, planes.reshape(-1, 3))) | faceless
         before = _views(native, planes, [((255, 220, 0), mask)] if mask else [], shown)

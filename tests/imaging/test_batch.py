@@ -11,7 +11,7 @@ from PIL import Image
 from alzfuse.cohort.cohort import Scan
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import read_json, write_json
+from alzfuse.core.files import read_json
 from alzfuse.core.memory import OutOfMemoryError
 from alzfuse.imaging import ants, batch, t1, visit
 from alzfuse.imaging.atlas import load_atlas
@@ -20,7 +20,7 @@ from alzfuse.imaging.programs import run_program
 from alzfuse.imaging.qc import QcSettings, judge
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.volume import ScanError, load_volume, save_volume
+from alzfuse.imaging.volume import load_volume, save_volume
 from alzfuse.simulate.head import build_head
 from alzfuse.simulate.scanner import acquire_pet, acquire_t1
 from tests.core.work import spare_memory
@@ -99,19 +99,6 @@ def test_ants_on_a_full_disk_gives_no_verdict_on_the_scan():
 def test_a_killed_program_counts_as_a_lack_of_memory():
     with pytest.raises(MemoryError):
         run_program("sh", "-c", "kill -9 $$")
-
-
-def test_a_refusal_that_does_not_recur_is_not_kept(raw, tmp_path, monkeypatch):
-    """As when a network file system fails for a moment, and nibabel cannot tell the file's type."""
-    failures = [ScanError("the file is corrupt, cut short or no image")]
-
-    def preprocess(folder, *_):
-        if failures:
-            raise failures.pop()
-        write_json(folder / "qc.json", {})
-
-    monkeypatch.setattr(visit, "preprocess_visit", preprocess)
-    assert read_json(Cache(tmp_path).run(task(raw, t1="t1.nii.gz")) / "qc.json") == {}
 
 
 def save_vast_scan(path):
