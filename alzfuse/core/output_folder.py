@@ -163,7 +163,7 @@ class OutputFolder:
         return {ignoring.exactly(name.name) for name in names}
 
     def _is_ignored(self, folder: str) -> bool:
-        upwards = (folder, *PurePosixPath(folder).parents)
+        upwards = (PurePosixPath(folder), *PurePosixPath(folder).parents)
         return any(ignoring.ignores_everything(self.path / each) for each in upwards)
 
     def _make_folder(self, folder: str, undo: ExitStack) -> None:
