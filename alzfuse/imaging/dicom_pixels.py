@@ -16,6 +16,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.imaging.dicom_slices import Slice, parsing
 from alzfuse.imaging.volume import ScanError
 
+NIFTI_HEADER_BYTES = 352
 PIXEL_FORMAT = (
     "Rows",
     "Columns",
@@ -76,8 +77,8 @@ def _decompress(each: Slice, syntax: uid.UID) -> np.ndarray:
         if run.returncode == -signal.SIGKILL:
             raise MemoryError("dcm2niix was killed")
         said = " ".join((run.stdout + run.stderr).replace(scratch, "").splitlines()[1:])[-300:]
-        size = bare.Rows * bare.Columns * bare.BitsAllocated // 8
-        if not run.returncode and made.is_file() and made.stat().st_size > size:
+        size = NIFTI_HEADER_BYTES + bare.Rows * bare.Columns * bare.BitsAllocated // 8
+        if not run.returncode and made.is_file() and made.stat().st_size >= size:
             image = nib.Nifti1Image.from_bytes(made.read_bytes())
             return np.asarray(image.dataobj).squeeze().T[::-1]  # NIfTI's rows run upwards
     # Its status does not tell a broken file from a full disk or a lack of memory.

@@ -20,6 +20,8 @@ from alzfuse.simulate.scanner import random_pose
 from tests.imaging.dicoms import AFFINE, noise, pet_slices, t1_slices, write_enhanced, write_series
 
 SAMPLES = Path(pydicom.__file__).parent / "data/test_files"
+# As on a full disk, the real program's output lacks its end.
+CUT_SHORT = f'{dcm2niix.bin} "$@"; for last; do :; done; truncate -s -2 "${{last%.dcm}}.nii"'
 DYNAMIC = [(0, 10), (10, 70), (70, 85), (85, 95), (95, 110)]
 WINDOW = {"pet_minutes": (75, 105)}
 
@@ -204,7 +206,12 @@ def test_a_file_cut_anywhere_is_a_verdict_and_no_crash(tmp_path):
 
 @pytest.mark.parametrize(
     ("script", "error"),
-    [("kill -9 $$", MemoryError), ("exit 1", InputError), ("exit 0", InputError)],
+    [
+        ("kill -9 $$", MemoryError),
+        ("exit 1", InputError),
+        ("exit 0", InputError),
+        (CUT_SHORT, InputError),
+    ],
 )
 def test_a_failing_dcm2niix_is_no_verdict_on_the_scan(script, error, tmp_path, monkeypatch):
     write_series(tmp_path / "a", t1_slices(noise()), syntax=uid.RLELossless)
