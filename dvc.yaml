@@ -128,6 +128,9 @@ stages:
            title: ROC of the fusion (mean over classes)}
       - metrics/plots/confusion.csv:
           {cache: false, template: bar_horizontal, x: people, y: cell, title: Confusions of the fusion}
+      - metrics/plots/training.csv:
+          {cache: false, template: stages/training-curves.json, x: epoch, y: score,
+           title: Training loss and validation score}
 
   uncertainty:
     cmd: exec sh docker/launch stages.uncertainty

@@ -25,7 +25,6 @@ branches:
     growth: 8
     blocks: [2, 2]
     loss: {name: weighted_ce}
-    select: balanced
     training: {epochs: 30, least_epochs: 15, patience: 10, batch: 6, accumulate: 1,
                learning_rate: 0.003, scans: one, augment: null}
   pet:
@@ -36,7 +35,6 @@ branches:
     growth: 8
     blocks: [2, 2]
     loss: {name: focal}
-    select: cost_sensitive
     training: {epochs: 20, least_epochs: 8, patience: 8, batch: 6, accumulate: 1,
                learning_rate: 0.003}
   hier:
@@ -45,7 +43,6 @@ branches:
     stem: 8
     growth: 8
     blocks: [2, 2]
-    scored_folds: 3
     training: {epochs: 12, least_epochs: 6, patience: 5, batch: 6, accumulate: 1,
                learning_rate: 0.003}
 

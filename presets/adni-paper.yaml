@@ -17,7 +17,7 @@ branches:
   tab:
     model: tabular_search
     regions: ["*.*.mean", "*.*.median", "*.*.std", "*.*.iqr", "*.*.p[79][05]", "*.*.tmean10",
-              "*_robust", "*_over_global_*"]
+              "*_robust", "*_over_global_*", "*.*.nvox", "*.*.coverage", "*.*.used_eroded"]
     covariates: [age, sex]
     top_k: [20, 50, 100]
     c: [0.01, 0.03, 0.1, 0.3, 1, 3]
@@ -29,7 +29,8 @@ branches:
     loss: {name: weighted_ce}
     select: balanced
     members: 1
-    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002, scans: one}
+    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002,
+               warmup_epochs: 0, average_epochs: 0, scans: one}
   pet:
     model: densenet3d
     modality: pet
@@ -37,13 +38,15 @@ branches:
     loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01, alpha: [1.0, 1.2, 1.0]}
     select: cost_sensitive
     members: 1
-    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
+    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002,
+               warmup_epochs: 0, average_epochs: 0}
   hier:
     model: hierarchical
     shape: [91, 109, 91]
     ad_gate: 0.45
-    scored_folds: 1
-    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
+    select: balanced
+    training: {epochs: 80, least_epochs: 1, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002,
+               warmup_epochs: 0, average_epochs: 0}
 
 baselines:
   age_sex: {model: logistic, features: [age, sex]}

@@ -24,7 +24,6 @@ branches:
     modality: t1
     shape: [91, 109, 91]
     loss: {name: weighted_ce}
-    select: balanced
     members: 1
     training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002, scans: one}
   pet:
@@ -32,14 +31,12 @@ branches:
     modality: pet
     shape: [91, 109, 91]
     loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01, alpha: [1.0, 1.2, 1.0]}
-    select: cost_sensitive
     members: 1
     training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
   hier:
     model: hierarchical
     shape: [91, 109, 91]
     ad_gate: 0.45
-    scored_folds: 1
     training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
 
 baselines:

@@ -62,7 +62,6 @@ def make_small_study(study):
     with editing_params(study) as params:
         params["synthetic"].update(subjects=18, seed=2)
         params["folds"].update(k=2, inner=2)
-        params["branches"]["hier"]["scored_folds"] = 2
         for name in ("mri", "pet", "hier"):
             params["branches"][name]["training"].update(epochs=3, least_epochs=1)
         params["evaluate"]["replicates"] = 200

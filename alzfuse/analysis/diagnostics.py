@@ -31,13 +31,18 @@ def stagewise(records: Records, labels: pd.Series) -> list[dict[str, Any]]:
     """Table 14, as means over folds. `labels` are class numbers, indexed by subject.
 
     Stage 1 sets everyone past the first class against it, and stage 2 the last class against the
-    rest. All four sources are cut at 0.5, so that they can be compared.
+    rest. Each source is cut where the two sides weigh the same, so that they can be compared: at
+    0.5, or for the unweighted meta-model at the positive share of the people that it learned from.
     """
     rows = []
     for stage, source in product((1, 2), SOURCES):
         key = f"stage{stage}_{source}"
         folds = [
-            _binary_scores(labels[scores["subject"]].to_numpy() >= stage, np.array(scores[key]))
+            _binary_scores(
+                labels[scores["subject"]].to_numpy() >= stage,
+                np.array(scores[key]),
+                record["meta_priors"][stage - 1] if source == "meta" else 0.5,
+            )
             for record in records
             if key in (scores := record.get("scores", {}))
         ]
@@ -46,8 +51,8 @@ def stagewise(records: Records, labels: pd.Series) -> list[dict[str, Any]]:
     return rows
 
 
-def _binary_scores(positive: np.ndarray, scores: np.ndarray) -> dict[str, float]:
-    matrix = metrics.confusion(positive.astype(int), (scores >= 0.5).astype(int), 2)
+def _binary_scores(positive: np.ndarray, scores: np.ndarray, cut: float) -> dict[str, float]:
+    matrix = metrics.confusion(positive.astype(int), (scores >= cut).astype(int), 2)
     return {
         "accuracy": float(metrics.accuracy(matrix)),
         "balanced_accuracy": float(metrics.balanced_accuracy(matrix)),

@@ -14,6 +14,7 @@ from alzfuse.analysis.diagnostics import Records, region_frequency, stagewise
 from alzfuse.analysis.roles import Role, reads_of
 from alzfuse.analysis.scoring import score_models
 from alzfuse.analysis.settings import EvaluateSettings
+from alzfuse.analysis.training import one_class_folds, training_curves
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.scores.aligned import Aligned
 
@@ -58,6 +59,8 @@ def evaluate(aligned: Aligned, context: Context, settings: EvaluateSettings) -> 
         "suvr": covariates.suvr_agreement(people, settings.smallest_group),
         "regions": _found({name: region_frequency(each) for name, each in records.items()}),
         "stages": _found({name: stagewise(each, labels) for name, each in records.items()}),
+        "training": _found({name: training_curves(each) for name, each in records.items()}),
+        "one_class_folds": _found({name: one_class_folds(aligned, name) for name in ranked}),
         "choices": {
             name: each
             for name, each in records.items()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from alzfuse.analysis.curves import FALSE_POSITIVE_RATES
 from alzfuse.analysis.evaluation import Statistics, featured_model
+from alzfuse.analysis.training import curve_table
 from alzfuse.core.files import write_csv, write_json
 
 SUMMARISED = ("accuracy", "balanced_accuracy", "macro_f1", "auc")
@@ -25,7 +26,7 @@ def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
 
 
 def plot_tables(statistics: Statistics) -> dict[str, pd.DataFrame]:
-    """What `dvc plots` draws: every model's macro-F1, and the featured model in detail."""
+    """What `dvc plots` draws: every model's score and training, and the featured one in detail."""
     name, classes = featured_model(statistics), statistics["classes"]
     model = statistics["models"][name]
     rates = np.mean(list(model["roc"].values()), 0).round(4)
@@ -39,6 +40,7 @@ def plot_tables(statistics: Statistics) -> dict[str, pd.DataFrame]:
     ]
     tables = {key: pd.DataFrame({"model": name, **columns}) for key, columns in details.items()}
     tables["models"] = pd.DataFrame(scores)
+    tables["training"] = curve_table(statistics["training"])
     return {key: table.assign(**_origin(statistics)) for key, table in tables.items()}
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from alzfuse.analysis.comparisons import REFERENCES
 from alzfuse.report import optimism
 from alzfuse.report.results import Results
+from alzfuse.report.training import one_class_notes
 from alzfuse.report.words import capital, metric_name, number, p_value
 
 WORDS = {"better": "Yes", "worse": "No, it is worse", "unclear": "Cannot tell", None: "No verdict"}
@@ -54,7 +55,7 @@ def caveats(results: Results) -> list[str]:
     f1 = {name: results.pooled(best, f"f1_{name}") for name in results["models"][best]["roc"]}
     hardest = min(f1, key=f1.__getitem__)
     said.append(f"Its hardest class is {hardest}, with an F1 of {number(f1[hardest])}.")
-    return said + optimism.notes(results)
+    return said + one_class_notes(results) + optimism.notes(results)
 
 
 def findings(results: Results) -> list[Finding]:

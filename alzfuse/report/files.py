@@ -4,12 +4,12 @@ PAGE, ALL_METRICS = "report.html", "tables/all_metrics.csv"
 TABLE_NAMES = (
     *("flow", "cohort", "superlearner_weights", "stages", "regions", "suvr", "leaderboard"),
     *("comparisons", "uncorrected_tests", "fusion_variants", "subgroups", "conversion"),
-    *("conformal_sets", "calibration_and_severity", "fusion_paper"),
+    *("conformal_sets", "calibration_and_severity", "fusion_paper", "one_class_folds"),
     *("benchmark_table_1", "benchmark_table_2", "benchmark_table_3"),
 )
 CHART_NAMES = (
     *("comparison", "confusion", "roc", "calibration", "operating_point", "subgroups"),
-    *("suvr", "regions"),
+    *("suvr", "regions", "training"),
 )
 # Every file that a report can have.
 REPORT_FILES = (

@@ -114,7 +114,12 @@ def _recipe(entry: Mapping[str, Any]) -> str:
     words = RECIPES.get(entry["model"], entry["model"])
     if entry.get("frozen"):
         words += " with a frozen backbone"
-    return f"{words} on {', '.join(entry['features'])}" if entry.get("features") else words
+    if not entry.get("features"):
+        return words
+    words += f" on {', '.join(entry['features'])}"
+    if entry["model"] in ("trifuse", "densenet_concat") and entry.get("table_skip", True):
+        words += ", added to a logistic regression on those"
+    return words
 
 
 def _fusion(results: Results) -> str:

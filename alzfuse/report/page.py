@@ -12,6 +12,7 @@ from alzfuse.report.drawing import house_style
 from alzfuse.report.files import ALL_METRICS, PAGE, REPORT_FILES
 from alzfuse.report.methods import methods
 from alzfuse.report.results import Results
+from alzfuse.report.training import one_class_folds, training_chart
 from alzfuse.report.words import SYNTHETIC, SYNTHETIC_MODEL
 
 TABLES = (
@@ -27,6 +28,7 @@ TABLES = (
     score_tables.variants,
     score_tables.subgroups,
     score_tables.conversion,
+    one_class_folds,
     uncertainty.sets,
     uncertainty.calibration,
     papers.fusion_paper,
@@ -42,6 +44,7 @@ CHARTS = {
     "operating_point": uncertainty.operating_chart,
     "subgroups": charts.subgroup_chart,
     "suvr": charts.suvr_chart,
+    "training": training_chart,
     "regions": brain.region_map,
 }
 

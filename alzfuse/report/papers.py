@@ -10,6 +10,9 @@ from alzfuse.report.results import Results
 from alzfuse.report.table import Table
 from alzfuse.report.words import MISSING, heading, interval, number, spread
 
+SKIP_DEPARTURE = (
+    "Unless table_skip is off, our slice networks start from a logistic regression on their table."
+)
 FUSION_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "f1_MCI", "auc")
 
 
@@ -79,7 +82,8 @@ def benchmark_ablations(results: Results) -> Table:
     return Table(
         "benchmark_table_2",
         "The benchmark paper's Table 2: ablations of TriFuse-AD",
-        f"A1 to A5, then the full model. Mean ± SD over {results.runs} folds (the paper's: 15).",
+        f"A1 to A5, then the full model. Mean ± SD over {results.runs} folds (the paper's: 15). "
+        + SKIP_DEPARTURE,
         _benchmark_rows(results, "ablations", ("fold_mean", "fold_sd"), "f1_AD"),
     )
 

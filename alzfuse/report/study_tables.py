@@ -117,8 +117,8 @@ def stages(results: Results) -> Table:
     return Table(
         "stages",
         "The hierarchical model, stage by stage",
-        "Means over folds, on all held-out people. Every source is cut at 0.5, and the later stage "
-        "of disease is the positive class.",
+        "Means over folds, on all held-out people. The later stage of disease is the positive "
+        "class. Every source is cut where the two sides weigh the same.",
         rows,
     )
 

@@ -33,6 +33,7 @@ METRICS = {
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
     "macro_f1": "macro-F1",
+    "macro_precision": "macro precision",
     "weighted_f1": "weighted F1",
     "auc": "AUC",
     "ap": "AP",

@@ -43,9 +43,17 @@ def balanced_accuracy(matrix: np.ndarray) -> np.ndarray:
     return recall(matrix).sum(-1) / (matrix.sum(-1) > 0).sum(-1)
 
 
+def _macro(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """The mean over the classes that someone has or is given."""
+    return values.sum(-1) / (matrix.sum(-1) + matrix.sum(-2) > 0).sum(-1)
+
+
+def macro_precision(matrix: np.ndarray) -> np.ndarray:
+    return _macro(precision(matrix), matrix)
+
+
 def macro_f1(matrix: np.ndarray) -> np.ndarray:
-    """Mean F1 of the classes that someone has or is given."""
-    return f1(matrix).sum(-1) / (matrix.sum(-1) + matrix.sum(-2) > 0).sum(-1)
+    return _macro(f1(matrix), matrix)
 
 
 def weighted_f1(matrix: np.ndarray) -> np.ndarray:

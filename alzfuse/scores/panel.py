@@ -35,6 +35,7 @@ def panel(
         "accuracy": metrics.accuracy(matrix),
         "balanced_accuracy": metrics.balanced_accuracy(matrix),
         "macro_f1": metrics.macro_f1(matrix),
+        "macro_precision": metrics.macro_precision(matrix),
         "weighted_f1": metrics.weighted_f1(matrix),
         "auc": mean_of_defined(auc),
         "ap": mean_of_defined(average_precision),

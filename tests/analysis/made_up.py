@@ -113,7 +113,12 @@ def _records(name, table):
         if name == "tab":
             record["selected_features"] = ["pet.left_amygdala.p90", "pet.left_amygdala.mean"]
             record["selected_features"] += ["mri.left_hippocampus.mean"] * int(fold % 2 == 0)
+        if name in ("mri", "pet", "hier"):
+            epochs = np.arange(1, 21 + fold)
+            history = {"best_epoch": 10, "losses": list(1 / epochs), "scores": list(np.log(epochs))}
+            record["histories"] = [history] * (2 if name == "hier" else 1)
         if name == "hier":
+            record["meta_priors"] = [0.4, 0.25]
             record["scores"] = {"subject": list(rows["subject"])}
             for source in ("pet", "plasma", "average", "meta"):
                 record["scores"][f"stage1_{source}"] = list(1 - rows["p_CN"])

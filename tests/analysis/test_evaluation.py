@@ -167,6 +167,16 @@ def test_stage_two_is_the_last_class_against_everyone_else():
     labels = pd.Series([0, 0, 1, 2], index=list("abcd"))
     scores = [0.9, 0.6, 0.7, 0.1]
     record = {"scores": {"subject": list("dcba"), "stage1_pet": scores, "stage2_meta": scores}}
-    first, second = stagewise([record], labels)
+    first, second = stagewise([record | {"meta_priors": [0.1, 0.5]}], labels)
     assert list(first.values())[2:] == pytest.approx([0.75, 0.75, 0.8, 1, 0.75])
     assert list(second.values())[2:] == pytest.approx([0.5, 2 / 3, 0.5, 1, 1])
+
+
+def test_an_unweighted_meta_model_is_cut_at_its_prior_and_so_ties_with_its_weighted_source():
+    random = np.random.default_rng(0)
+    labels = pd.Series(random.choice(3, 500, p=[0.8, 0.1, 0.1]))
+    odds = np.exp(random.normal(labels > 0))
+    scores = {"stage1_pet": odds / (1 + odds), "stage1_meta": 0.2 * odds / (0.8 + 0.2 * odds)}
+    record = {"scores": {"subject": labels.index, **scores}, "meta_priors": [0.2, 0.5]}
+    pet, meta = stagewise([record], labels)
+    assert meta == pet | {"source": "meta"}

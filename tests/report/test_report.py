@@ -59,7 +59,7 @@ def metrics(tmp_path_factory):
 def test_a_full_study_has_every_part(metrics):
     assert {file.stem for file in metrics.glob("figures/*.svg")} == {
         *("comparison", "confusion", "roc", "calibration", "subgroups", "regions", "suvr"),
-        "operating_point",
+        *("operating_point", "training"),
     }
     tables = {file.stem for file in metrics.glob("tables/*.tex")}
     assert tables == {
@@ -69,6 +69,26 @@ def test_a_full_study_has_every_part(metrics):
     }
     assert set(re.findall(r'id="table-(\w+)"', words(metrics))) == tables
     assert "by 0.55 (tab), 0.15 (mri), 0.15 (pet) and 0.15 (hier)" in words(metrics)
+
+
+def test_training_curves_have_a_row_per_network_fold_and_epoch(metrics):
+    curves = pd.read_csv(metrics / "plots/training.csv")
+    assert curves.groupby("model").size().to_dict() == {"hier": 126, "mri": 63, "pet": 63}
+    assert curves.query("epoch == 4")[["loss", "score"]].drop_duplicates().values.tolist() == [
+        [0.25, 1.386]
+    ]
+
+
+def test_a_fold_that_predicts_one_class_is_flagged(tmp_path):
+    write_study(tmp_path, k=3)
+    table = pd.read_csv(file := tmp_path / "data/predictions/pet.csv")
+    table.loc[table["fold"] == 1, "decision"] = "CN"
+    table.to_csv(file, index=False)
+    metrics = run(tmp_path)
+    assert [list(row.values())[:4] for row in rows(metrics, "one_class_folds")] == [
+        ["pet", "0", "1", "CN"]
+    ]
+    assert "called one class: by pet in 1 of 3 folds" in words(metrics)
 
 
 def test_the_leaderboard_is_the_summary_in_order_with_the_papers_figures(metrics):
@@ -272,4 +292,4 @@ def test_in_a_browser_everything_is_drawn_and_nothing_spills(metrics, tmp_path, 
     command += [f"--user-data-dir={tmp_path / 'profile'}", (tmp_path / "frame.html").as_uri()]
     dom = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     seen = json.loads(unescape(re.search("<title>(.*)</title>", dom)[1]))
-    assert seen == {"spill": 0, "drawn": 8, "cut_off": [], "answer": True}
+    assert seen == {"spill": 0, "drawn": 9, "cut_off": [], "answer": True}

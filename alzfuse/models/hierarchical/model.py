@@ -41,7 +41,9 @@ class Hierarchical(StageNetworks):
         )
         thresholds = tune_thresholds(training.labels[scored], impaired, dementia, self.ad_gate)
         write_json(folder / "thresholds.json", thresholds)
-        return {"thresholds": thresholds, "histories": found["histories"]}
+        stages = (stage_targets(stage, training.labels[scored]) for stage in STAGES)
+        priors = [targets[eligible].mean() for eligible, targets in stages]
+        return {"thresholds": thresholds, "meta_priors": priors, "histories": found["histories"]}
 
     def _networks_task(self, training: Training) -> Task:
         """Cached apart, and without the table, so that a change to plasma retrains no network."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import Field
 
+from alzfuse.core.epochs import expect_epochs
 from alzfuse.models.contract import People, Prediction, Training
 from alzfuse.models.hierarchical.decision import recompose
 from alzfuse.models.networks.checkpoints import SCORES
@@ -42,6 +43,8 @@ class StageNetworks(DenseNet):
         """Returns each stage's training history, and its `scores` of the training people."""
         from alzfuse.core.device import claim_device
 
+        folds = len(set(training.inner[self.scored(training)]))
+        expect_epochs(len(STAGES) * folds * self.training.epochs)
         with claim_device() as device:
             samples = self._samples(training.people, device)
             stages = [self._fit_networks(stage, training, samples, folder) for stage in STAGES]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from pydantic import Field
 
+from alzfuse.core.epochs import expect_epochs
 from alzfuse.models.contract import People, Prediction, Training, View
 from alzfuse.models.networks.checkpoints import SCORES
 from alzfuse.models.networks.recipe import Recipe
@@ -41,6 +42,7 @@ class Classifier(Recipe):
         scaler.save(folder / "scaler.safetensors")
         table = scaler(people.values())
         loss, histories, votes = make_loss(self.loss), [], []
+        expect_epochs(self.members * self.training.epochs)
         with claim_device() as device:
             samples = self._samples(people, folder, self.views(), device)
             for member in range(self.members):

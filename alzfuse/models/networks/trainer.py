@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from alzfuse.core.epochs import count_epoch
 from alzfuse.core.errors import InputError
 from alzfuse.models.networks.augment import augment
 from alzfuse.models.networks.averaging import WeightAverage
@@ -119,6 +120,7 @@ class Trainer:
             if number % settings.accumulate == gathered - 1:
                 self._update()
         self.history.losses.append(float(total) / sections)
+        count_epoch()
         if not math.isfinite(self.history.losses[-1]):
             raise InputError(f"training diverged in epoch {done + 1}: lower training.learning_rate")
 
