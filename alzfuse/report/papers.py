@@ -73,7 +73,8 @@ def benchmark_models(results: Results) -> Table:
         "benchmark_table_1",
         "The benchmark paper's Table 1: models",
         f"Mean ± SD over our {results.runs} folds and the paper's 15. The interval is of our "
-        "pooled macro-F1, from resampling people. A dash marks a model that was not run.",
+        "pooled macro-F1, from resampling people. A dash marks a model that was not run. "
+        + SKIP_DEPARTURE,
         _benchmark_rows(results, "models", ("fold_mean", "fold_sd"), "f1_AD"),
     )
 

@@ -65,7 +65,7 @@ def test_a_full_study_has_every_part(metrics):
     assert tables == {
         *("flow", "cohort", "leaderboard", "comparisons", "uncorrected_tests", "fusion_paper"),
         *("conversion", "subgroups", "fusion_variants", "superlearner_weights", "stages"),
-        *("regions", "suvr", "conformal_sets", "calibration_and_severity"),
+        *("regions", "suvr", "conformal_sets", "calibration_and_severity", "one_class_folds"),
     }
     assert set(re.findall(r'id="table-(\w+)"', words(metrics))) == tables
     assert "by 0.55 (tab), 0.15 (mri), 0.15 (pet) and 0.15 (hier)" in words(metrics)
@@ -86,9 +86,10 @@ def test_a_fold_that_predicts_one_class_is_flagged(tmp_path):
     table.to_csv(file, index=False)
     metrics = run(tmp_path)
     assert [list(row.values())[:4] for row in rows(metrics, "one_class_folds")] == [
-        ["pet", "0", "1", "CN"]
+        ["pet", "0", "1", "CN"],
+        ["age", "0", "2", "CN"],  # which has next to no signal
     ]
-    assert "called one class: by pet in 1 of 3 folds" in words(metrics)
+    assert "called one class: by pet in 1 and age in 1 of 3 folds" in words(metrics)
 
 
 def test_the_leaderboard_is_the_summary_in_order_with_the_papers_figures(metrics):

@@ -159,8 +159,9 @@ class Trainer:
             for parameter in self.backbone:
                 parameter.requires_grad_(done >= settings.frozen_epochs)
             self.learning = [each for each in self.network.parameters() if each.requires_grad]
-            for parameter in self.learning:
-                parameter.grad = torch.zeros_like(parameter)
+            self.gradients = [torch.zeros_like(each) for each in self.learning]
+            for parameter, gradient in zip(self.learning, self.gradients, strict=True):
+                parameter.grad = gradient
             self.backward = Graphed(self._backward, self.samples.device)
 
     def _backward(self, images: Tensor, table: Tensor, targets: Tensor, share: Tensor) -> Tensor:
@@ -173,7 +174,7 @@ class Trainer:
             self.scaler.scale(loss * share), self.learning, materialize_grads=True
         )
         # One kernel for all, where `backward` would launch one for each parameter.
-        torch._foreach_add_([each.grad for each in self.learning], gradients)  # type: ignore[misc]
+        torch._foreach_add_(self.gradients, gradients)
         return loss.detach()
 
     def _update(self) -> None:
@@ -185,7 +186,7 @@ class Trainer:
         self.scaler.step(self.optimiser)
         self.scaler.update()
         # A graph adds into the gradients that it saw, so they must stay in place.
-        self.optimiser.zero_grad(set_to_none=False)
+        torch._foreach_zero_(self.gradients)
         if self.average:
             self.average.update()
 
