@@ -14,7 +14,7 @@ WRITTEN = {
     study.INGESTED: COHORT_FILES,
     study.COHORT: COHORT_FILES,
     study.QC: ("qc.csv", "index.html"),
-    study.EXPLAINED: ("README.txt", "*.png"),
+    study.EXPLAINED: ("README.txt", "*.png", "*.occlusion.csv"),
     study.METRICS / "tables": [name.removeprefix("tables/") for name in REPORT_FILES],
     study.METRICS / "figures": [name.removeprefix("figures/") for name in REPORT_FILES],
 }
