@@ -35,7 +35,8 @@ def refuse_strays(damaged_entries: Iterable[Path]) -> None:
         raise InputError(
             "DVC deletes a stage's folders before it runs, and would take these files with them:\n"
             + "".join(f"  {file}\n" for file in sorted(found))
-            + "Move them elsewhere, such as to data/notes/, which stays out of git"
+            + "Move them elsewhere, such as to data/notes/, which stays out of git. "
+            "If a stage writes them, list them in alzfuse/cli/strays.py"
         )
 
 

@@ -5,6 +5,7 @@ from contextlib import chdir
 import pytest
 
 from alzfuse.cli.strays import refuse_strays
+from alzfuse.cli.study import EXPLAINED, published_entries
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_text
 from tests.pipeline.tables import results
@@ -67,3 +68,9 @@ def test_a_file_that_dvc_would_delete_with_an_out_stops_the_run(study, name):
         write_text(study / name, "mine")
         with pytest.raises(InputError, match=name):
             refuse_strays(entries)
+
+
+def test_no_stages_own_file_is_taken_for_the_users(small_study):
+    with chdir(small_study):
+        refuse_strays(published_entries())
+        assert list(EXPLAINED.glob("*.png"))
