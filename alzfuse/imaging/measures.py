@@ -9,6 +9,7 @@ from alzfuse.imaging.volume import Volume, bounding_box
 from alzfuse.imaging.zones import load_zones, near_brain
 
 EXCESS_MM = 6
+EVERY_OTHER = (slice(None, None, 2),) * 3  # from a 1 mm grid to a 2 mm one
 
 
 def shape_measures(to_mni: np.ndarray) -> dict[str, float]:
@@ -34,7 +35,7 @@ def mask_measures(mask_mni: np.ndarray) -> dict[str, float]:
 
 def mask_excess(brain: Volume) -> float:
     """The share of an extracted brain, placed in MNI152, that lies well outside the template's."""
-    sparse = Volume(brain.data[::2, ::2, ::2] > 0, brain.affine @ np.diag([2, 2, 2, 1]))
+    sparse = Volume(brain.data[EVERY_OTHER] > 0, brain.affine @ np.diag([2, 2, 2, 1]))
     return float(1 - near_brain(sparse.points(sparse.data), EXCESS_MM).mean())
 
 
@@ -44,13 +45,12 @@ def tissue_measures(t1_mni: Volume, mask_mni: np.ndarray) -> dict[str, float]:
     The top tenth of each is tissue even where CSF or lesions have taken much of its place.
     """
     zones = load_zones()
-    image, inside, filled = (
-        regrid(t1_mni.holding(data), 2).data for data in (t1_mni.data, mask_mni, t1_mni.data > 0)
-    )
-    white, grey = (image[zone & (filled > 0.5)] for zone in (zones.white, zones.grey))
+    image = regrid(t1_mni, 2).data
+    inside, filled = mask_mni[EVERY_OTHER] & zones.deep, t1_mni.data[EVERY_OTHER] > 0
+    white, grey = (image[zone & filled] for zone in (zones.white, zones.grey))
     ratio = np.quantile(white, 0.9) / np.quantile(grey, 0.9) if white.size and grey.size else 0
     return {
-        "t1_gaps": float((inside - filled)[zones.deep].sum() / max(inside[zones.deep].sum(), 1)),
+        "t1_gaps": float((inside & ~filled).sum() / max(inside.sum(), 1)),
         "t1_white_over_grey": float(ratio),
     }
 

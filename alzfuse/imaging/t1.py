@@ -63,7 +63,8 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
     mask, fit = found.mask, found.fit
     mask_mni = _mask_on_template(head.holding(mask).moved(fit.matrix))
     overlaps = measures.mask_measures(mask_mni)
-    mask_mni = within_skull(load_atlas().template.holding(mask_mni))
+    beyond = mask_mni & ~load_atlas().brain
+    mask_mni[beyond] = within_skull(load_atlas().template.holding(beyond))[beyond]
     on_template = resample(t1.moved(fit.matrix), load_atlas().template, where=mask_mni)
     mni = _corrected(on_template, found.field.moved(fit.matrix), mask_mni)
     numbers = {
