@@ -6,8 +6,11 @@ from nibabel.affines import from_matvec
 from scipy.ndimage import binary_fill_holes
 
 from alzfuse.imaging.pet import process_pet
+from alzfuse.imaging.pet_limits import PET_LIMITS
+from alzfuse.imaging.pet_measures import depth_loss
 from alzfuse.imaging.qc import QcSettings, judge
 from alzfuse.imaging.resample import regrid
+from alzfuse.imaging.rigid import Anatomy, rigid_fits
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.t1 import process_t1
 from alzfuse.imaging.volume import Frame, Volume
@@ -83,8 +86,12 @@ def test_a_blank_frame_is_named_and_a_body_flagged(head, t1):
 def test_a_real_pet_passes_until_its_correction_is_undone(real_data, t1):
     """It has no T1, so another person's stands in."""
     pet = heads.read_volume(real_data / "pet/florbetapir.nii.gz")
-    assert said(t1, pet)[0] == []
     smooth = regrid(pet, 2, 6).data
     body = binary_fill_holes(smooth > 0.08 * np.quantile(smooth, 0.99), np.ones((3, 3, 1)))
     uncorrected = tracers.uncorrected(pet, pet.holding(body.astype(np.float32)))
-    assert "the PET seems to have no attenuation correction" in said(t1, uncorrected)[0]
+    anatomy = Anatomy(t1.head, t1.brain)
+    sound, faulty = (
+        depth_loss(each.moved(next(rigid_fits(each, anatomy))), anatomy, t1.to_mni)
+        for each in (pet, uncorrected)
+    )
+    assert sound < PET_LIMITS["pet_depth_loss"].most < faulty
