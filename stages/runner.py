@@ -19,6 +19,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import atomic, file_digest, write_json
 from alzfuse.core.locks import folder_lock
 from alzfuse.core.process import STARTED, exit_with_parent
+from alzfuse.core.progress import heartbeat
 from alzfuse.core.settings import read_yaml
 
 # Long enough for the stage of a killed run to notice, and end.
@@ -43,7 +44,8 @@ def run_stage(main: Callable[..., None]) -> None:
         ):
             _detach_small_outs()
             before = _inputs(module, keys) | dict.fromkeys(_edited_while_importing(module))
-            main(*words)
+            with heartbeat(stage):
+                main(*words)
             after = _inputs(module, keys)
         # DVC hashes params and code after the run, and would credit our output to the new ones.
         if changed := sorted(key for key in before if before[key] != after.get(key)):

@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 from alzfuse.core.code import check_unedited, code_digest, digested_code
 from alzfuse.core.entry import distrust, entry_key, intact, not_intact, publish, write_manifest
+from alzfuse.core.epochs import Epochs, counting_epochs, read_epochs
 from alzfuse.core.errors import InputError
 from alzfuse.core.keys import content_key
 from alzfuse.core.pool import Cap, run_all
@@ -56,7 +57,7 @@ class Cache:
             return []
         missing, code = self.lacks(tasks), digested_code()
         jobs = [partial(self._build, task.key, partial(_compute, task, code)) for task in missing]
-        run_all(jobs, what, most_workers)
+        run_all(jobs, what, most_workers, partial(self._training, missing))
         if missing:
             list(self.root.glob("*/*"))  # makes an NFS client forget that these entries were absent
             if self.lacks(missing):
@@ -81,6 +82,13 @@ class Cache:
                 self._build(key, partial(publish, entry))
         return damaged
 
+    def _training(self, tasks: Sequence[Task]) -> list[Epochs]:
+        found = (read_epochs(self._scratch(task.key)) for task in tasks)
+        return [each for each in found if each]
+
+    def _scratch(self, key: str) -> Path:
+        return self.folder(key).with_suffix(".partial")
+
     def _not_intact(self, entries: Iterable[Path]) -> list[Path]:
         return not_intact(entries, self.root / "entry-digests.json")
 
@@ -91,7 +99,7 @@ class Cache:
         with FileLock(folder.with_suffix(".lock")):
             if not intact(folder):
                 distrust(folder)
-                scratch = folder.with_suffix(".partial")
+                scratch = self._scratch(key)
                 for leftover in (scratch, folder):
                     shutil.rmtree(leftover, ignore_errors=True)
                 scratch.mkdir()
@@ -109,7 +117,8 @@ def user_cache() -> Cache:
 
 
 def _compute(task: Task, code: Mapping[Path, str], folder: Path) -> None:
-    task.function(folder, *task.arguments)
+    with counting_epochs(folder):
+        task.function(folder, *task.arguments)
     # A worker imports code later than the key was made, and so may have run an edited version.
     check_unedited(code)
     write_manifest(folder, task.key)

@@ -9,12 +9,10 @@ from functools import partial
 from importlib import import_module
 from multiprocessing import resource_tracker
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
 from alzfuse.core.errors import InputError
 from alzfuse.core.memory import Job, OutOfMemoryError, completes
 from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
+from alzfuse.core.progress import Training, log, progress
 from alzfuse.core.resources import GB, usable_cores, usable_memory
 
 Cap = Callable[[], int | None]
@@ -22,7 +20,9 @@ WORKER_MEMORY = 2.5 * GB
 SHARER_MEMORY = 2 * GB
 
 
-def run_all(jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None) -> None:
+def run_all(
+    jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None, training: Training = list
+) -> None:
     """Run jobs for their effects, each on one thread so that results never depend on the pool.
 
     A job that lacks memory stops no other. It is tried again alone, and only then reported.
@@ -35,23 +35,18 @@ def run_all(jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None) ->
         run = partial(run_on_cluster, scheduler=scheduler)
     else:
         run = partial(_run_locally, workers=min(worker_count(), most_workers() or len(jobs)))
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        line = bar.add_task(what, total=len(jobs))
+    with progress(what, len(jobs), training) as advance:
 
         def unfinished(batch: Sequence[Job]) -> Iterator[Job]:
             for job, completed in run(batch):
                 if completed:
-                    bar.advance(line)
+                    advance()
                 else:
                     yield job
 
         retries = []
         for job in unfinished(jobs):
-            console.out(f"{what}: an item was killed or lacked memory, and will be tried alone")
+            log(f"{what}: an item was killed or lacked memory, and will be tried alone")
             retries.append(job)
         failed = [job for retry in retries for job in unfinished([retry])]
     if failed:

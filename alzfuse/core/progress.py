@@ -6,9 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
-
 from alzfuse.core.epochs import Epochs
 
 LOG_SECONDS = 30.0
@@ -37,20 +34,23 @@ def _ticking(seconds: float, tick: Callable[[float], object]) -> Iterator[None]:
         _tickers.remove(stop)
 
 
-def _log(line: str) -> None:
+def log(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
 @contextmanager
 def heartbeat(what: str) -> Iterator[None]:
     """For work whose length is unknown."""
-    with _ticking(LOG_SECONDS, lambda seconds: _log(f"{what}: at work for {duration(seconds)}")):
+    with _ticking(LOG_SECONDS, lambda seconds: log(f"{what}: at work for {duration(seconds)}")):
         yield
 
 
 @contextmanager
 def progress(what: str, total: int, training: Training) -> Iterator[Callable[[], None]]:
     """Yield what to call for each finished item. `training` tells of the unfinished ones."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -60,7 +60,7 @@ def progress(what: str, total: int, training: Training) -> Iterator[Callable[[],
         if console.is_terminal:
             bar.update(task, description=what + _epochs(training()))
         else:
-            _log(progress_line(what, int(bar.tasks[0].completed), total, training(), seconds))
+            log(progress_line(what, int(bar.tasks[0].completed), total, training(), seconds))
 
     with bar, _ticking(TERMINAL_SECONDS if console.is_terminal else LOG_SECONDS, tick):
         yield lambda: bar.advance(task)

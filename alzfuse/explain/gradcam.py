@@ -43,7 +43,10 @@ def grad_cam(network: nn.Module, images: Tensor, table: Tensor) -> np.ndarray | 
     if getattr(getattr(network, "backbone", None), "output_fmt", "") == "NHWC":
         maps, gradient = maps.movedim(-1, 1), gradient.movedim(-1, 1)
     weights = gradient.mean(tuple(range(2, maps.ndim)), keepdim=True)
-    return resize((weights * maps).sum(1).detach().cpu().numpy(), tuple(images.shape[1:]))
+    heat = (weights * maps).sum(1).detach().cpu().numpy()
+    if heat.ndim == 4:  # one volume, where a stack of slices has three axes in all
+        return resize(heat[0], images.shape[2:])[None]
+    return resize(heat, images.shape[1:])
 
 
 def within_brain(heat: np.ndarray, brain: np.ndarray, spacing: np.ndarray) -> np.ndarray:

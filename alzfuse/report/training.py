@@ -44,13 +44,16 @@ def training_chart(results: Results) -> Chart | None:
     margins = {"left": 0.07, "right": 0.98, "top": 1 - 0.35 / height, "bottom": 0.6 / height}
     grid = figure.add_gridspec(rows, min(len(curves), COLUMNS), wspace=0.25, hspace=0.4, **margins)
     for position, (model, found) in enumerate(curves.items()):
-        losses, scores = grid[position].subgridspec(2, 1, hspace=0.15).subplots(sharex=True)
+        cell = grid[position].subgridspec(2, 1, hspace=0.15)
+        losses, scores = figure.add_subplot(cell[0]), figure.add_subplot(cell[1])
         for each in found:
             colour = PALETTE[(each["network"] - 1) % len(PALETTE)]
             epochs, best = range(1, len(each["losses"]) + 1), each["best_epoch"]
             losses.plot(epochs, each["losses"], colour, linewidth=1, alpha=0.7)
             scores.plot(epochs, each["scores"], colour, linewidth=1, alpha=0.7)
             scores.plot(best, each["scores"][best - 1], "o", color=colour, markersize=4)
+        losses.tick_params(labelbottom=False)
+        losses.sharex(scores)
         losses.set_title(short(model))
         scores.set_xlabel("Epoch")
         scores.xaxis.set_major_locator(MaxNLocator(4, integer=True))

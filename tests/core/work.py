@@ -2,10 +2,12 @@
 
 import os
 import resource
+import time
 from contextlib import contextmanager
 
 import psutil
 
+from alzfuse.core.epochs import count_epoch, expect_epochs
 from alzfuse.core.errors import InputError
 
 
@@ -42,3 +44,11 @@ def gorge(folder, _):
 
 def ballast(folder, size):
     (folder / "ballast").write_bytes(bytes(size))
+
+
+def train_slowly(folder, epochs):
+    expect_epochs(2 * epochs)
+    for _ in range(epochs):
+        count_epoch()
+        time.sleep(0.2)
+    (folder / "weights").write_text("")

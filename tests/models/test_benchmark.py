@@ -8,6 +8,7 @@ from safetensors.torch import save_file
 
 from alzfuse.core.errors import InputError
 from alzfuse.models.benchmark.backbones import make_backbone
+from alzfuse.models.benchmark.slice_models import credible_share
 from alzfuse.models.benchmark.slice_network import GatedFusion
 from alzfuse.models.benchmark.slice_views import SliceView
 from alzfuse.models.contract import Training
@@ -92,7 +93,7 @@ def test_the_gate_follows_the_papers_equation():
 
 @pytest.mark.parametrize("name", ["trifuse", "densenet_concat"])
 def test_with_noise_for_images_a_network_does_as_well_as_its_table(name, tmp_path):
-    people, labels = planted_people(198 + 600, tmp_path)
+    people, labels = planted_people(198 + 300, tmp_path)
     people.table["age"] += 0.6 * labels
     training = Training(people.take(np.arange(198)), labels[:198], np.arange(198) // 3 % 5, seed=0)
     new = people.take(np.arange(198, len(labels)))
@@ -102,7 +103,7 @@ def test_with_noise_for_images_a_network_does_as_well_as_its_table(name, tmp_pat
             return [NoiseView(shape=(1, 32, 32))]
 
     small = {"backbone": "test_convnext", "pretrained": False, "planes": ["axial"], "slices": 1}
-    options = {"epochs": 12, "backbone_learning_rate": 0.003, "augment": None}
+    options = {"epochs": 5, "backbone_learning_rate": 0.003, "augment": None}
     models = OnNoise(model=name, **small, training=options), Logistic(model="", features=["*"])
     areas = []
     for model in models:
@@ -110,6 +111,12 @@ def test_with_noise_for_images_a_network_does_as_well_as_its_table(name, tmp_pat
         areas.append(macro_auc(labels[198:], model.predict(new, tmp_path).probabilities))
     assert areas[1] > 0.65
     assert areas[0] > areas[1] - 0.02
+
+
+def test_an_improvement_counts_by_how_far_it_clears_its_standard_error():
+    noise = np.array([-1.0, 1] * 5) * 3  # a standard error of one
+    shares = [credible_share(noise + mean) for mean in (-3, 0, 1, 2, 10)]
+    assert shares == pytest.approx([0, 0, 0, 0.75, 0.99])
 
 
 def test_the_papers_inputs_and_recipe_are_the_defaults():

@@ -12,7 +12,7 @@ from alzfuse.models.benchmark.pretrained import weights_digest
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork, BenchmarkTraining
 from alzfuse.models.benchmark.slice_views import EmbeddingView, Plane, SliceView
 from alzfuse.models.contract import People, Prediction, Training, View
-from alzfuse.models.networks.checkpoints import Selection
+from alzfuse.models.networks.checkpoints import Selection, brier_skills
 from alzfuse.models.networks.views import Modality
 from alzfuse.models.tabular.linear import Linear
 
@@ -20,8 +20,15 @@ if TYPE_CHECKING:
     import torch
 
     from alzfuse.models.networks.recipe import Explained
+    from alzfuse.models.networks.samples import Samples
 
 Backbone = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+
+
+def credible_share(improvements: np.ndarray) -> float:
+    """James and Stein's shrinkage of a mean improvement: 0 within one standard error of none."""
+    mean, variance = improvements.mean(), improvements.var() / max(len(improvements) - 1, 1)
+    return float(max(1 - variance / mean**2, 0)) if mean > 0 else 0.0
 
 
 class SkipTraining(BenchmarkTraining):
@@ -36,6 +43,7 @@ class TriFuse(BenchmarkNetwork):
 
     In the paper's network the image is memorised before the table is heard. With `table_skip`, the
     logits are those of a logistic regression on the table, and the network learns what to add.
+    That addition is then shrunk, by how surely it helps the validation people.
     """
 
     modality: Modality = "t1"
@@ -112,9 +120,22 @@ class TriFuse(BenchmarkNetwork):
             network.skip = torch.nn.Linear(table_width, classes).requires_grad_(False)
         return network
 
-    def initialise(self, network: Any, table: np.ndarray, labels: np.ndarray) -> None:
-        if network.skip:
-            network.start_from(Linear.fit(table, labels, c=1, balanced=True).weights)
+    def train_network(self, network: Any, samples: "Samples", training: Training) -> dict[str, Any]:
+        from alzfuse.models.networks.fitting import apply_network
+
+        if network.skip is None:
+            return super().train_network(network, samples, training)
+        labels, validation = training.labels, training.is_validation
+        table = samples.table.cpu().numpy()[samples.firsts]
+        logistic = Linear.fit(table[~validation], labels[~validation], c=1, balanced=True)
+        network.start_from(logistic.weights)
+        history = super().train_network(network, samples, training)
+        gain = credible_share(
+            brier_skills(labels[validation], apply_network(network, samples, validation))
+            - brier_skills(labels[validation], logistic.probabilities(table[validation]))
+        )
+        network.scale_head(gain)
+        return history | {"network_gain": gain}
 
     def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
         from alzfuse.models.benchmark.backbones import frozen_backbone

@@ -91,8 +91,12 @@ class SliceNetwork(nn.Module):
         assert self.skip is not None
         weights = torch.from_numpy(logistic)
         self.skip.load_state_dict({"weight": weights[:, :-1], "bias": weights[:, -1]})
+        self.scale_head(0)
+
+    def scale_head(self, gain: float) -> None:
+        """Scale all that the network adds to the logistic regression."""
         for parameter in self.head.parameters():
-            nn.init.zeros_(parameter)
+            parameter.detach().mul_(gain)
 
     def forward(self, images: Tensor, table: Tensor) -> Tensor:
         slices = images.flatten(0, 1)

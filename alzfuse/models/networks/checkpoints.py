@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from alzfuse.models.weights import balanced_samples
+from alzfuse.models.weights import balanced_samples, unit_mean
 from alzfuse.scores.metrics import confusion, macro_f1
 from alzfuse.scores.selection import balanced_score, cost_sensitive_score
 
@@ -13,14 +13,16 @@ Score = Callable[[np.ndarray, np.ndarray], float]
 Selection = Literal["brier", "cost_sensitive", "balanced", "macro_f1"]
 
 
-def brier_skill(labels: np.ndarray, probabilities: np.ndarray) -> float:
-    """The Brier score with classes weighing the same, as 1 for perfect and 0 for a uniform guess.
-
-    A score of decisions jumps when one person crosses a boundary; this one moves smoothly.
-    """
+def brier_skills(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Each person's Brier score, as 1 for perfect and 0 for a uniform guess, times their weight."""
     classes = probabilities.shape[1]
     errors = ((probabilities - np.eye(classes)[labels]) ** 2).sum(1)
-    return float(1 - np.average(errors, weights=balanced_samples(labels)) / (1 - 1 / classes))
+    return (1 - errors / (1 - 1 / classes)) * unit_mean(balanced_samples(labels))
+
+
+def brier_skill(labels: np.ndarray, probabilities: np.ndarray) -> float:
+    """Classes weigh the same. It moves smoothly, where a score of decisions jumps."""
+    return float(brier_skills(labels, probabilities).mean())
 
 
 def _of_decisions(score: Callable[[np.ndarray], np.ndarray]) -> Score:

@@ -1,6 +1,6 @@
 """A three-class network as a model: the PET and MRI branches, and the benchmark's networks."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,31 +33,31 @@ class Classifier(Recipe):
 
     def fit(self, training: Training, folder: Path) -> dict[str, Any]:
         from alzfuse.core.device import claim_device
-        from alzfuse.models.networks.fitting import fresh_network, save_network
-        from alzfuse.models.networks.losses import make_loss
-        from alzfuse.models.networks.trainer import Trainer
+        from alzfuse.models.networks.fitting import apply_network, fresh_network, save_network
 
-        people, labels, validation = training.people, training.labels, training.is_validation
-        scaler = Scaler.fit(people.values()[~validation])
-        scaler.save(folder / "scaler.safetensors")
-        table = scaler(people.values())
-        loss, histories, votes = make_loss(self.loss), [], []
+        people, validation = training.people, training.is_validation
+        Scaler.fit(people.values()[~validation]).save(folder / "scaler.safetensors")
+        histories, votes = [], []
         expect_epochs(self.members * self.training.epochs)
         with claim_device() as device:
             samples = self._samples(people, folder, self.views(), device)
             for member in range(self.members):
                 seed = training.seed + member
                 network = fresh_network(self, CLASS_COUNT, samples, seed)
-                self.initialise(network, table[~validation], labels[~validation])
-                trainer = Trainer(network, samples, labels, ~validation, loss, self.training, seed)
-                histories.append(asdict(trainer.run_selecting(validation, SCORES[self.select])))
-                votes.append(trainer.validate(validation))
+                histories.append(self.train_network(network, samples, replace(training, seed=seed)))
+                votes.append(apply_network(network, samples, validation))
                 save_network(folder / f"network{member}.safetensors", network)
-        thresholds = tuned_thresholds(labels[validation], np.mean(votes, axis=0))
+        thresholds = tuned_thresholds(training.labels[validation], np.mean(votes, axis=0))
         return {"histories": histories, "unused_thresholds": thresholds}
 
-    def initialise(self, network: "torch.nn.Module", table: np.ndarray, labels: np.ndarray) -> None:
-        """Set any weights that start from the training people's standardised table."""
+    def train_network(self, network: Any, samples: "Samples", training: Training) -> dict[str, Any]:
+        """Leave the network at its chosen checkpoint, and return its history."""
+        from alzfuse.models.networks.losses import make_loss
+        from alzfuse.models.networks.trainer import Trainer
+
+        labels, validation, loss = training.labels, training.is_validation, make_loss(self.loss)
+        trainer = Trainer(network, samples, labels, ~validation, loss, self.training, training.seed)
+        return asdict(trainer.run_selecting(validation, SCORES[self.select]))
 
     def predict(self, people: People, folder: Path) -> Prediction:
         from alzfuse.core.device import claim_device
