@@ -6,6 +6,7 @@ import torch
 
 from alzfuse.core.device import claim_device
 from alzfuse.models.networks import graphs
+from alzfuse.models.networks.checkpoints import brier_skill
 from alzfuse.models.networks.fitting import apply_network, fresh_network
 from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.samples import Samples
@@ -60,8 +61,9 @@ def test_trains_at_the_papers_size(name, tmp_path):
         assert (weights(trainer) != before).float().mean() > 0.5
         if ON_GPU:
             exact = apply_network(trainer.network, trainer.samples)
-            for _ in range(2):
+            for _ in range(graphs.WARM_UP_CALLS + 2):
                 assert trainer.validate(trainer.chosen) == pytest.approx(exact, abs=0.1)
+            trainer.forward.release()
 
 
 @needs_gpu
@@ -74,9 +76,9 @@ def test_replayed_graphs_train_as_plain_calls_do(tmp_path, monkeypatch):
             monkeypatch.setattr(graphs, "WARM_UP_CALLS", warm_up)
             trainer = make_trainer(recipe, 45, device, tmp_path)
             start = weights(trainer)
-            runs.append(
-                (trainer.run(3).losses, weights(trainer) - start, len(trainer.backward.graphs))
-            )
+            trainer.epoch()
+            captured = len(trainer.backward.graphs)
+            runs.append((trainer.run(2).losses, weights(trainer) - start, captured))
     (losses, moved, captured), (plain_losses, plain_moved, none) = runs
     assert (captured, none) == (2, 0)
     assert losses == pytest.approx(plain_losses, rel=0.05)
@@ -96,7 +98,20 @@ def test_each_replay_draws_new_augmentation_and_dropout(dropout, augment, differ
         inputs = images, table, trainer.targets[batch], images.new_ones(())
         assert 8 in trainer.backward.graphs
         losses = {trainer.backward(*inputs).item() for _ in range(4)}
+        trainer.backward.release()
     assert len(losses) == (4 if differ else 1)
+
+
+@needs_gpu
+def test_validation_replays_rightly_after_the_backbone_is_unfrozen(tmp_path):
+    training = {"frozen_epochs": 4, "epochs": 8, "least_epochs": 8}
+    recipe = {"model": "vit_b16", "slices": 1, "size": 64, "training": training, **UNTRAINED}
+    with claim_device() as device:
+        trainer = make_trainer(recipe, 32, device, tmp_path)
+        history = trainer.run_selecting(trainer.chosen, brier_skill)
+        exact = apply_network(trainer.network, trainer.samples)
+    assert history.scores[-1] == pytest.approx(brier_skill(trainer.labels, exact), abs=0.02)
+    assert not any(each.graphs for each in trainer.graphed)
 
 
 @needs_gpu

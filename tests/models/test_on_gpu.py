@@ -24,10 +24,10 @@ def test_densenet_121_learns_in_a_worker(inputs):
     assert macro_auc(class_numbers(table["label"], inputs[2]), probabilities_of(table)) > 0.9
 
 
-def test_a_hierarchical_fits_six_networks_do_not_pile_up_in_memory(inputs, tmp_path):
-    task = first_fold("hier", *inputs, {"model": "hierarchical", "training": {"epochs": 4}})
+def test_a_hierarchical_fits_networks_do_not_pile_up_in_memory(inputs, tmp_path):
     held = []
-    for attempt in range(2):
-        outcome(task, tmp_path / str(attempt))
+    for epochs in (4, 5):  # two recipes, or the second's networks would come from the cache
+        recipe = {"model": "hierarchical", "training": {"epochs": epochs}}
+        outcome(first_fold("hier", *inputs, recipe), tmp_path / str(epochs))
         held.append(torch.cuda.memory_reserved() / 2**30)
     assert held[1] < held[0] + 0.5 < 4

@@ -29,6 +29,15 @@ class Graphed:
         self.calls: Counter[int] = Counter()
         self.graphs: dict[int, tuple[torch.cuda.CUDAGraph, list[Tensor], Tensor]] = {}
 
+    def release(self) -> None:
+        """Destroying a graph frees its stream's cuBLAS workspace, which other graphs replay into.
+
+        So release all graphs together, and never leave that to the garbage collector.
+        """
+        self.graphs.clear()
+        self.calls.clear()
+        self.pool = torch.cuda.graph_pool_handle() if self.stream else None
+
     def __call__(self, *inputs: Tensor) -> Tensor:
         if self.stream is None:
             return self.function(*inputs)

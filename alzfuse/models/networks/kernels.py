@@ -45,7 +45,7 @@ class ChannelsLastPool(nn.AvgPool3d):
 
 def prepare_kernels(network: nn.Module, device: torch.device) -> nn.Module:
     if device.type == "cuda":
-        gc.collect()  # an earlier trainer's graphs hold their memory until its cycles are collected
+        gc.collect()  # an earlier trainer holds its memory until its cycles are collected
         torch.cuda.empty_cache()
     for module in network.to(device).modules():
         for kind, layout in LAYOUTS.items():

@@ -77,6 +77,7 @@ class Trainer:
         # What is validated, and in the end kept.
         self.candidate = self.average.network if self.average else network
         self.forward = Graphed(self._probabilities, device)
+        self.graphed = [self.forward, *([self.average.forward] if self.average else [])]
 
     def run(self, epochs: int) -> History:
         """A fixed number of epochs."""
@@ -145,6 +146,8 @@ class Trainer:
     def _finish(self) -> History:
         self._recompute_statistics()
         self.network.load_state_dict(self.candidate.state_dict())
+        for each in self.graphed:
+            each.release()
         return self.history
 
     def _draw(self) -> np.ndarray:
@@ -163,6 +166,7 @@ class Trainer:
             for parameter, gradient in zip(self.learning, self.gradients, strict=True):
                 parameter.grad = gradient
             self.backward = Graphed(self._backward, self.samples.device)
+            self.graphed.append(self.backward)
 
     def _backward(self, images: Tensor, table: Tensor, targets: Tensor, share: Tensor) -> Tensor:
         if self.settings.augment and images.ndim >= 4:
