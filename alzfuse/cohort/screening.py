@@ -20,6 +20,7 @@ MIN_VALUES = 10  # distinct ones, to tell a distribution's shape
 MIN_SITE_PEOPLE = 5
 # Units differ by ten at least. This leaves room for the spread of small groups.
 MIN_UNIT_FACTOR = 6
+MIN_NINES_PAST_A_SCALE = 9  # times the levels skipped: three after 1 to 5, nine after 1 to 7
 FEW = 2  # so many values may be outliers; more are a group
 
 
@@ -94,6 +95,7 @@ def missing_value_codes(values: pd.Series) -> list[float]:
         for code, count in counts[usual].items()
         if max(code - high, low - code) > (high - low) / (1 if code else 2)
         or _is_spike(code, count, rest)
+        or (code == 9 and _is_past_a_scale(count, rest.index))
     ]
 
 
@@ -112,6 +114,12 @@ def _is_spike(code: float, count: int, rest: pd.Series) -> bool:
     nines = abs(code) > 9 and set(f"{abs(code):.10g}") <= set("9.")
     beyond = at in (0, len(rest))
     return nines and len(rest) >= MIN_VALUES and count > (2 if beyond else 4) * nearby.max()
+
+
+def _is_past_a_scale(nines: int, levels: pd.Index) -> bool:
+    """Whether 9 repeats too often for a tail that skips the levels below it, as after 1 to 5."""
+    skipped = (9 - levels[-1]) / np.diff(levels).max() - 1
+    return bool((levels % 1 == 0).all() and nines * skipped >= MIN_NINES_PAST_A_SCALE)
 
 
 def other_unit(logs: pd.Series) -> pd.Index:
