@@ -1,7 +1,7 @@
 """Check all params and both caches, then point at the raw data with a nameless fingerprint."""
 
 from alzfuse.cli import params, study
-from alzfuse.cli.dvc_cache import remove_edited_objects
+from alzfuse.cli.dvc_cache import set_aside_edited_objects
 from alzfuse.cli.freshness import check_exclusions_without_raw, current_pointer, stored_pointer
 from alzfuse.cli.strays import refuse_strays
 from alzfuse.core.cache import Cache
@@ -17,7 +17,7 @@ def main() -> None:
         raise InputError("\n".join([f"{study.PARAMS} has these problems:", *found]))
     study.check_raw_is_apart()
     study.exclusions_file()  # one in the wrong folder is named as that, and not as a stray
-    for line in remove_edited_objects():
+    for line in set_aside_edited_objects():
         print(line)
     # DVC deletes a stage's outs before it runs, so a pulled clone's cache is refilled here.
     damaged = Cache(study.cache_folder()).adopt(study.published_entries())

@@ -1,13 +1,18 @@
 """Outs that the user edits by hand, and the user's own files among them."""
 
+import hashlib
 from contextlib import chdir
+from pathlib import Path
 
 import pytest
 
+from alzfuse.cli.dvc_cache import set_aside_edited_objects
 from alzfuse.cli.strays import refuse_strays
 from alzfuse.cli.study import EXPLAINED, published_entries
+from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import write_text
+from alzfuse.core.files import link, write_text
+from alzfuse.core.pruning import leftovers
 from tests.pipeline.tables import results
 from tests.studies import run
 
@@ -58,6 +63,9 @@ def test_an_edit_that_reached_dvcs_cache_does_not_come_back(finished, study, the
         *("metrics/figures/for_the_paper.svg", "metrics/tables/cohort.xlsx", "data/qc/ratings.csv"),
         *("data/cohort/mine/visits.csv", "data/preprocessed/notes.txt"),
         "data/models/tab/tab/repeat0-fold0/notes.txt",
+        *("data/models/mri/notes.txt", "data/models/tab/tab/notes.txt", "data/explained/slide.png"),
+        *("data/models/nested/mine/old/a.csv", "data/regions/mine/a.csv"),
+        "data/preprocessed/my_masks/a.nii",
     ],
 )
 def test_a_file_that_dvc_would_delete_with_an_out_stops_the_run(study, name):
@@ -68,6 +76,51 @@ def test_a_file_that_dvc_would_delete_with_an_out_stops_the_run(study, name):
         write_text(study / name, "mine")
         with pytest.raises(InputError, match=name):
             refuse_strays(entries)
+
+
+def test_what_is_in_no_out_or_was_left_by_a_stage_does_not_stop_the_run(study):
+    with chdir(study):
+        fit = study / "data/models/tab/tab/repeat0-fold0"
+        link(fit / "diagnostics.json", study / "data/regions/no_longer_listed/diagnostics.json")
+        (fit / "entry.json").unlink()
+        write_text(study / "data/ingested/scans.json", '{"visit1": {}}')
+        for name in (
+            *("models/notes.txt", "models/mine/a/b.txt", "preprocessed/visit1/qc.json"),
+            *("explained/baselines.renamed.png", "explained/pet.occlusion.csv"),
+        ):
+            write_text(study / "data" / name, "")
+        refuse_strays(published_entries())
+
+
+def stored(study, file):
+    md5 = hashlib.md5(file.read_bytes()).hexdigest()
+    return study / ".dvc/cache/files/md5" / md5[:2] / md5[2:]
+
+
+def test_an_edited_object_that_is_no_out_is_left_alone(study):
+    notes = study / "data/notes.csv"
+    notes.write_text("a,MCI\n")
+    run(study, "dvc", "config", "cache.type", "symlink")
+    run(study, "dvc", "add", "data/notes.csv")
+    force_an_edit(notes)
+    with chdir(study):
+        assert not list(set_aside_edited_objects())
+    assert notes.is_symlink() and notes.read_text() == "a,AD\n"
+
+
+@pytest.mark.parametrize("name", [TABLE, "data/models/tab/recipes.json"])
+@pytest.mark.parametrize("forgotten", ["dvc.lock", ".dvc/cache/runs"])
+def test_an_outs_edited_object_is_set_aside_until_pruned(study, name, forgotten):
+    """Either the lock or the run cache may be all that knows of it."""
+    edited, cache = stored(study, study / name), Cache(study / "data/cache")
+    (study / forgotten).rename(study / "forgotten")
+    edited.chmod(0o644)
+    edited.write_text("my edit")
+    with chdir(study):
+        (message,) = set_aside_edited_objects()
+    aside = Path(message.partition("kept as ")[2].partition(",")[0])
+    assert not edited.exists() and aside.read_text() == "my edit"
+    assert aside.parent in leftovers(cache, needed=())
 
 
 def test_no_stages_own_file_is_taken_for_the_users(small_study):
