@@ -39,6 +39,11 @@ def main() -> None:
     review.write_page(page, f"../{study.PREPROCESSED.name}", cohort.description.synthetic, losses)
     if losses.warning:
         print(f"Warning: {losses.warning}")
+    if retimed := sum("pet_retimed" in each for each in review.numbers.values()):
+        print(
+            f"Warning: data.pet_start_minutes re-timed {retimed} PET scans that may be early ones. "
+            f"They are flagged in {page}"
+        )
     if review.partial_coverage is not None:
         print(
             f"This cohort is partial: its volumes cover {review.partial_coverage:.0%} of the brain."

@@ -98,18 +98,24 @@ def _contents(cohort: "Cohort", held_out: "HeldOut", people: "People") -> "Conte
 
 
 def _origin(cohort: "Cohort") -> "Origin":
+    from alzfuse.cohort.minutes import format_minutes, measured_minutes, usual_minutes
     from alzfuse.cohort.settings import DataSettings
     from alzfuse.core.files import read_csv
     from alzfuse.deploy.contents import Origin
 
     facts, counts = cohort.description, cohort.labels().value_counts()
-    coverages = read_csv(study.QC / "qc.csv").get("aligned_coverage")
+    qc = read_csv(study.QC / "qc.csv")
+    coverages = qc.get("aligned_coverage")
     data = study.read_settings(DataSettings, "data")
+    acquisition = {key: str(facts.notes[key]) for key in ACQUISITION if key in facts.notes}
+    # The notes know only sidecars' minutes, and QC knows DICOM's too.
+    if minutes := data.pet_minutes or usual_minutes(map(measured_minutes, qc.to_dict("records"))):
+        acquisition["pet_minutes"] = format_minutes(minutes)
     return Origin(
         format=facts.format,
         synthetic=facts.synthetic,
         people={name: int(counts[name]) for name in facts.classes},
-        acquisition={key: str(facts.notes[key]) for key in ACQUISITION if key in facts.notes},
+        acquisition=acquisition,
         pet_minutes=data.pet_minutes,
         labels=data.labels,
         missing_codes=data.missing_codes,

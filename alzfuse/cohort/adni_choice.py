@@ -17,12 +17,12 @@ from alzfuse.cohort.adni_images import MPRAGE, Series
 from alzfuse.cohort.adni_tables import YES_NO, StudyTables
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.tables import Table
+from alzfuse.cohort.tracers import names_no_correction
 
 ADNI1_ENDS = date(2010, 1, 1).toordinal()
 MRIQC_KINDS = ("Accelerated", "Unaccelerated", "Ultrafast")
 UNUSABLE = 4  # Mayo rates a series from 1, the best
 _UNCORRECTED = re.compile(r"(?:^|_)nd(?=_|$)")  # Siemens's copy without distortion correction
-_NOT_ATTENUATION_CORRECTED = re.compile(r"(?:^|_)(?:nac|no_?ac|non_?ac|uncorrected)(?:_|$)")
 
 
 class Acquisition(IntEnum):
@@ -66,7 +66,7 @@ def choose_t1(tables: StudyTables, series: list[Series]) -> list[Series]:
 def choose_pet(series: list[Series]) -> list[Series]:
     """With the best of each day first. A scan is reconstructed again when the first is faulty."""
     latest = _replacements_first(series)
-    return sorted(latest, key=lambda each: bool(_NOT_ATTENUATION_CORRECTED.search(each.words)))
+    return sorted(latest, key=lambda each: names_no_correction(each.words))
 
 
 def _replacements_first(series: list[Series]) -> list[Series]:

@@ -113,7 +113,8 @@ class Series:
     def scan(self) -> Scan | None:
         for ending in (".nii", ".nii.gz", ".dcm"):
             if names := tuple(name for name in self.files if name.lower().endswith(ending)):
-                return Scan(files=names, dicom=ending == ".dcm")
+                averaged = None if self.level == "raw" else self.level != "dynamic"
+                return Scan(files=names, dicom=ending == ".dcm", averaged=averaged)
         return None
 
 

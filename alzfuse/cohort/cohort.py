@@ -32,6 +32,7 @@ class Scan(Settings):
     `files` holds an image, an Analyze pair, one 3D file per PET frame, or a DICOM series.
     `geometry` says what settles the orientation: the header, or the kind of OASIS image.
     `times` come from a PET's sidecar; DICOM holds its own. The two `pet_` fields are the params.
+    `averaged` is whether a PET's frames were averaged already, if its archive says so.
     """
 
     files: tuple[str, ...]
@@ -40,6 +41,7 @@ class Scan(Settings):
     times: FrameTimes = FrameTimes()
     pet_minutes: tuple[float, float] | None = None
     pet_start_minutes: float | None = None
+    averaged: bool | None = None
     digest: str = ""
 
     @model_validator(mode="before")

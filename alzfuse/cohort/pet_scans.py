@@ -5,13 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-import numpy as np
-
 from alzfuse.cohort.cohort import Cohort, Scan
 from alzfuse.cohort.download import Download
 from alzfuse.cohort.findings import Findings, Refusal
+from alzfuse.cohort.minutes import (
+    LEAST_SHARED,
+    Minutes,
+    format_minutes,
+    shared_minutes,
+    usual_minutes,
+)
 from alzfuse.cohort.sidecars import Pet, entities, read_pet, sidecar_name
-from alzfuse.cohort.timing import WINDOW, frame_weights, minutes_after_injection
+from alzfuse.cohort.timing import WINDOW, frame_weights, minutes_after_injection, retiming
 
 
 class Sidecars:
@@ -49,11 +54,13 @@ def with_timing(cohort: Cohort, download: Download) -> Cohort:
             if not scan.dicom:
                 frame_weights(scan)
                 spans[visit] = minutes_after_injection(scan)
+                if note := retiming(scan):
+                    download.findings.warn(f"{note}. Exclude it if it is an early scan", visit)
     known = {visit: span for visit, span in spans.items() if span}
     notes = dict(cohort.description.notes)
     notes["pet_with_frame_timing"] = sum(bool(scan.times.durations) for scan in pets.values())
     if minutes := download.settings.pet_minutes or _usual_minutes(known, download.findings):
-        notes["pet_minutes"] = f"{minutes[0]:g} to {minutes[1]:g}"
+        notes["pet_minutes"] = format_minutes(minutes)
     return replace(
         cohort,
         description=cohort.description.model_copy(update={"notes": notes}),
@@ -73,18 +80,15 @@ def _noting(findings: Findings, visit: str, scan: Scan) -> Iterator[None]:
         findings.problem(refusal.finding.what, f"{visit}, {name}{detail}")
 
 
-def _usual_minutes(
-    spans: dict[str, tuple[float, float]], findings: Findings
-) -> tuple[float, float] | None:
-    """SUVR changes with the time after injection, so scans from other minutes do not compare."""
-    if not spans:
+def _usual_minutes(spans: dict[str, Minutes], findings: Findings) -> Minutes | None:
+    """Notes a problem for each scan from other minutes. QC does the same once DICOM is read."""
+    if not (usual := usual_minutes(spans.values())):
         return None
-    first, last = np.quantile(list(spans.values()), 0.5, axis=0, method="lower").round().tolist()
     for visit, (start, end) in spans.items():
-        if start >= last or end <= first:
+        if shared_minutes((start, end), usual) < LEAST_SHARED:
             findings.problem(
                 f"a PET shares no minute after injection with most others. Set {WINDOW}, or "
                 "exclude the visit",
-                f"{visit}: minutes {start:.0f} to {end:.0f}, against {first:g} to {last:g}",
+                f"{visit}: minutes {start:.0f} to {end:.0f}, against {format_minutes(usual)}",
             )
-    return first, last
+    return usual

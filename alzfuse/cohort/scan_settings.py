@@ -9,8 +9,8 @@ from alzfuse.core.settings import Settings
 
 class TimingSettings(Settings):
     """`pet_minutes` is the window after injection. `pet_start_minutes` is the time from injection
-    to the first frame, and replaces what the files say. `pet_milliseconds` admits sidecars whose
-    times are in milliseconds.
+    to the first frame, where the files lack it or a static scan's would be refused.
+    `pet_milliseconds` admits sidecars whose times are in milliseconds.
     """
 
     pet_minutes: tuple[float, float] | None = None

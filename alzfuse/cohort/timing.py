@@ -29,10 +29,7 @@ def frame_weights(scan: Scan, frames: int | None = None) -> tuple[float, ...] | 
 
     `frames` is the number in the image, once that is known.
     """
-    if len(scan.times.durations) == 1:  # older converters give equal frames' duration once
-        count = len(scan.times.starts) or frames or 1
-        times = scan.times.model_copy(update={"durations": scan.times.durations * count})
-        scan = scan.model_copy(update={"times": times})
+    scan = _with_each_duration(scan, frames)
     _check_times(scan.times)
     durations, starts = np.array(scan.times.durations), _after_injection(scan)
     if scan.pet_minutes is None:
@@ -66,19 +63,80 @@ def minutes_after_injection(scan: Scan) -> tuple[float, float] | None:
     return float(starts.min() / 60), float((starts + durations).max() / 60)
 
 
+def minutes_used(scan: Scan, frames: int | None = None) -> tuple[float, float] | None:
+    """Those within the window, of a scan that `frame_weights` accepts. An unknown length is 0."""
+    scan = _with_each_duration(scan, frames)
+    if not (starts := _after_injection(scan) / 60).size:
+        return None
+    span = minutes_after_injection(scan) or (starts.min(), starts.max())
+    first, last = np.clip(span, *scan.pet_minutes or (None, np.inf)).tolist()
+    return first, last
+
+
+def retiming(scan: Scan, frames: int | None = None) -> str:
+    """What to tell the user if `pet_start_minutes` may have made an early scan a late one."""
+    scan = _with_each_duration(scan, frames)
+    if scan.pet_start_minutes is None or not _takes_given_start(scan):
+        return ""
+    moved = f"{START} puts the PET's first frame at minute {scan.pet_start_minutes:g}"
+    if (stated := _stated_starts(scan.times)).size:
+        if abs(stated.min() - 60 * scan.pet_start_minutes) > ROUNDING_SECONDS:
+            return f"{moved}, where its files say minute {stated.min() / 60:.0f}"
+    elif not _is_static(scan.times) and 60 * scan.pet_start_minutes >= MIN_UPTAKE_SECONDS:
+        return f"{moved}, though it is as long as a scan that starts at the injection"
+    return ""
+
+
 def durations_between(starts: np.ndarray) -> np.ndarray:
     """Each frame is taken to last until the next, and the last as long as the one before it."""
     gaps = np.abs(np.diff(starts))
     return np.append(gaps, gaps[-1])
 
 
+def _with_each_duration(scan: Scan, frames: int | None) -> Scan:
+    """Older converters give equal frames' duration once."""
+    if len(scan.times.durations) != 1:
+        return scan
+    count = len(scan.times.starts) or frames or 1
+    times = scan.times.model_copy(update={"durations": scan.times.durations * count})
+    return scan.model_copy(update={"times": times})
+
+
 def _after_injection(scan: Scan) -> np.ndarray:
-    """Each frame's start, or nothing. An unknown time of injection is not taken for zero."""
-    starts = np.array(scan.times.starts)
-    if scan.pet_start_minutes is not None:
-        starts = _on_any_clock(scan.times)
-        return starts - starts.min() + 60 * scan.pet_start_minutes
-    return starts[:0] if scan.times.injection is None else starts - scan.times.injection
+    """Each frame's start, or nothing."""
+    if scan.pet_start_minutes is None or not _takes_given_start(scan):
+        return _stated_starts(scan.times)
+    starts = _on_any_clock(scan.times)
+    return np.asarray(starts - starts.min() + 60 * scan.pet_start_minutes)
+
+
+def _stated_starts(times: FrameTimes) -> np.ndarray:
+    """An unknown time of injection is not taken for zero."""
+    starts = np.array(times.starts)
+    return starts[:0] if times.injection is None else starts - times.injection
+
+
+def _takes_given_start(scan: Scan) -> bool:
+    """The files' own times stand, unless they are a static scan's and would be refused."""
+    if not _stated_starts(scan.times).size:
+        return True
+    try:
+        frame_weights(scan.model_copy(update={"pet_start_minutes": None}))
+    except Refusal:
+        return _is_static(scan.times)
+    return False
+
+
+def _is_static(times: FrameTimes) -> bool:
+    return _span(times) <= MAX_STATIC_SECONDS + ROUNDING_SECONDS
+
+
+def _span(times: FrameTimes) -> float:
+    """Seconds from the first frame's start to the last one's end, gaps included."""
+    starts, durations = _on_any_clock(times), np.array(times.durations)
+    if starts.size != durations.size or not durations.any():
+        return float(np.ptp(starts))
+    return float((starts + durations)[durations > 0].max() - starts[durations > 0].min())
 
 
 def _on_any_clock(times: FrameTimes) -> np.ndarray:
@@ -126,15 +184,12 @@ def _check_delay(starts: np.ndarray) -> None:
 def _check_static(scan: Scan) -> None:
     """Without a window all frames are averaged, so they must be those of a static protocol."""
     starts, durations = _after_injection(scan), np.array(scan.times.durations)
-    if durations.size:
-        own = _on_any_clock(scan.times)[durations > 0]
-        span = (own + durations[durations > 0]).max() - own.min()
-        if span > MAX_STATIC_SECONDS + ROUNDING_SECONDS:
-            raise Refusal(
-                f"the PET frames span more than 45 minutes. Set {WINDOW} to the tracer's window "
-                "after injection, such as 75 to 105",
-                f"they span {span / 60:.0f} minutes",
-            )
+    if durations.size and not _is_static(scan.times):
+        raise Refusal(
+            f"the PET frames span more than 45 minutes. Set {WINDOW} to the tracer's window "
+            "after injection, such as 75 to 105",
+            f"they span {_span(scan.times) / 60:.0f} minutes",
+        )
     _check_delay(starts)
     if starts.size and starts.min() < MIN_UPTAKE_SECONDS:
         raise OtherMinutes(

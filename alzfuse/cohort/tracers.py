@@ -35,7 +35,17 @@ def tracer_name(label: str) -> str:
 
 def names_no_correction(text: str) -> bool:
     """BIDS reserves `nacstat` and `nacdyn`; scanners put NAC or NoAC in a series' description."""
-    return bool(re.search(r"(?i)(?<![a-z])(?:nac(?:stat|dyn)?|non?[ _-]?ac)(?![a-z])", text))
+    text = re.sub(r"(?i)(?:motion|decay|scatter)[ _-]?uncorrected", "", text)
+    return _has_word("nac(?:stat|dyn)?|non?[ _-]?ac|uncorrected", text)
+
+
+def names_an_average(text: str) -> bool:
+    """As in ADNI's "Coreg, Avg" and "Co-registered, Averaged", or a scanner's "Summed"."""
+    return _has_word("avg|averaged?|sum(?:med|mation)?", text)
+
+
+def _has_word(words: str, text: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![a-z])(?:{words})(?![a-z])", text))
 
 
 def _letters(text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort, Description
+from alzfuse.cohort.minutes import against_usual, parse_minutes
 from alzfuse.cohort.read import with_digests
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
@@ -83,6 +84,8 @@ def _quality(folder: Path, model: Contents) -> Quality:
     own, typical = numbers.get("aligned_coverage"), model.origin.aligned_coverage
     if own is not None:
         numbers["relative_coverage"] = own / (typical or 1)
+    usual = parse_minutes(model.origin.acquisition.get("pet_minutes", ""))
+    numbers |= against_usual(numbers, usual)
     verdict, unlike = judge(numbers, model.qc), []
     if (own is None) != (typical is None):
         whose = "the study's T1 scans were OASIS T88 volumes, and this is not"

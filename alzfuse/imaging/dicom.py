@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from alzfuse.cohort.tracers import names_no_correction
+from alzfuse.cohort.tracers import names_an_average, names_no_correction
 from alzfuse.imaging.dicom_pixels import read_pixels
 from alzfuse.imaging.dicom_slices import Slice, read_slices
 from alzfuse.imaging.volume import ScanError
@@ -38,8 +38,8 @@ class Series:
         return read_pixels(self.frames[frame]).T
 
 
-def open_series(files: list[Path], modality: str) -> Series:
-    """Reads headers only."""
+def open_series(files: list[Path], modality: str, averaged: bool | None = None) -> Series:
+    """Reads headers only. Unless `averaged` is known, the series' description decides."""
     slices = _one_series([each for file in files for each in read_slices(file)], files, modality)
     _check_numbering(slices)
     if modality == "t1":
@@ -48,7 +48,10 @@ def open_series(files: list[Path], modality: str) -> Series:
         _check_attenuation(slices[0])
     places, affine = _stack(slices)
     frames = [list(frame) for frame in zip(*places, strict=True)]
-    _check_counts(frames)
+    if averaged is None:
+        averaged = names_an_average(str(slices[0].get("SeriesDescription")))
+    if len(frames) > 1 or not averaged:  # an average may have kept its source's counts
+        _check_counts(frames)
     return Series(frames, affine)
 
 
@@ -165,13 +168,14 @@ def _check_numbering(slices: list[Slice]) -> None:
 def _check_counts(frames: list[list[Slice]]) -> None:
     """Finds what an even stack hides: a lost end of every frame, or a lost frame."""
     first, slices = frames[0][0], len(frames[0])
-    if "DERIVED" in first.values("ImageType"):  # it may have kept its source's counts
+    stated = first.number("NumberOfTimeSlices") or 0
+    if "DYNAMIC" in first.values("SeriesType") and stated > len(frames):
+        unnamed = ", and its SeriesDescription names no average or sum" if len(frames) == 1 else ""
+        raise _incomplete(f"it has {len(frames)} of {stated:.0f} frames{unnamed}")
+    if "DERIVED" in first.values("ImageType"):  # it may have been resliced
         return
     if (stated := first.number("NumberOfSlices") or 0) > slices:
         raise _incomplete(f"it has {slices} of {stated:.0f} slices")
-    stated = first.number("NumberOfTimeSlices") or 0
-    if "DYNAMIC" in first.values("SeriesType") and stated > len(frames):
-        raise _incomplete(f"it has {len(frames)} of {stated:.0f} frames")
     last = max(each.number("ImageIndex") or 0 for frame in frames for each in frame)
     if len(frames) > 1 and last > slices * len(frames):
         raise _incomplete(f"ImageIndex runs to {last:.0f}, over {slices * len(frames)} slices")

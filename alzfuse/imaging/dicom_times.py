@@ -38,7 +38,8 @@ def frame_times(frames: list[list[Slice]]) -> FrameTimes:
     if not durations.size and starts.size > 1:
         durations = durations_between(starts)
     injected = _injection(middles[0])
-    known = injected is not None and clocks.size and starts.size
+    # Anonymisers blank a time as 000000, so the stroke of midnight is no time.
+    known = injected and clocks.size and clocks[0] and starts.size
     injection = float(_since(np.array([injected]), clocks[:1])[0]) if known else None
     return FrameTimes(
         starts=tuple(starts.tolist()),

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from alzfuse.cohort.minutes import QC_KEYS
 from alzfuse.imaging import measures, pet_measures
 from alzfuse.imaging.agreement import Agreement
 from alzfuse.imaging.align import align_to_t1
@@ -57,6 +58,10 @@ def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSetting
         "blank_share": len(blank) / (len(blank) + len(frames)),
         "blank_frames": ", ".join(map(str, blank)),
     }
-    if not numbers["frames_weighted"]:  # timed frames are known to lie in the window
+    if minutes := frames[0].minutes:
+        numbers |= zip(QC_KEYS, minutes, strict=True)
+    if retiming := frames[0].retiming:
+        numbers |= {"pet_retimed": 1, "pet_retiming": retiming}
+    if retiming or not numbers["frames_weighted"]:  # other frames are known to lie in the window
         numbers["frame_change"] = change
     return Functional(static, fit.matrix, mni, numbers)

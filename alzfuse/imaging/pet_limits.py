@@ -1,9 +1,13 @@
 """The limits of each QC measure of a PET, in order of cause."""
 
+from alzfuse.cohort.minutes import LEAST_SHARED
 from alzfuse.imaging.limit import Limit
 
 PET_LIMITS = {
     "pet_like_t1": Limit(None, 0.7, 0.94, "the PET is no PET: it looks like the T1"),
+    "pet_shared_minutes": Limit(
+        LEAST_SHARED, 20, None, "the PET is from other minutes after injection than the study's"
+    ),
     "frame_change": Limit(
         None, 0.03, 0.2, "the PET's frames have no timing, and differ as early and late ones do"
     ),
@@ -20,6 +24,7 @@ PET_LIMITS = {
     "pet_length_mm": Limit(None, 250, 500, "the PET covers the body too", excludes=False),
     "off_target": Limit(None, 0.7, 1.2, "strong uptake around the brain", excludes=False),
     "frame_motion_mm": Limit(None, 1, 10, "the head moved far between frames", excludes=False),
+    "pet_retimed": Limit(None, 0, 0, "{pet_retiming}", excludes=False),
     "blank_share": Limit(
         None, 0, 0, "a blank PET frame was left out (number {blank_frames})", excludes=False
     ),

@@ -13,7 +13,7 @@ from nibabel.spatialimages import HeaderDataError
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.findings import Refusal
-from alzfuse.cohort.timing import frame_weights
+from alzfuse.cohort.timing import frame_weights, minutes_used, retiming
 from alzfuse.imaging.faults import first_bytes, judging
 from alzfuse.imaging.volume import Frame, ScanError, Volume
 
@@ -114,23 +114,26 @@ def _dicom_frames(files: list[Path], scan: Scan, modality: str) -> Iterator[Fram
     from alzfuse.imaging.dicom import open_series
     from alzfuse.imaging.dicom_times import frame_times
 
-    series = open_series(files, modality)
+    series = open_series(files, modality, scan.averaged)
     _check_grid(series.shape, series.affine, files[0].name)
     if modality == "pet":
         scan = scan.model_copy(update={"times": frame_times(series.frames)})
     weights = _weights(scan, len(series.frames), modality)
     _check_size([series.shape] * (len(weights) - weights.count(0)))
+    timing = minutes_used(scan, len(weights)), retiming(scan, len(weights))
     for index, weight in enumerate(weights):
         if weight != 0:
-            yield Frame(_in_ras_order(series.read(index), series.affine), weight, index + 1)
+            volume = _in_ras_order(series.read(index), series.affine)
+            yield Frame(volume, weight, index + 1, *timing)
 
 
 def _file_frames(files: list[Path], scan: Scan, modality: str) -> Iterator[Frame]:
     images, weights = _open_all(files, scan, modality)
+    timing = minutes_used(scan, len(weights)), retiming(scan, len(weights))
     arrays = ((data, affine) for image, affine in images for data in _arrays(image))
     for index, ((data, affine), weight) in enumerate(zip(arrays, weights, strict=True)):
         if weight != 0:
-            yield Frame(_in_ras_order(data, affine), weight, index + 1)
+            yield Frame(_in_ras_order(data, affine), weight, index + 1, *timing)
 
 
 def _open_all(

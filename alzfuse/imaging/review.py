@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.minutes import against_usual, measured_minutes, usual_minutes
 from alzfuse.core.files import write_text
 from alzfuse.imaging.losses import Losses
 from alzfuse.imaging.qc import QcSettings, Verdict, judge
@@ -30,13 +31,16 @@ class Review:
 
     @classmethod
     def of(cls, measured: Mapping[str, Mapping[str, Any]], settings: QcSettings) -> "Review":
-        """An already aligned volume's coverage is judged against its cohort's."""
+        """An already aligned volume's coverage, and a PET's minutes, are judged by the cohort's."""
         numbers = {visit: dict(each) for visit, each in measured.items()}
         aligned = [each for each in numbers.values() if "aligned_coverage" in each]
         coverages = [each["aligned_coverage"] for each in aligned]
         typical = max(float(np.median(coverages or [1])), 1e-9)
         for each in aligned:
             each["relative_coverage"] = each["aligned_coverage"] / typical
+        usual = usual_minutes(map(measured_minutes, numbers.values()))
+        for each in numbers.values():
+            each |= against_usual(each, usual)
         verdicts = {visit: judge(each, settings) for visit, each in numbers.items()}
         return cls(numbers, verdicts, partial_coverage(coverages))
 

@@ -57,11 +57,16 @@ class Volume:
 
 
 class Frame(NamedTuple):
-    """`seconds` is its weight, if it is timed, and `number` its place in the scan."""
+    """`seconds` is its weight, if it is timed, and `number` its place in the scan.
+
+    `minutes` and `retiming` are the whole scan's: see `minutes_used` and `retiming` in `timing`.
+    """
 
     volume: Volume
     seconds: float | None = None
     number: int = 1
+    minutes: tuple[float, float] | None = None
+    retiming: str = ""
 
     @property
     def is_blank(self) -> bool:

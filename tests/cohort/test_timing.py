@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from alzfuse.cohort.cohort import FrameTimes, Scan
 from alzfuse.cohort.findings import Refusal
 from alzfuse.cohort.loose import pet_at
-from alzfuse.cohort.timing import frame_weights, minutes_after_injection
+from alzfuse.cohort.timing import frame_weights, minutes_after_injection, retiming
 from alzfuse.core.errors import InputError
 from tests.cohort.downloads import Adni, Folder
 
@@ -101,6 +101,28 @@ def test_a_stated_start_replaces_the_sidecars(weights):
         weights({}, 1, pet_start_minutes=30, **WINDOW)
 
 
+@pytest.mark.parametrize(
+    ("starts", "durations", "injection", "expected", "note"),
+    [
+        ([0, 1200, 4800, 6000], [1200, 3600, 1200, 600], 0, (0, 0, 1200, 0), ""),
+        ([4500, 5100], [600, 600], 0, (300, 600), ""),
+        ([0, 600], [600, 600], None, (600, 600), ""),
+        ([0, 600], [600, 600], 0, (600, 600), "its files say minute 0"),
+        ([0, 1200], [1200, 5400], None, (1200, 0), "starts at the injection"),
+    ],
+)
+def test_a_given_start_leaves_sound_times_alone(starts, durations, injection, expected, note):
+    times = FrameTimes(starts=starts, durations=durations, injection=injection)
+    scan = Scan(files=("a.nii",), times=times, pet_minutes=(80, 100), pet_start_minutes=80)
+    assert frame_weights(scan) == expected
+    assert retiming(scan).endswith(note) if note else not retiming(scan)
+
+
+def test_a_given_start_does_not_move_a_long_early_scan_into_the_window(weights):
+    with pytest.raises(Refusal, match="less than half"):
+        weights(bids([0, 1800], [1800, 1800]), 2, pet_start_minutes=75, **WINDOW)
+
+
 def test_milliseconds_are_converted_on_request_and_seconds_left_alone(weights):
     slow = bids([1000 * each - 500 for each in STARTS], [1000 * each for each in DURATIONS], -500)
     for sidecar in (slow, bids()):
@@ -154,6 +176,7 @@ def test_the_dallas_sidecars_are_named_as_milliseconds_and_then_read(real_data, 
         ({"AttenuationCorrection": False}, "no attenuation correction"),
         ({"AttenuationCorrectionMethod": "none"}, "no attenuation correction"),
         ({"SeriesDescription": "PET Brain (NoAC)"}, "no attenuation correction"),
+        ({"SeriesDescription": "Tau_Uncorrected"}, "no attenuation correction"),
         ({"Modality": "MR"}, "the PET is an MRI"),
     ],
 )
@@ -161,6 +184,7 @@ def test_what_a_sidecar_gives_away(weights, sidecar, cause):
     with pytest.raises(Refusal, match=cause):
         weights(sidecar)
     assert weights({"AttenuationCorrection": "CT", "SeriesDescription": "Tau AC nacre"}) is None
+    assert weights({"SeriesDescription": "Tau AC motion-uncorrected"}) is None
 
 
 @pytest.fixture

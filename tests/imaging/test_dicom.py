@@ -10,6 +10,7 @@ import pydicom
 import pytest
 from pydicom import uid
 
+from alzfuse.cohort.adni_images import Series
 from alzfuse.cohort.loose import pet_at, scan_at
 from alzfuse.core.errors import InputError
 from alzfuse.imaging.dicom_pixels import read_pixels
@@ -145,6 +146,45 @@ def test_placeholders_for_times_do_not_stop_a_static_protocol(tmp_path):
     junk = {"ActualFrameDuration": 1, "AcquisitionTime": "000000", "FrameReferenceTime": 0}
     write_series(tmp_path, pet_slices(frames(2), **junk))
     assert [frame.seconds for frame in pet(tmp_path)] == [None, None]
+
+
+@pytest.mark.parametrize("acquired", ["000000", "073000"])
+def test_an_anonymised_injection_is_unknown(acquired, tmp_path):
+    write_series(tmp_path, pet_slices([noise()], injected=0, AcquisitionTime=acquired))
+    assert [frame.minutes for frame in pet(tmp_path)] == [None]
+
+
+def test_frames_tell_the_scans_minutes_and_whether_it_was_retimed(tmp_path):
+    late = write_series(tmp_path / "late", pet_slices(frames(5), DYNAMIC))
+    early = write_series(tmp_path / "early", pet_slices(frames(2), [(0, 10), (10, 20)]))
+    assert pet(late, pet_start_minutes=80, **WINDOW)[0][2:] == (3, (75, 105), "")
+    moved = pet(early, pet_start_minutes=80)[0]
+    assert moved.minutes == (80, 100)
+    assert "its files say minute 0" in moved.retiming
+
+
+@pytest.mark.parametrize("kind", ["ORIGINAL", "DERIVED"])
+@pytest.mark.parametrize(
+    ("folder", "description", "whole"),
+    [
+        ("AV1451_Coreg,_Avg,_Std_Img_and_Vox_Siz,_Uniform_6mm_Res", "Brain dynamic", True),
+        ("AV1451_Tau", "AV1451 Co-registered, Averaged", True),
+        ("AV1451_Tau", "Dynamic_SUM", True),
+        ("AV1451_Co-registered_Dynamic", "Dynamic_SUM", False),
+        ("AV1451_Tau", "Brain dynamic", False),
+        ("AV1451_Tau", None, False),
+    ],
+)
+def test_only_an_average_may_keep_its_sources_counts(kind, folder, description, whole, tmp_path):
+    tags = {"ImageType": [kind, "PRIMARY"], "NumberOfSlices": 109, "NumberOfTimeSlices": 6}
+    write_series(tmp_path, pet_slices([noise()], SeriesDescription=description, **tags))
+    files = tuple(file.name for file in tmp_path.iterdir())
+    scan = Series("002_S_0001", 1, "", folder, 1, 1, files).scan()
+    if whole:
+        assert len(read_frames(tmp_path, scan, "pet")) == 1
+    else:
+        with pytest.raises(ScanError, match="1 of 6 frames"):
+            read_frames(tmp_path, scan, "pet")
 
 
 def test_any_lost_files_are_noticed(tmp_path):

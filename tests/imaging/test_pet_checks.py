@@ -66,6 +66,14 @@ def test_a_t1_with_thick_slices_is_no_pet(head, t1):
     assert problems[0] == "the PET is no PET: it looks like the T1"
 
 
+def test_qc_gets_the_minutes_and_doubts_a_retimed_scan(head, t1):
+    frame = Frame(scan(head), 1200, minutes=(80, 100), retiming="moved to minute 80")
+    numbers = process_pet([frame], t1, DEFAULTS).numbers
+    assert (numbers["pet_first_minute"], numbers["pet_last_minute"]) == (80, 100)
+    assert "frame_change" in numbers
+    assert judge(numbers, QcSettings()).flags == ["moved to minute 80"]
+
+
 def test_untimed_frames_of_blood_flow_and_of_binding_are_not_averaged(head, t1):
     problems, _ = said(t1, scan(head, "FDG"), scan(head))
     assert problems == ["the PET's frames have no timing, and differ as early and late ones do"]
