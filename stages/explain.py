@@ -50,9 +50,10 @@ def _explain(group: str, name: str, model: Model, settings: ExplainSettings) -> 
     elif isinstance(model, Recipe):
         networks = FoldNetworks(model, narrow(load_inputs().people, model, name), folder_of)
         title = f"{name}: evidence for a later stage (red) or an earlier one (blue){note}"
-        draw_montage(path, title, networks, choose_people(table, settings))
+        reference = networks.reference(table)
+        draw_montage(path, title, networks, choose_people(table, settings), reference)
         if settings.occluded:
-            drops = occlusion_table(networks, table, settings.occluded)
+            drops = occlusion_table(networks, table, reference, settings.occluded)
             write_csv(path.with_suffix(".occlusion.csv"), drops, "%.3g")
 
 

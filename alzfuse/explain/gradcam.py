@@ -14,16 +14,41 @@ SMOOTHING_FWHM_MM = 16
 
 
 def severity_contrast(logits: Tensor) -> Tensor:
-    """The log-odds of the most severe class against the least severe, for (n, classes) logits."""
+    """The log-odds of the most severe class against the least severe, for (n, classes) logits.
+
+    Evidence for the least severe class is an absence, so that class's own logit would point to
+    wherever the disease cannot be.
+    """
     return logits[:, -1] - logits[:, 0]
 
 
-def grad_cam(network: nn.Module, images: Tensor, table: Tensor) -> np.ndarray | None:
+def grad_cam(
+    network: nn.Module, images: Tensor, table: Tensor, reference: Tensor
+) -> np.ndarray | None:
     """One sample's signed map of the severity contrast, in the shape of its image.
 
-    Evidence for the least severe class is an absence, so a map of that class alone would peak
-    wherever the disease cannot be. Returns None for a network without spatial maps.
+    Activations count by how they differ from those of a `reference` image, since what every brain
+    has, such as its outline, is no evidence. Returns None for a network without spatial maps.
     """
+    with torch.no_grad():
+        _, usual = _logits_and_maps(network, reference.to(images), table)
+    logits, maps = _logits_and_maps(network, images, table)
+    if maps is None or usual is None:
+        return None
+    (gradient,) = torch.autograd.grad(severity_contrast(logits), maps)
+    maps = maps - usual
+    if getattr(getattr(network, "backbone", None), "output_fmt", "") == "NHWC":
+        maps, gradient = maps.movedim(-1, 1), gradient.movedim(-1, 1)
+    weights = gradient.mean(tuple(range(2, maps.ndim)), keepdim=True)
+    heat = (weights * maps).sum(1).detach().cpu().numpy()
+    if heat.ndim == 4:  # one volume, where a stack of slices has three axes in all
+        return resize(heat[0], images.shape[2:])[None]
+    return resize(heat, images.shape[1:])
+
+
+def _logits_and_maps(
+    network: nn.Module, images: Tensor, table: Tensor
+) -> tuple[Tensor, Tensor | None]:
     outputs: list[Tensor] = []
     hooks = [
         network.get_submodule(name).register_forward_hook(lambda *call: outputs.append(call[2]))
@@ -35,26 +60,12 @@ def grad_cam(network: nn.Module, images: Tensor, table: Tensor) -> np.ndarray | 
         for hook in hooks:
             hook.remove()
     spatial = [maps for maps in outputs if maps.ndim >= 4]
-    if not spatial:
-        return None
     readable = [maps for maps in spatial if maps.shape[-2] >= LEAST_CELLS]
-    maps = readable[-1] if readable else spatial[0]
-    (gradient,) = torch.autograd.grad(severity_contrast(logits), maps)
-    if getattr(getattr(network, "backbone", None), "output_fmt", "") == "NHWC":
-        maps, gradient = maps.movedim(-1, 1), gradient.movedim(-1, 1)
-    weights = gradient.mean(tuple(range(2, maps.ndim)), keepdim=True)
-    heat = (weights * maps).sum(1).detach().cpu().numpy()
-    if heat.ndim == 4:  # one volume, where a stack of slices has three axes in all
-        return resize(heat[0], images.shape[2:])[None]
-    return resize(heat, images.shape[1:])
+    return logits, readable[-1] if readable else next(iter(spatial), None)
 
 
 def within_brain(heat: np.ndarray, brain: np.ndarray, spacing: np.ndarray) -> np.ndarray:
-    """Smooth a (volumes or slices, *voxels) map inside the brain, and centre it on its median.
-
-    `spacing` is a voxel's size in mm. An offset would drown the map, and says nothing of place.
-    """
+    """Smooth a (volumes or slices, *voxels) map inside the brain. `spacing` is in mm."""
     sigmas = [0, *(SMOOTHING_FWHM_MM * SIGMA_PER_FWHM / spacing)]
     total, share = (gaussian_filter(each * brain, sigmas) for each in (heat, np.ones_like(heat)))
-    smooth = total / np.maximum(share, 1e-6)
-    return np.where(brain, smooth - np.median(smooth[brain]), 0)
+    return np.where(brain, total / np.maximum(share, 1e-6), 0)

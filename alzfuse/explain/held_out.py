@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import cast
 
 import pandas as pd
+import torch
 from torch import Tensor, nn
 
 from alzfuse.core.device import claim_device
-from alzfuse.explain.geometry import Geometry
+from alzfuse.explain.geometry import Geometry, geometry_of
 from alzfuse.models.contract import People
 from alzfuse.models.networks.recipe import Recipe
 from alzfuse.models.networks.views import ImageView
+from alzfuse.scores.table import classes_of
+
+REFERENCE_PEOPLE = 20
 
 
 @dataclass(frozen=True)
@@ -46,5 +50,11 @@ class FoldNetworks:
                 batches = samples.batches(samples.firsts, len(people))
                 for subject, (images, table, _) in zip(subjects, batches, strict=True):
                     scan = people.scans[views[0].modality][subject][0].path
-                    geometries = [Geometry(view, scan) for view in views]
+                    geometries = [geometry_of(view, scan) for view in views]
                     yield Case(subject, network, images, table, geometries)
+
+    def reference(self, predictions: pd.DataFrame) -> Tensor:
+        """The mean image of the least severe class, as a batch of one."""
+        normal = predictions[predictions["label"] == classes_of(predictions)[0]]
+        cases = self.cases(normal.drop_duplicates("subject").head(REFERENCE_PEOPLE))
+        return torch.cat([case.images.cpu() for case in cases]).mean(0, keepdim=True)

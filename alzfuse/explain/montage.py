@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from torch import Tensor
 
 from alzfuse.explain.gradcam import grad_cam, within_brain
 from alzfuse.explain.held_out import Case, FoldNetworks
@@ -22,9 +23,11 @@ def choose_people(table: pd.DataFrame, settings: ExplainSettings) -> pd.DataFram
     )
 
 
-def draw_montage(path: Path, title: str, networks: FoldNetworks, chosen: pd.DataFrame) -> None:
+def draw_montage(
+    path: Path, title: str, networks: FoldNetworks, chosen: pd.DataFrame, reference: Tensor
+) -> None:
     """Everyone shares one scale, so that a person with little evidence gets a faint map."""
-    panels = {case.subject: _panels(case) for case in networks.cases(chosen)}
+    panels = {case.subject: _panels(case, reference) for case in networks.cases(chosen)}
     if not panels or not all(panels.values()):
         print(f"No {path.name}: nobody was chosen, or the network has no spatial maps.")
         return
@@ -38,8 +41,8 @@ def draw_montage(path: Path, title: str, networks: FoldNetworks, chosen: pd.Data
     draw_rows(path, title, rows)
 
 
-def _panels(case: Case) -> list[Panel]:
-    raw, count = grad_cam(case.network, case.images, case.table), len(case.geometries)
+def _panels(case: Case, reference: Tensor) -> list[Panel]:
+    raw, count = grad_cam(case.network, case.images, case.table, reference), len(case.geometries)
     if raw is None:
         return []
     images = np.split(case.images[0].cpu().numpy(), count)

@@ -12,18 +12,18 @@ from alzfuse.scores.table import classes_of
 MACRO = "macro_"
 
 
-def occlusion_table(networks: FoldNetworks, predictions: pd.DataFrame, each: int) -> pd.DataFrame:
+def occlusion_table(
+    networks: FoldNetworks, predictions: pd.DataFrame, reference: torch.Tensor, each: int
+) -> pd.DataFrame:
     """A row per macro-region and class, from up to `each` held-out people of a class.
 
     `drop` is the mean fall in the log-odds of the most severe class against the least severe when
-    the region is replaced by the least severe class's mean image. Blanking it instead would show
-    the network something that it has never seen.
+    the region is replaced by the `reference` image's. Blanking it instead would show the network
+    something that it has never seen.
     """
     rows = predictions[predictions["repeat"] == predictions["repeat"].min()]
     rows, classes = rows.groupby("label").head(each), classes_of(predictions)
     labels = rows.set_index("subject")["label"]
-    normal = [case.images.cpu() for case in networks.cases(rows[rows["label"] == classes[0]])]
-    reference = torch.cat(normal).mean(0)
     regions = [name for name in load_atlas().regions if name.startswith(MACRO)]
     drops = pd.DataFrame(
         {"region": region.removeprefix(MACRO), "class": labels[case.subject], "drop": drop}

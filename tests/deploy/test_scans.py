@@ -117,7 +117,7 @@ def test_the_export_names_nobody(model, small_study):
 
 def test_a_scan_that_fails_qc_gets_no_prediction(predictor, person):
     model = predictor.folder.contents
-    qc = model.qc.model_copy(update={"limits": {"t1_fit": (0.9999, None)}})
+    qc = model.qc.model_copy(update={"limits": {"t1_alignment": (0.9999, None)}})
     strict = replace(predictor.folder, contents=model.model_copy(update={"qc": qc}))
     predictions = replace(predictor, folder=strict).predict_person(**person)
     row = predictions.table.iloc[0]

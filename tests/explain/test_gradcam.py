@@ -8,7 +8,7 @@ from PIL import Image
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.keys import Stored
-from alzfuse.explain.geometry import Geometry
+from alzfuse.explain.geometry import geometry_of
 from alzfuse.explain.gradcam import grad_cam, within_brain
 from alzfuse.explain.held_out import Case
 from alzfuse.explain.montage import choose_people
@@ -73,7 +73,9 @@ class Lesioned(View):
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize("place", [(0.25, 0.35, 0.65), (0.75, 0.65, 0.25)])
+@pytest.mark.parametrize(
+    "place", [(0.25, 0.35, 0.65), pytest.param((0.75, 0.65, 0.25), marks=pytest.mark.slow)]
+)
 def test_the_map_peaks_at_a_planted_lesion_until_the_weights_are_randomised(name, place, tmp_path):
     recipe, shape = CASES[name]
     model, numbers = parse_model(recipe, name), np.arange(27)
@@ -90,7 +92,8 @@ def test_the_map_peaks_at_a_planted_lesion_until_the_weights_are_randomised(name
     def heat_of(network, person):
         images, table, _ = next(samples.batches(np.array([person]), 1))
         spacing = np.array([180 / side for side in shape[1:]])
-        return within_brain(grad_cam(network, images, table), np.ones(shape, bool), spacing)
+        raw = grad_cam(network, images, table, samples.images[:24:3].float().mean(0, keepdim=True))
+        return within_brain(raw, np.ones(shape, bool), spacing)
 
     heat, healthy = heat_of(network, 26), heat_of(network, 24)  # both held out
     assert heat.shape == shape
@@ -134,7 +137,7 @@ class LeftHippocampus(torch.nn.Module):
 def test_occlusion_finds_the_region_that_a_network_reads(view, tmp_path):
     lesion = load_atlas().mask("left_hippocampus")
     write_visit(tmp_path, lesion, strength=1)
-    geometry, images = Geometry(view, tmp_path), torch.from_numpy(view.render(tmp_path)).float()
+    geometry, images = geometry_of(view, tmp_path), torch.from_numpy(view.render(tmp_path)).float()
     network = LeftHippocampus(geometry.region("left_hippocampus") > 0.99)
     case = Case("person", network, images[None], torch.zeros(1, 0), [geometry])
     regions = ["macro_hippocampus", "right_hippocampus", "macro_parietal"]

@@ -124,8 +124,8 @@ def test_severity_is_the_mean_expected_stage_with_its_sd_over_models():
 
 def test_branches_that_cannot_run_leave_their_weight_to_the_others():
     assert {each.name: list(each.weights) for each in all_patterns(READS, WEIGHTS)} == {
-        "T1 + PET + plasma": list(READS),
-        "T1 + PET": list(READS),
+        "T1 + PET + plasma": list(WEIGHTS),
+        "T1 + PET": list(WEIGHTS),
         "T1 + plasma": ["tab", "mri"],
         "T1": ["tab", "mri"],
     }
