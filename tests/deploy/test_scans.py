@@ -39,7 +39,7 @@ def model(small_study, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def person(small_study):
-    """Someone with plasma and one visit, since a study pools a person's visits."""
+    """Someone with plasma and one visit."""
     cohort = Cohort.load(small_study / "data/cohort")
     visit = cohort.visits.drop_duplicates("subject", keep=False).dropna(subset="plasma.ptau217")
     visit = visit.iloc[-1]
