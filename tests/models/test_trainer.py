@@ -12,7 +12,7 @@ from alzfuse.models.benchmark.slice_views import SliceView
 from alzfuse.models.networks.augment import augment
 from alzfuse.models.networks.checkpoints import brier_skill
 from alzfuse.models.networks.classifier import tuned_thresholds
-from alzfuse.models.networks.kernels import prefer_cuda_kernels, prepare_kernels
+from alzfuse.models.networks.kernels import prepare_kernels
 from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.parts import FoldedStem
 from alzfuse.models.networks.samples import Samples
@@ -252,9 +252,7 @@ def test_the_densenet_computes_what_monais_does(ceil_mode):
     for transition in (theirs.features.transition1, theirs.features.transition2):
         transition.pool.ceil_mode = ceil_mode
     images = torch.randn(3, 1, 27, 35, 19, generator=torch.Generator().manual_seed(0))
-    expected = theirs(images)
-    torch.testing.assert_close(ours(images, None), expected)
-    torch.testing.assert_close(prefer_cuda_kernels(ours)(images, None), expected)
+    torch.testing.assert_close(ours(images, None), theirs(images))
 
 
 def test_a_cohort_too_large_for_memory_trains_the_same_from_disk(inputs, monkeypatch):

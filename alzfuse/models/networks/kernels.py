@@ -4,7 +4,7 @@ import gc
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import conv2d, linear
+from torch.nn.functional import conv2d
 
 LAYOUTS = {nn.Conv2d: torch.channels_last, nn.Conv3d: torch.channels_last_3d}
 # Repeated many times, and slow for moving memory: compiling one of each size serves all folds.
@@ -29,20 +29,6 @@ class PointwiseLinear(nn.Linear):
         return outputs.movedim(1, -1).reshape(*inputs.shape[:-1], -1)
 
 
-class PointwiseConvolution(nn.Conv3d):
-    """A kernel of one as a matrix product, for which cuDNN has no shape to plan and tune."""
-
-    def forward(self, maps: Tensor) -> Tensor:
-        return linear(maps.movedim(1, -1), self.weight.flatten(1), self.bias).movedim(-1, 1)
-
-
-class ChannelsLastPool(nn.AvgPool3d):
-    """CUDA's returns channels first, and every later layer would convert them back and forth."""
-
-    def forward(self, maps: Tensor) -> Tensor:
-        return super().forward(maps).contiguous(memory_format=torch.channels_last_3d)
-
-
 def prepare_kernels(network: nn.Module, device: torch.device) -> nn.Module:
     if device.type == "cuda":
         gc.collect()  # an earlier trainer holds its memory until its cycles are collected
@@ -51,24 +37,11 @@ def prepare_kernels(network: nn.Module, device: torch.device) -> nn.Module:
         for kind, layout in LAYOUTS.items():
             if isinstance(module, kind):
                 module.to(memory_format=layout)
-    return prefer_cuda_kernels(network) if device.type == "cuda" else prefer_onednn(network, device)
-
-
-def prefer_cuda_kernels(network: nn.Module) -> nn.Module:
-    for module in network.modules():
-        if type(module) is nn.Conv3d and _is_pointwise(module):
-            module.__class__ = PointwiseConvolution
-        elif type(module) is nn.AvgPool3d:
-            module.__class__ = ChannelsLastPool
-        elif type(module).__name__ in WORTH_COMPILING:
+        if device.type == "cuda" and type(module).__name__ in WORTH_COMPILING:
             torch._dynamo.config.recompile_limit = 64
             torch._dynamo.config.suppress_errors = True  # without a C compiler it runs uncompiled
             module.compile(dynamic=False)
-    return network
-
-
-def _is_pointwise(layer: nn.Conv3d) -> bool:
-    return {*layer.kernel_size, *layer.stride, layer.groups} == {1} and not any(layer.padding)
+    return prefer_onednn(network, device)
 
 
 def prefer_onednn(network: nn.Module, device: torch.device) -> nn.Module:
