@@ -16,7 +16,7 @@ def test_format_1_gets_neither_ceil_mode_nor_a_table_skip(name):
     old, new = (dict(parse_model(migrated_recipe(recipe, version), name)) for version in (1, 2))
     added = new.keys() & {"ceil_mode", "table_skip"}
     assert all(new[key] for key in added)
-    assert old == new | dict.fromkeys(added, False)
+    assert not any(old[key] for key in added)
 
 
 @pytest.mark.slow

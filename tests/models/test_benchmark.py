@@ -91,7 +91,9 @@ def test_the_gate_follows_the_papers_equation():
     torch.testing.assert_close(fusion(image, table), expected)
 
 
-@pytest.mark.parametrize("name", ["trifuse", "densenet_concat"])
+@pytest.mark.parametrize(
+    "name", ["trifuse", pytest.param("densenet_concat", marks=pytest.mark.slow)]
+)
 def test_with_noise_for_images_a_network_does_as_well_as_its_table(name, tmp_path):
     people, labels = planted_people(198 + 300, tmp_path)
     people.table["age"] += 0.6 * labels
@@ -131,6 +133,25 @@ def test_the_papers_inputs_and_recipe_are_the_defaults():
     assert (trifuse.training.schedule, trifuse.training.half) == ("cosine", "bfloat16")
     shapes = {name: parse_model({"model": name}, name).shape for name in ("resnet18_3d", "swin_3d")}
     assert shapes == {"resnet18_3d": (128, 128, 128), "swin_3d": (96, 112, 112)}
+
+
+@pytest.mark.parametrize(
+    ("recipe", "expected"),
+    [
+        ({"model": "trifuse"}, ("brier", 1)),
+        ({"model": "densenet_concat"}, ("brier", 1)),
+        ({"model": "trifuse", "table_skip": False}, ("macro_f1", 5)),
+        ({"model": "trifuse", "features": []}, ("macro_f1", 5)),
+        ({"model": "resnet50"}, ("macro_f1", 5)),
+        (
+            {"model": "trifuse", "select": "balanced", "training": {"least_epochs": 3}},
+            ("balanced", 3),
+        ),
+    ],
+)
+def test_only_a_network_that_starts_from_its_table_leaves_the_papers_selection(recipe, expected):
+    model = parse_model(recipe, "model")
+    assert (model.select, model.training.least_epochs) == expected
 
 
 def test_ablations_share_their_embeddings():

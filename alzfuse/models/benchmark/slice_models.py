@@ -12,7 +12,7 @@ from alzfuse.models.benchmark.pretrained import weights_digest
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork, BenchmarkTraining
 from alzfuse.models.benchmark.slice_views import EmbeddingView, Plane, SliceView
 from alzfuse.models.contract import People, Prediction, Training, View
-from alzfuse.models.networks.checkpoints import Selection, brier_skills
+from alzfuse.models.networks.checkpoints import brier_skills
 from alzfuse.models.networks.views import Modality
 from alzfuse.models.tabular.linear import Linear
 
@@ -29,12 +29,6 @@ def credible_share(improvements: np.ndarray) -> float:
     """James and Stein's shrinkage of a mean improvement: 0 within one standard error of none."""
     mean, variance = improvements.mean(), improvements.var() / max(len(improvements) - 1, 1)
     return float(max(1 - variance / mean**2, 0)) if mean > 0 else 0.0
-
-
-class SkipTraining(BenchmarkTraining):
-    """With `table_skip` the network starts as a sound model, so its first epoch may be its best."""
-
-    least_epochs: int = Field(1, ge=1)
 
 
 class TriFuse(BenchmarkNetwork):
@@ -61,8 +55,18 @@ class TriFuse(BenchmarkNetwork):
     join: Literal["gate", "concat"] = "gate"
     table_skip: bool = True
     dropout: float = Field(0.1, ge=0, lt=1)
-    training: SkipTraining = SkipTraining()
-    select: Selection = "brier"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_with_skip(cls, given: Any) -> Any:
+        """The network then starts as a sound model, which any epoch can make a little worse."""
+        if not isinstance(given, dict) or not isinstance(given.get("training", {}), dict):
+            return given
+        features = given.get("features", cls.model_fields["features"].default)
+        if not (features and given.get("table_skip", True)):
+            return given
+        training = {"least_epochs": 1} | given.get("training", {})
+        return {"select": "brier"} | given | {"training": training}
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
@@ -147,18 +151,16 @@ class TriFuse(BenchmarkNetwork):
         return network.to(device), samples
 
 
-class DenseNetConcat(TriFuse):
+class DenseNet121(TriFuse):
     backbone: Backbone = "densenet121.ra_in1k"
     planes: tuple[Plane, ...] = Field(("axial",), min_length=1)
     pooling: Literal["transformer", "mean"] = "mean"
-    join: Literal["gate", "concat"] = "concat"
-
-
-class DenseNet121(DenseNetConcat):
     features: tuple[str, ...] = ()
-    join: Literal["gate", "concat"] = "gate"
-    training: BenchmarkTraining = BenchmarkTraining()  # type: ignore[assignment]
-    select: Selection = "macro_f1"
+
+
+class DenseNetConcat(DenseNet121):
+    features: tuple[str, ...] = ("age", "sex")
+    join: Literal["gate", "concat"] = "concat"
 
 
 class ResNet50(DenseNet121):
