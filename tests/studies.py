@@ -64,6 +64,7 @@ def make_small_study(study):
         params["folds"].update(k=2, inner=2)
         for name in ("mri", "pet", "hier"):
             params["branches"][name]["training"].update(epochs=3, least_epochs=1)
+        params["explain"]["occluded"] = 2
         params["evaluate"]["replicates"] = 200
     run(study, "dvc", "repro")
     commit(study)
