@@ -27,16 +27,19 @@ def grad_cam(
 ) -> np.ndarray | None:
     """One sample's signed map of the severity contrast, in the shape of its image.
 
-    Activations count by how they differ from those of a `reference` image, since what every brain
-    has, such as its outline, is no evidence. Returns None for a network without spatial maps.
+    Activations count by how they differ from the mean of the `reference` images', since what
+    every brain has, such as its outline, is no evidence. None without spatial maps.
     """
-    with torch.no_grad():
-        _, usual = _logits_and_maps(network, reference.to(images), table)
     logits, maps = _logits_and_maps(network, images, table)
-    if maps is None or usual is None:
+    if maps is None:
         return None
     (gradient,) = torch.autograd.grad(severity_contrast(logits), maps)
-    maps = maps - usual
+    with torch.no_grad():
+        # Not the maps of their mean image, which is smoother than anyone's.
+        for image in reference.to(images).split(1):
+            _, usual = _logits_and_maps(network, image, table)
+            assert usual is not None
+            maps = maps - usual / len(reference)
     if getattr(getattr(network, "backbone", None), "output_fmt", "") == "NHWC":
         maps, gradient = maps.movedim(-1, 1), gradient.movedim(-1, 1)
     weights = gradient.mean(tuple(range(2, maps.ndim)), keepdim=True)

@@ -16,7 +16,7 @@ from alzfuse.models.networks.recipe import Recipe
 from alzfuse.models.networks.views import ImageView
 from alzfuse.scores.table import classes_of
 
-REFERENCE_PEOPLE = 20
+REFERENCE_PEOPLE = 10
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class FoldNetworks:
                     yield Case(subject, network, images, table, geometries)
 
     def reference(self, predictions: pd.DataFrame) -> Tensor:
-        """The mean image of the least severe class, as a batch of one."""
+        """A batch of images of the least severe class."""
         normal = predictions[predictions["label"] == classes_of(predictions)[0]]
         cases = self.cases(normal.drop_duplicates("subject").head(REFERENCE_PEOPLE))
-        return torch.cat([case.images.cpu() for case in cases]).mean(0, keepdim=True)
+        return torch.cat([case.images.cpu() for case in cases])

@@ -18,8 +18,8 @@ def occlusion_table(
     """A row per macro-region and class, from up to `each` held-out people of a class.
 
     `drop` is the mean fall in the log-odds of the most severe class against the least severe when
-    the region is replaced by the `reference` image's. Blanking it instead would show the network
-    something that it has never seen.
+    the region is replaced by the `reference` images' mean. Blanking it instead would show the
+    network something that it has never seen.
     """
     rows = predictions[predictions["repeat"] == predictions["repeat"].min()]
     rows, classes = rows.groupby("label").head(each), classes_of(predictions)
@@ -28,7 +28,7 @@ def occlusion_table(
     drops = pd.DataFrame(
         {"region": region.removeprefix(MACRO), "class": labels[case.subject], "drop": drop}
         for case in networks.cases(rows)
-        for region, drop in occlusion_drops(case, reference, regions).items()
+        for region, drop in occlusion_drops(case, reference.mean(0), regions).items()
     )
     drops["class"] = pd.Categorical(drops["class"], classes)
     groups = drops.groupby(["region", "class"])["drop"]

@@ -70,6 +70,7 @@ def test_every_region_counts_and_left_and_right_alike(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["mri", "hcct", "resnet18_3d"])
+@pytest.mark.parametrize("name", ["mri", "resnet18_3d"])
 def test_pooling_with_floor_is_caught(name):
+    """Not HCCT's: its width pools evenly, and floor slights only the front and top edges."""
     assert uneven_regions(PRESETS[name] | {"ceil_mode": False})
