@@ -18,11 +18,11 @@ import numpy as np
 import pandas as pd
 from joblib.externals.loky import get_reusable_executor
 
-from alzfuse.cohort.folds import HELD_OUT, deal
+from alzfuse.cohort.folds import HELD_OUT, stratify
 from alzfuse.core.files import read_json
 from alzfuse.core.settings import read_yaml
+from alzfuse.evaluation.metrics import confusion, macro_f1
 from alzfuse.models.crossval import cross_validate
-from alzfuse.scores.metrics import confusion, macro_f1
 from benchmarks.planted import PhantomDenseNet, phantom_stage, planted_people
 
 CLASSES = ("CN", "MCI", "AD")
@@ -33,7 +33,7 @@ def seeded_folds(labels: pd.Series, seeds: int) -> pd.DataFrame:
     tables, training = [], labels.iloc[len(labels) // 5 :].to_frame()
     for seed in range(seeds):
         inner = np.full(len(labels), HELD_OUT)
-        inner[-len(training) :] = deal(training, 5, np.random.default_rng(seed))
+        inner[-len(training) :] = stratify(training, 5, np.random.default_rng(seed))
         place = {"repeat": seed, "fold": 0, "seed": seed}
         tables.append(pd.DataFrame({**place, "subject": labels.index, "inner": inner}))
     return pd.concat(tables)
@@ -48,8 +48,8 @@ def main(params: Path, count: int, seeds: int) -> None:
     with tempfile.TemporaryDirectory() as cache:
         everyone, _ = planted_people(count + TEST_PEOPLE, Path(cache))
         stages = np.array([phantom_stage(number) for number in range(len(everyone))])
-        (view,) = model.views()
-        tasks = [view.task(scan) for (scan,) in everyone.scans["t1"].values()]
+        (transform,) = model.transforms()
+        tasks = [transform.task(scan) for (scan,) in everyone.scans["t1"].values()]
         everyone.cache.map(tasks, "images")
         people, test = (everyone.take(rows) for rows in np.split(np.arange(len(stages)), [count]))
         labels = pd.Series(np.array(CLASSES)[stages[:count]], people.table.index)

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import binary_closing, binary_erosion, binary_fill_holes, distance_transform_edt
 
-from alzfuse.cohort.loose import scan_at
-from alzfuse.imaging import reader
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.cohort.readers.single_scan import scan_at
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.io import reader
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.volume import Volume, move_points
 from alzfuse.simulate.scanner import acquire_pet, empty_grid, random_pose, smooth_noise
@@ -103,7 +103,7 @@ def with_bias(t1: Volume, seed: int) -> Volume:
     field = smooth_noise(np.random.default_rng(seed), t1.data.shape, 3)
     inside = field[t1.data > t1.data.mean()]
     field = np.clip((field - inside.min()) / np.ptp(inside), -0.2, 1.2)
-    return t1.holding(t1.data * (0.7 + 0.6 * field))
+    return t1.with_data(t1.data * (0.7 + 0.6 * field))
 
 
 def uptake_on(head: Head, random: np.random.Generator, temporal: float) -> Volume:
@@ -119,21 +119,21 @@ def uptake_on(head: Head, random: np.random.Generator, temporal: float) -> Volum
     flesh = t1.data > 0.25 * np.median(t1.data[brain])
     around = np.where(depth < 8, random.uniform(0.2, 2), flesh * random.uniform(0.3, 1.5))
     around *= np.exp(0.3 * smooth_noise(random, brain.shape, 6))
-    return labels.holding(np.where(brain, uptake, around).astype(np.float32))
+    return labels.with_data(np.where(brain, uptake, around).astype(np.float32))
 
 
 def uniform_uptake(head: Head) -> Volume:
     t1, brain = head.t1(), head.labels().data > 0
     inside = binary_closing(brain | (t1.data > 0.15 * np.median(t1.data[brain])), iterations=4)
-    return t1.holding(binary_fill_holes(inside | brain).astype(np.float32))
+    return t1.with_data(binary_fill_holes(inside | brain).astype(np.float32))
 
 
 def scan_pet(head: Head, uptake: Volume, random: np.random.Generator) -> tuple[Volume, np.ndarray]:
     """A PET with up to 25 degrees and 150 mm between it and the T1, and its true matrix."""
     labels = head.labels()
     t1_to_pet = random_pose(random, 25, 87)
-    centre = move_points(t1_to_pet, labels.holding(labels.data > 0).centre_of_mass())
+    centre = move_points(t1_to_pet, labels.with_data(labels.data > 0).centre_of_mass())
     grid = empty_grid(centre + random.uniform(-6, 6, 3), (128, 128, 90), 2)
     pet = acquire_pet(uptake.moved(t1_to_pet), grid, random, random.uniform(6, 8), noise=0.12)
     gain = np.float32(10 ** random.uniform(-6, 5))
-    return pet.holding(pet.data * gain), np.linalg.inv(t1_to_pet)
+    return pet.with_data(pet.data * gain), np.linalg.inv(t1_to_pet)

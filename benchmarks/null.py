@@ -18,21 +18,21 @@ import pandas as pd
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
-from alzfuse.analysis.evaluation import Context, evaluate
-from alzfuse.analysis.roles import role_of
-from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.cohort.folds import FoldSettings, make_folds
 from alzfuse.core.cache import Cache
+from alzfuse.evaluation.out_of_fold import align, by_model
+from alzfuse.evaluation.settings import EvaluateSettings
+from alzfuse.evaluation.statistics import Context, evaluate
 from alzfuse.fusion.fixed import fuse
 from alzfuse.fusion.settings import FUSION, FusionSettings, StackSettings
 from alzfuse.fusion.stack import Records, stack
-from alzfuse.models.contract import People
+from alzfuse.models.contract import Dataset
 from alzfuse.models.crossval import collect_predictions, cross_validate
 from alzfuse.models.nesting import nested_folds, with_outer_folds
 from alzfuse.models.registry import parse_model
-from alzfuse.scores.aligned import align, by_model
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
+from alzfuse.study.roles import role_of
 
 CLASSES = ("CN", "MCI", "AD")
 REGIONS = 10
@@ -76,7 +76,7 @@ def null_aucs(
     labels, folds = facts.set_index("subject")["label"], make_folds(facts, settings)
 
     def predict(on: pd.DataFrame) -> pd.DataFrame:
-        fits = cross_validate(BRANCHES, People(table, {}, cache), labels, CLASSES, on)
+        fits = cross_validate(BRANCHES, Dataset(table, {}, cache), labels, CLASSES, on)
         return collect_predictions(fits, labels, CLASSES)
 
     branches, fusion = align(dict(by_model(predict(folds)))), FusionSettings()

@@ -28,7 +28,7 @@ def with_atrophy(head: Head, ventricles_mm: float = 8, cortex_mm: float = 1.5) -
     lost = np.clip((np.where(hindbrain, cortex_mm / 3, cortex_mm) - depth) / mm + 1, 0, 1)
     lost[(distance_transform_edt(~ventricles, mm) < ventricles_mm) & ~hindbrain] = 1
     lost = gaussian_filter(lost * (labels > 0), 0.5 / mm)
-    return t1.holding((t1.data + lost * (csf - t1.data)).astype(np.float32))
+    return t1.with_data((t1.data + lost * (csf - t1.data)).astype(np.float32))
 
 
 def with_motion(t1: Volume, mm: float, seed: int, axis: int = 1) -> Volume:
@@ -46,10 +46,10 @@ def with_motion(t1: Volume, mm: float, seed: int, axis: int = 1) -> Volume:
     along = frequencies[axis].shape
     turns = sum(f * shift.reshape(along) for f, shift in zip(frequencies, shifts.T, strict=True))
     moved = fft.ifftn(fft.fftn(t1.data) * np.exp(2j * np.pi * turns).astype(np.complex64))
-    return t1.holding(np.abs(moved))
+    return t1.with_data(np.abs(moved))
 
 
 def with_noise(t1: Volume, sd: float, seed: int) -> Volume:
     """Rician, as in a magnitude image."""
     real, imaginary = np.random.default_rng(seed).standard_normal((2, *t1.data.shape), np.float32)
-    return t1.holding(np.hypot(t1.data + sd * real, sd * imaginary))
+    return t1.with_data(np.hypot(t1.data + sd * real, sd * imaginary))

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from alzfuse.imaging.pet import process_pet
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.anatomy.t1 import process_t1
+from alzfuse.imaging.pet.process import process_pet
+from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.t1 import process_t1
 from alzfuse.imaging.volume import Frame, Volume
 from benchmarks import heads, tracers
 
@@ -27,7 +27,7 @@ def _scans(head: heads.Head, random: np.random.Generator) -> Iterator[tuple[str,
         uptake = tracers.uptake_of(head, pattern, random)
         pet = heads.scan_pet(head, uptake, random)[0]
         yield "sound", name, pet
-        yield "mirrored", name, pet.holding(pet.data[::-1].copy())
+        yield "mirrored", name, pet.with_data(pet.data[::-1].copy())
         weakened = tracers.uncorrected(uptake, body)
         yield "uncorrected", name, heads.scan_pet(head, weakened, random)[0]
     yield "T1", "as it is", head.t1()
@@ -40,11 +40,11 @@ def main(data: Path, count: int) -> None:
         t1 = process_t1(head.t1(), settings)
         for fault, name, scan in _scans(head, np.random.default_rng(seed)):
             numbers = process_pet([Frame(scan)], t1, settings).numbers
-            strains = judge(numbers, QcSettings()).strains
+            qc_scores = judge(numbers, QcSettings()).qc_scores
             for key in (
                 [MEASURES[fault]] if fault in MEASURES else [*MEASURES.values(), "pet_sharpness"]
             ):
-                rows.append((key, fault, name, numbers[key], strains[key] > 1))
+                rows.append((key, fault, name, numbers[key], qc_scores[key] > 1))
     table = pd.DataFrame(rows, columns=["measure", "scan", "pattern", "value", "beyond"])
     summary = table.groupby(["measure", "scan", "pattern"]).agg(
         least=("value", "min"),

@@ -10,11 +10,11 @@ from torch.nn.functional import interpolate
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.keys import Stored
-from alzfuse.models.contract import Model, People, View
+from alzfuse.models.contract import Dataset, InputTransform, Model
 from alzfuse.models.networks.densenet3d import DenseNetClassifier
 
 
-class PlantedView(View):
+class PlantedView(InputTransform):
     """Noise, with a central box that is brighter at a later stage. A scan's name is its number."""
 
     shape: tuple[int, ...]
@@ -32,26 +32,28 @@ class PlantedView(View):
         return image.astype(np.float16)
 
 
-def planted_views(model: Model) -> list[View]:
+def planted_views(model: Model) -> list[InputTransform]:
     """In the shapes of the model's own volumes or slices."""
-    views: list[Any] = model.views()
+    transforms: list[Any] = model.transforms()
     return [
         PlantedView(
-            shape=(1, *view.shape) if hasattr(view, "shape") else (view.count, view.size, view.size)
+            shape=(1, *transform.shape)
+            if hasattr(transform, "shape")
+            else (transform.count, transform.size, transform.size)
         )
-        for view in views
+        for transform in transforms
     ]
 
 
-def planted_people(count: int, cache: Path) -> tuple[People, np.ndarray]:
+def planted_people(count: int, cache: Path) -> tuple[Dataset, np.ndarray]:
     """The people, and their labels."""
     subjects = [str(number) for number in range(count)]
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(count, 2)), subjects, ["age", "sex"])
     scans = {subject: (Stored(Path(subject), subject),) for subject in subjects}
-    return People(table, {"t1": scans}, Cache(cache)), np.arange(count) % 3
+    return Dataset(table, {"t1": scans}, Cache(cache)), np.arange(count) % 3
 
 
-class PhantomView(View):
+class PhantomView(InputTransform):
     """A smooth "brain" that is darker in both temporal lobes at a later stage.
 
     People differ everywhere, and severity overlaps between stages, so a network can overfit and
@@ -88,5 +90,5 @@ def phantom_stage(number: int) -> int:
 
 
 class PhantomDenseNet(DenseNetClassifier):
-    def views(self) -> list[View]:
+    def transforms(self) -> list[InputTransform]:
         return [PhantomView(shape=self.shape)]

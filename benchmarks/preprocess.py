@@ -19,19 +19,19 @@ import click
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.loose import scan_at
+from alzfuse.cohort.readers.single_scan import scan_at
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
 from alzfuse.core.process import WORKER_ENVIRONMENT
-from alzfuse.imaging.align import align_to_template
+from alzfuse.imaging.anatomy.t1 import Structural, process_t1
 from alzfuse.imaging.features import visit_regions
-from alzfuse.imaging.pet import process_pet
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.pet.process import process_pet
+from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.regions import region_features
+from alzfuse.imaging.registration.align import align_to_template
+from alzfuse.imaging.registration.solver import displacement
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.solver import displacement
-from alzfuse.imaging.t1 import Structural, process_t1
 from alzfuse.imaging.visit import preprocess_visit
 from alzfuse.imaging.volume import Frame, Volume, save_volume
 from benchmarks import heads

@@ -14,10 +14,10 @@ from typing import Any
 import click
 import pandas as pd
 
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.anatomy.t1 import process_t1
+from alzfuse.imaging.qc.t1_limits import T1_LIMITS
+from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.t1 import process_t1
-from alzfuse.imaging.t1_limits import T1_LIMITS
 from alzfuse.imaging.volume import Volume
 from benchmarks import heads, patients
 

@@ -19,7 +19,7 @@ from alzfuse.core.cache import Cache
 from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import read_json, write_csv, write_json, write_text
 from alzfuse.core.settings import read_yaml
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.features import measuring
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.imaging.volume import save_volume

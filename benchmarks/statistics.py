@@ -12,14 +12,14 @@ from scipy.special import softmax
 from sklearn import metrics
 from threadpoolctl import threadpool_limits
 
-from alzfuse.analysis.comparisons import compare_models, ranking
-from alzfuse.analysis.roles import Role
-from alzfuse.analysis.scoring import bootstrap, score_models
-from alzfuse.analysis.settings import EvaluateSettings
-from alzfuse.cohort.folds import deal
+from alzfuse.cohort.folds import stratify
+from alzfuse.evaluation.comparisons import compare_models, ranking
+from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.roles import Role
+from alzfuse.evaluation.scoring import bootstrap, score_models
+from alzfuse.evaluation.settings import EvaluateSettings
 from alzfuse.fusion.settings import SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
-from alzfuse.scores.aligned import Aligned
 from benchmarks.timing import cpu_seconds
 
 CLASSES = ("CN", "MCI", "AD")
@@ -41,12 +41,12 @@ def discriminant(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.
 
 def simulate(
     sizes: tuple[int, ...], k: int, repeats: int, separations: Mapping[str, float], seed: int
-) -> Aligned:
+) -> OutOfFold:
     """A new cohort and new folds, with every model refitted in every fold."""
     random = np.random.default_rng(seed)
     labels = np.repeat(range(3), sizes)
     people = pd.DataFrame({"subject": range(len(labels)), "label": np.array(CLASSES)[labels]})
-    folds = [deal(people[["label"]], k, random) for _ in range(repeats)]
+    folds = [stratify(people[["label"]], k, random) for _ in range(repeats)]
     shared = random.normal(size=(len(labels), FEATURES))  # real models err on the same people
     probabilities = {}
     for name, separation in separations.items():
@@ -58,7 +58,7 @@ def simulate(
             predicted = discriminant(features[~test], labels[~test], features[test])
             probabilities[name][repeat, test] = predicted
     places = [people.assign(repeat=repeat, fold=fold) for repeat, fold in enumerate(folds)]
-    return Aligned(CLASSES, pd.concat(places), {}, {}).with_models(probabilities)
+    return OutOfFold(CLASSES, pd.concat(places), {}, {}).with_models(probabilities)
 
 
 def verdict_rates(sizes: tuple[int, ...], k: int, repeats: int, cohorts: int) -> dict[str, float]:

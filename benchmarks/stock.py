@@ -16,8 +16,8 @@ from picsl_greedy import Greedy3D
 from alzfuse.core.cache import Task
 from alzfuse.core.files import file_digest, write_json
 from alzfuse.core.keys import Stored
-from alzfuse.imaging.ants import read_matrix
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.engines.ants import read_matrix
 from alzfuse.imaging.volume import save_volume
 from benchmarks.heads import (
     Head,

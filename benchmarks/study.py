@@ -12,10 +12,10 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from alzfuse.cli.pipeline import git
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.files import read_json
 from alzfuse.core.settings import read_yaml
+from alzfuse.study.template import git
 from benchmarks.timing import run_command
 
 UNTUNED_SEED = 11

@@ -26,17 +26,17 @@ from threadpoolctl import threadpool_limits
 
 from alzfuse.cohort.folds import FoldSettings, make_folds
 from alzfuse.core.cache import Cache
-from alzfuse.models.contract import People, Training
+from alzfuse.evaluation.metrics import confusion, macro_auc
+from alzfuse.models.contract import Dataset, TrainingSet
 from alzfuse.models.crossval import fold_tasks
-from alzfuse.models.tabular.search import Candidate, TabularSearch
-from alzfuse.scores.metrics import confusion, macro_auc
-from alzfuse.scores.selection import tabular_score
+from alzfuse.models.tabular.search import Configuration, TabularSearch
+from alzfuse.papers.selection import tabular_score
 
 CLASSES, SIZES = ("CN", "MCI", "AD"), (512, 272, 97)
 REGIONS, PER_REGION = 244, 9  # as the default patterns select from a real study's features
 
 
-def made_up_people(scale: int = 1) -> tuple[People, pd.Series]:
+def made_up_people(scale: int = 1) -> tuple[Dataset, pd.Series]:
     """A tenth of the regions follow the stage, and a region's features are strongly correlated."""
     random, stages = np.random.default_rng(0), np.repeat(range(3), np.multiply(SIZES, scale))
     severity = stages + random.normal(0, 0.8, len(stages))
@@ -52,10 +52,10 @@ def made_up_people(scale: int = 1) -> tuple[People, pd.Series]:
     facts = random.normal(72 + stages, 7), random.integers(2, size=len(stages))
     subjects = [f"s{number:05}" for number in range(len(stages))]
     table = pd.DataFrame(np.column_stack([values, plasma, *facts]), subjects, names)
-    return People(table, {}, Cache(Path())), pd.Series(np.array(CLASSES)[stages], subjects)
+    return Dataset(table, {}, Cache(Path())), pd.Series(np.array(CLASSES)[stages], subjects)
 
 
-def outer_folds(model: TabularSearch, people: People, labels: pd.Series) -> list[Training]:
+def outer_folds(model: TabularSearch, people: Dataset, labels: pd.Series) -> list[TrainingSet]:
     facts = pd.DataFrame({"subject": labels.index, "label": labels.to_numpy(), "age": 70})
     tasks = fold_tasks(model, people, labels, CLASSES, make_folds(facts, FoldSettings()))
     return [task.arguments[1] for _, task in tasks]
@@ -83,7 +83,7 @@ class Ablation(TransformerMixin, BaseEstimator):
 
 
 def stock_scores(
-    candidates: list[Candidate], trees: int, values: np.ndarray, training: Training
+    candidates: list[Configuration], trees: int, values: np.ndarray, training: TrainingSet
 ) -> np.ndarray:
     """Eq. 23 on each candidate's pooled inner predictions, which the scorer collects."""
     predicted: list[np.ndarray] = []
@@ -92,7 +92,7 @@ def stock_scores(
         predicted.append(pipeline.predict_proba(held))
         return 0.0
 
-    def estimator(each: Candidate) -> Any:
+    def estimator(each: Configuration) -> Any:
         shared = {"class_weight": "balanced", "random_state": training.seed}
         if each.leaf:
             return ExtraTreesClassifier(trees, min_samples_leaf=each.leaf, **shared)
@@ -127,7 +127,7 @@ def main(fold_count: int) -> None:
             candidates, model.forest_trees, model._values(training.people), training
         )
         seconds += middle - start, time.process_time() - middle
-        ours = [Candidate(*list(member.values())[:5]) for member in members]
+        ours = [Configuration(*list(member.values())[:5]) for member in members]
         gaps = np.sort(theirs)[::-1][: len(ours)] - [member["score"] for member in members]
         same = set(ours) == {candidates[i] for i in np.argsort(-theirs, kind="stable")[: len(ours)]}
         print(

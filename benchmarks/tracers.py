@@ -50,7 +50,7 @@ def uptake_of(head: Head, pattern: Pattern, random: np.random.Generator) -> Volu
     near = distance_transform_edt(~brain, sampling=labels.spacing) < 5
     around = np.where(near, pattern.meninges, flesh)
     around *= np.exp(0.2 * smooth_noise(random, brain.shape, 6))
-    return labels.holding(np.where(brain, uptake, around).astype(np.float32))
+    return labels.with_data(np.where(brain, uptake, around).astype(np.float32))
 
 
 def uncorrected(uptake: Volume, body: Volume) -> Volume:
@@ -64,7 +64,7 @@ def uncorrected(uptake: Volume, body: Volume) -> Volume:
     for _ in range(ITERATIONS):
         image *= project.T @ (counts / (project @ image + 1e-12)) / ANGLES
     image *= coarse.data.sum() / image.sum()  # so that a scanner adds as much noise to it
-    return resample(coarse.holding(image.reshape(coarse.data.shape)), uptake)
+    return resample(coarse.with_data(image.reshape(coarse.data.shape)), uptake)
 
 
 def _projector(width: int, depth: int) -> csr_array:

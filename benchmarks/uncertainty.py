@@ -13,11 +13,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.folds import deal
+from alzfuse.cohort.folds import stratify
+from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.panel import everyone, log_loss
 from alzfuse.fusion.settings import FusionSettings
 from alzfuse.models.tabular.linear import Linear, softmax
-from alzfuse.scores.aligned import Aligned
-from alzfuse.scores.panel import everyone, log_loss
 from alzfuse.uncertainty.calibration import Assessment
 from alzfuse.uncertainty.crossfit import HeldOut, cross_assess
 from alzfuse.uncertainty.patterns import Pattern
@@ -67,7 +67,7 @@ def oracle(sources: Sequence[str]) -> dict[str, float]:
 class Study:
     """`models` has each branch's fit, for each repeat and then fold."""
 
-    places: pd.DataFrame
+    splits: pd.DataFrame
     models: list[dict[str, Linear]]
 
     @classmethod
@@ -89,8 +89,8 @@ class Study:
             for name in READS
         }
 
-    def held_out(self, values: np.ndarray) -> Aligned:
-        shell = Aligned(CLASSES, self.places, {}, {})
+    def held_out(self, values: np.ndarray) -> OutOfFold:
+        shell = OutOfFold(CLASSES, self.splits, {}, {})
         model = shell.folds + FOLDS * np.arange(shell.repeats)[:, None]
         votes = self.votes(values).items()
         return shell.with_models({name: p[model, np.arange(len(values))] for name, p in votes})
@@ -110,16 +110,16 @@ def one_cohort(people: int, repeats: int, seed: int) -> list[dict[str, object]]:
     values, has_plasma = draw(labels, random), random.random(len(labels)) > WITHOUT_PLASMA
     masked = only(values, ("t1", "pet"))
     values = np.where(has_plasma[:, None], values, masked)
-    folds = np.array([deal(pd.DataFrame(labels), FOLDS, random) for _ in range(repeats)])
+    folds = np.array([stratify(pd.DataFrame(labels), FOLDS, random) for _ in range(repeats)])
     study = Study.fit(values, labels, folds)
     fusion = FusionSettings()
     held_out = HeldOut(study.held_out(values), study.held_out(masked), has_plasma, READS, fusion)
 
     new_labels = random.choice(3, NEW_PEOPLE, p=SHARES)
     new_values, rows = draw(new_labels, random), []
-    places = places_of(new_labels, np.zeros((len(study.models), NEW_PEOPLE), int))
+    splits = places_of(new_labels, np.zeros((len(study.models), NEW_PEOPLE), int))
     for pattern in held_out.patterns():
-        votes = Aligned(CLASSES, places, {}, {}).with_models(
+        votes = OutOfFold(CLASSES, splits, {}, {}).with_models(
             study.votes(only(new_values, pattern.uses))
         )
         new = held_out.calibration(pattern).assess(

@@ -2,16 +2,17 @@
 
 import pandas as pd
 
-from alzfuse.analysis.evaluation import Context, evaluate
-from alzfuse.analysis.outputs import write_plot_tables, write_statistics
-from alzfuse.analysis.roles import Role, role_of
-from alzfuse.analysis.settings import EvaluateSettings, unique_name
-from alzfuse.cli import study
 from alzfuse.cohort.cohort import PREALIGNED, Cohort
 from alzfuse.core.files import read_json
+from alzfuse.evaluation.out_of_fold import align, by_model
+from alzfuse.evaluation.outputs import write_plot_tables, write_statistics
+from alzfuse.evaluation.predictions import read_predictions
+from alzfuse.evaluation.roles import Role
+from alzfuse.evaluation.settings import EvaluateSettings, unique_name
+from alzfuse.evaluation.statistics import Context, evaluate
 from alzfuse.fusion.settings import FUSION
-from alzfuse.scores.aligned import align, by_model
-from alzfuse.scores.table import read_predictions
+from alzfuse.study import layout as study
+from alzfuse.study.roles import role_of
 from stages.runner import run_stage
 
 GROUPS = (*study.BRANCHES, FUSION, "stack", "baselines", "benchmark")

@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from alzfuse.cli import study
-from alzfuse.cli.inputs import load_inputs
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import read_json, write_csv, write_text
+from alzfuse.evaluation.predictions import read_predictions
 from alzfuse.explain.settings import ExplainSettings
 from alzfuse.models.contract import Model
 from alzfuse.models.crossval import narrow
-from alzfuse.models.networks.recipe import Recipe
+from alzfuse.models.networks.model import NetworkModel
 from alzfuse.models.registry import parse_model
 from alzfuse.models.voxel.model import VoxelModel
-from alzfuse.scores.table import read_predictions
+from alzfuse.study import layout as study
+from alzfuse.study.inputs import load_inputs
 from stages.runner import run_stage
 
 CONTENTS = """\
@@ -27,7 +27,7 @@ def main() -> None:
     for group in study.MODEL_GROUPS:
         for name, recipe in read_json(study.MODELS / group / "recipes.json").items():
             model = parse_model(recipe, name)
-            if model.views() and (group != "benchmark" or name in settings.benchmark):
+            if model.transforms() and (group != "benchmark" or name in settings.benchmark):
                 _explain(group, name, model, settings)
 
 
@@ -45,9 +45,9 @@ def _explain(group: str, name: str, model: Model, settings: ExplainSettings) -> 
     path = study.EXPLAINED / (f"{name}.png" if name == group else f"{group}.{name}.png")
     note = " (synthetic data)" if Cohort.load(study.COHORT).description.synthetic else ""
     if isinstance(model, VoxelModel):
-        folders = [folder_of(*place) for place, _ in table.groupby(["repeat", "fold"])]
+        folders = [folder_of(*split) for split, _ in table.groupby(["repeat", "fold"])]
         draw_weights(path, f"{name}: weights, mean of {len(folders)} fits{note}", model, folders)
-    elif isinstance(model, Recipe):
+    elif isinstance(model, NetworkModel):
         networks = FoldNetworks(model, narrow(load_inputs().people, model, name), folder_of)
         title = f"{name}: evidence for a later stage (red) or an earlier one (blue){note}"
         reference = networks.reference(table)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.flow import summarise
 from alzfuse.cohort.visits import without_failed
@@ -12,8 +11,9 @@ from alzfuse.core.cache import Cache
 from alzfuse.core.entry import publish
 from alzfuse.core.files import read_csv, write_csv, write_json, write_text
 from alzfuse.imaging.features import feature_table, input_table, measure_visits
-from alzfuse.imaging.review import partial_coverage
+from alzfuse.imaging.qc.review import partial_coverage
 from alzfuse.imaging.settings import FeatureSettings
+from alzfuse.study import layout as study
 from stages.runner import run_stage
 
 # Kept with the cohort too, since the report and the audit read no features.

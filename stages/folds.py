@@ -1,10 +1,10 @@
 """The one fold table."""
 
-from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.folds import FoldSettings, make_folds
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_csv
+from alzfuse.study import layout as study
 from stages.runner import run_stage
 
 

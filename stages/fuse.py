@@ -1,12 +1,12 @@
 """The fixed convex fusion of the branches that are on."""
 
-from alzfuse.cli import study
-from alzfuse.cli.branches import enabled_branches
 from alzfuse.core.files import write_json
+from alzfuse.evaluation.out_of_fold import align
+from alzfuse.evaluation.predictions import write_predictions
 from alzfuse.fusion.fixed import fuse
 from alzfuse.fusion.settings import FusionSettings
-from alzfuse.scores.aligned import align
-from alzfuse.scores.table import write_predictions
+from alzfuse.study import layout as study
+from alzfuse.study.branches import enabled_branches
 from stages.runner import run_stage
 
 

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from alzfuse.cli import study
 from alzfuse.cohort.exclusions import without_names
-from alzfuse.cohort.findings import describe
-from alzfuse.cohort.read import survey, with_digests
+from alzfuse.cohort.read import read_cohort, with_digests
 from alzfuse.cohort.settings import DataSettings
+from alzfuse.study import layout as study
+from alzfuse.tables.findings import describe
 from stages.runner import run_stage
 
 
 def main() -> None:
     root = study.raw_folder()
     settings = study.read_settings(DataSettings, "data")
-    cohort, findings = survey(root, settings, study.exclusions_file())
+    cohort, findings = read_cohort(root, settings, study.exclusions_file())
     findings.raise_problems()
     assert cohort is not None
     cohort = with_digests(cohort, root, study.digest_memory())

@@ -1,16 +1,16 @@
 """Every visit's scans to MNI152, and the verdict on each."""
 
-from alzfuse.cli import study
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.cache import Cache
 from alzfuse.core.entry import publish
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_csv, write_text
 from alzfuse.imaging.batch import preprocess_cohort
-from alzfuse.imaging.losses import Losses
-from alzfuse.imaging.qc import QcSettings
-from alzfuse.imaging.review import Review
+from alzfuse.imaging.qc.losses import Losses
+from alzfuse.imaging.qc.review import Review
+from alzfuse.imaging.qc.verdict import QcSettings
 from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.study import layout as study
 from stages.runner import run_stage
 
 

@@ -1,9 +1,9 @@
 """The report, with its tables and figures."""
 
-from alzfuse.cli import study
 from alzfuse.core.files import read_json
 from alzfuse.report.page import write_report
 from alzfuse.report.results import Results
+from alzfuse.study import layout as study
 from stages.runner import run_stage
 
 DESCRIBED = ("preprocess", "folds", "branches", "baselines", "benchmark", "fusion", "stack")

@@ -13,7 +13,6 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from alzfuse.cli import study
 from alzfuse.core.code import CODE_ROOT, code_files, engine_versions
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import atomic, file_digest, write_json
@@ -21,6 +20,7 @@ from alzfuse.core.locks import folder_lock
 from alzfuse.core.process import STARTED, exit_with_parent
 from alzfuse.core.progress import heartbeat
 from alzfuse.core.settings import read_yaml
+from alzfuse.study import layout as study
 
 # Long enough for the stage of a killed run to notice, and end.
 LOCK_SECONDS = 5

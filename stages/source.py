@@ -1,14 +1,15 @@
 """Check all params and both caches, then point at the raw data with a nameless fingerprint."""
 
-from alzfuse.cli import params, study
-from alzfuse.cli.dvc_cache import set_aside_edited_objects
-from alzfuse.cli.freshness import check_exclusions_without_raw, current_pointer, stored_pointer
-from alzfuse.cli.strays import refuse_strays
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_json
 from alzfuse.simulate.download import ensure_download
 from alzfuse.simulate.settings import SyntheticSettings
+from alzfuse.study import layout as study
+from alzfuse.study import params
+from alzfuse.study.dvc_cache import set_aside_edited_objects
+from alzfuse.study.freshness import check_exclusions_without_raw, current_pointer, stored_pointer
+from alzfuse.study.strays import refuse_strays
 from stages.runner import run_stage
 
 

@@ -1,11 +1,11 @@
 """The learned fusions and their ablations. With fewer than two branches there are none."""
 
-from alzfuse.cli import study
-from alzfuse.cli.branches import enabled_branches
 from alzfuse.core.files import read_json, write_json
+from alzfuse.evaluation.out_of_fold import align
+from alzfuse.evaluation.predictions import read_predictions, write_predictions
 from alzfuse.fusion.settings import SoftDecision, StackSettings
-from alzfuse.scores.aligned import align
-from alzfuse.scores.table import read_predictions, write_predictions
+from alzfuse.study import layout as study
+from alzfuse.study.branches import enabled_branches
 from stages.runner import run_stage
 
 

@@ -2,12 +2,10 @@
 
 from functools import partial
 
-from alzfuse.cli import study
-from alzfuse.cli.inputs import load_inputs
-from alzfuse.cli.models import branch_models, models_of
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.entry import publish
 from alzfuse.core.files import write_json
+from alzfuse.evaluation.predictions import empty_table, write_predictions
 from alzfuse.models.contract import Model
 from alzfuse.models.crossval import (
     NO_PLASMA_FILE,
@@ -17,7 +15,9 @@ from alzfuse.models.crossval import (
     cross_validate,
 )
 from alzfuse.models.nesting import can_nest, nested_folds, with_outer_folds
-from alzfuse.scores.table import empty_table, write_predictions
+from alzfuse.study import layout as study
+from alzfuse.study.inputs import load_inputs
+from alzfuse.study.models import branch_models, models_of
 from stages.runner import run_stage
 
 NESTED = "nested"

@@ -1,10 +1,10 @@
 """The fusion's severity, calibration, conformal sets and operating point, fold by fold."""
 
-from alzfuse.cli import study
-from alzfuse.cli.held_out import load_held_out
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import write_csv, write_json
-from alzfuse.scores.table import empty_table
+from alzfuse.evaluation.predictions import empty_table
+from alzfuse.study import layout as study
+from alzfuse.study.held_out import load_held_out
 from alzfuse.uncertainty.crossfit import assess_study
 from alzfuse.uncertainty.settings import UncertaintySettings
 from stages.runner import run_stage

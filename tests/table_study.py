@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from alzfuse.cli import study
-from alzfuse.cli.pipeline import preset_file
 from alzfuse.core.files import write_csv, write_json
 from alzfuse.core.settings import read_yaml
+from alzfuse.study import layout as study
+from alzfuse.study.template import preset_file
 from stages import (
     evaluate,
     features,
@@ -21,7 +21,7 @@ from stages import (
     train,
     uncertainty,
 )
-from tests.analysis.made_up import made_up_people
+from tests.evaluation.made_up import made_up_people
 
 TO_FOLDS = [stage.main for stage in (ingest, preprocess, features, folds)]
 TO_STACK = [partial(train.main, group) for group in (*study.MODEL_GROUPS, "nested")]

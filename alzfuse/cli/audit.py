@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from alzfuse.cli import study
 from alzfuse.core.errors import InputError
+from alzfuse.study import layout as study
 
 if TYPE_CHECKING:
-    from alzfuse.analysis.checks import Check, Refit
-    from alzfuse.cli.inputs import Inputs
+    from alzfuse.audit.checks import Check, Refit
     from alzfuse.models.contract import Model
+    from alzfuse.study.inputs import Inputs
 
 COLOURS = {"pass": "green", "LEAK": "red", "look": "yellow"}
 
@@ -59,14 +59,14 @@ def _next_with_progress_aside(checks: Iterator["Check"]) -> "Check | None":
 
 
 def _checks(networks: bool, shuffles: int) -> Iterator["Check"]:
-    from alzfuse.analysis import heads, leaks, shortcuts
-    from alzfuse.cli.inputs import load_inputs
-    from alzfuse.cli.models import models_of
+    from alzfuse.audit import duplicates, leaks, shortcuts
     from alzfuse.cohort.cohort import Cohort
     from alzfuse.cohort.folds import HELD_OUT, FoldSettings
+    from alzfuse.evaluation.out_of_fold import by_model
+    from alzfuse.evaluation.predictions import class_numbers, read_predictions
     from alzfuse.imaging.features import stored_scans
-    from alzfuse.scores.aligned import by_model
-    from alzfuse.scores.table import class_numbers, read_predictions
+    from alzfuse.study.inputs import load_inputs
+    from alzfuse.study.models import models_of
 
     inputs, cohort = load_inputs(), Cohort.load(study.COHORT)
     settings, subjects = study.read_settings(FoldSettings, "folds"), cohort.subjects()
@@ -82,7 +82,7 @@ def _checks(networks: bool, shuffles: int) -> Iterator["Check"]:
     yield (overlap := leaks.overlapping_folds(inputs.folds, predictions, held_sites))
     visits = cohort.visits["visit"] if inputs.people.scans else []
     scans = [stored_scans(study.PREPROCESSED.resolve() / visit)["t1"] for visit in visits]
-    yield heads.shared_heads(cohort, heads.signatures(scans, inputs.people.cache))
+    yield duplicates.duplicate_subjects(cohort, duplicates.signatures(scans, inputs.people.cache))
     yield leaks.label_features(table, labels, inputs.classes)
     models = {
         group: {
@@ -103,11 +103,11 @@ def _checks(networks: bool, shuffles: int) -> Iterator["Check"]:
 
 def _nesting(inputs: "Inputs", models: dict[str, dict[str, "Model"]]) -> "Check":
     """Where the branches are mostly networks, baselines stand in for them."""
-    from alzfuse.analysis.checks import Check
-    from alzfuse.analysis.nesting import TITLE, fusion_optimism, nested_apart
-    from alzfuse.cli.models import branch_models
+    from alzfuse.audit.checks import Check
+    from alzfuse.audit.nesting import TITLE, fusion_optimism, nested_apart
+    from alzfuse.evaluation.predictions import read_predictions
     from alzfuse.fusion.settings import FusionSettings, StackSettings
-    from alzfuse.scores.table import read_predictions
+    from alzfuse.study.models import branch_models
 
     if len(branch_models()) < 2:
         return Check(TITLE, "skip", ["This study has no learned fusion."])

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from alzfuse.cli import study
-from alzfuse.cohort.findings import EXAMPLES, Finding, Findings, describe
 from alzfuse.core.errors import InputError
+from alzfuse.study import layout as study
+from alzfuse.tables.findings import EXAMPLES, Finding, Findings, describe
 
 if TYPE_CHECKING:
     from alzfuse.cohort.cohort import Cohort
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 @click.option("--all", "everything", is_flag=True, help="List every place, not the first five.")
 def command(counts_only: bool, everything: bool) -> None:
     """Report every problem with this study's params and raw data, and who is left out."""
-    from alzfuse.cli.params import problems
     from alzfuse.cohort.flow import summarise
+    from alzfuse.study.params import problems
 
     study.all_params()
     faults = problems()
-    cohort, findings = _survey()
+    cohort, findings = _read_cohort()
     findings.problems[:0] = map(Finding, faults)
     examples = 0 if counts_only else None if everything else EXAMPLES
     if cohort is not None:
@@ -41,11 +41,11 @@ def command(counts_only: bool, everything: bool) -> None:
     click.echo("No problems.")
 
 
-def _survey() -> "tuple[Cohort | None, Findings]":
-    from alzfuse.cli.foresee import missing_inputs, networks_without_gpu, unread_inputs
+def _read_cohort() -> "tuple[Cohort | None, Findings]":
     from alzfuse.cohort.folds import FoldSettings, make_folds
-    from alzfuse.cohort.read import survey
+    from alzfuse.cohort.read import read_cohort
     from alzfuse.cohort.settings import DataSettings
+    from alzfuse.study.preflight import missing_inputs, networks_without_gpu, unread_inputs
 
     try:
         settings, root = study.read_settings(DataSettings, "data"), study.raw_folder()
@@ -55,7 +55,7 @@ def _survey() -> "tuple[Cohort | None, Findings]":
         findings = Findings()
         findings.warn("the synthetic cohort is not checked, as `dvc repro` has yet to generate it")
         return None, findings
-    cohort, findings = survey(root, settings, study.exclusions_file())
+    cohort, findings = read_cohort(root, settings, study.exclusions_file())
     if cohort is None or cohort.visits.empty:
         return cohort, findings
     _check_headers(root, cohort, findings)
@@ -81,7 +81,7 @@ def _survey() -> "tuple[Cohort | None, Findings]":
 
 
 def _check_headers(root: Path, cohort: "Cohort", findings: Findings) -> None:
-    from alzfuse.imaging.reader import check_header
+    from alzfuse.imaging.io.reader import check_header
     from alzfuse.imaging.volume import ScanError
 
     remedy = "Replace the file, or list the visit in data/exclude.csv"

@@ -5,9 +5,9 @@ from typing import get_args
 
 import click
 
-from alzfuse.analysis.settings import EvaluateSettings, Metric
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.settings import parse_settings
+from alzfuse.evaluation.settings import EvaluateSettings, Metric
 
 TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -51,11 +51,11 @@ def command(
     """
     import pandas as pd
 
-    from alzfuse.analysis.evaluation import Context, evaluate
-    from alzfuse.analysis.outputs import STATISTICS_FILES, write_statistics
-    from alzfuse.analysis.outside import read_covariates, read_outside
-    from alzfuse.analysis.roles import Role
     from alzfuse.core.output_folder import OutputFolder
+    from alzfuse.evaluation.external_tables import read_covariates, read_external_tables
+    from alzfuse.evaluation.outputs import STATISTICS_FILES, write_statistics
+    from alzfuse.evaluation.roles import Role
+    from alzfuse.evaluation.statistics import Context, evaluate
     from alzfuse.report.answer import findings, headline
     from alzfuse.report.files import ALL_METRICS, PAGE, REPORT_FILES
     from alzfuse.report.page import write_report
@@ -66,7 +66,7 @@ def command(
     folder = OutputFolder(out, "evaluate", [*STATISTICS_FILES, *REPORT_FILES], inputs)
     folder.check([*STATISTICS_FILES, PAGE, ALL_METRICS])  # the other files depend on the results
     order = [name.strip() for name in classes.split(",") if name.strip()]
-    aligned = read_outside(tables, order, _tell)
+    aligned = read_external_tables(tables, order, _tell)
     for name in set(baselines) - set(aligned.models):
         raise InputError(f"--baseline {name!r} is no model: {did_you_mean(name, aligned.models)}")
     roles: dict[str, Role] = {

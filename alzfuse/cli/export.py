@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from alzfuse.cli import study
 from alzfuse.core.errors import InputError
+from alzfuse.study import layout as study
 
 if TYPE_CHECKING:
     from alzfuse.cohort.cohort import Cohort
     from alzfuse.deploy.contents import Contents, Origin
-    from alzfuse.models.contract import People
+    from alzfuse.models.contract import Dataset
     from alzfuse.uncertainty.crossfit import HeldOut
 
 ACQUISITION = ("tracer", "pet_level", "plasma_assay", "image_kind", "pet_minutes")
@@ -25,15 +25,15 @@ def command(folder: Path) -> None:
     It holds the fold models, the fusion, its calibration, the preprocessing settings and a model
     card, and no id, image or row of any person.
     """
-    from alzfuse.cli.held_out import load_held_out
-    from alzfuse.cli.inputs import load_features
     from alzfuse.cohort.cohort import Cohort
     from alzfuse.core.cache import Cache
     from alzfuse.core.files import read_json
     from alzfuse.deploy.card import model_card
     from alzfuse.deploy.folder import CARD, check_folder, write_folder
     from alzfuse.deploy.reference import Reference
-    from alzfuse.models.contract import People
+    from alzfuse.models.contract import Dataset
+    from alzfuse.study.held_out import load_held_out
+    from alzfuse.study.inputs import load_features
 
     study.all_params()
     check_folder(folder)
@@ -43,14 +43,14 @@ def command(folder: Path) -> None:
     if held_out is None:
         raise InputError("every branch is switched off, so this study has no fused model")
     table = load_features()
-    contents = _contents(cohort, held_out, People(table, {}, Cache(study.cache_folder())))
+    contents = _contents(cohort, held_out, Dataset(table, {}, Cache(study.cache_folder())))
     labels = cohort.labels()[table.index]
     reference = Reference.of(table, (labels == contents.classes[0]).to_numpy(), contents.inputs)
     card = model_card(contents, reference, read_json(study.METRICS / "uncertainty.json"))
     fits: dict[tuple[str, tuple[int, int]], Path] = {
-        (name, place): study.fit_folder(name, name, *place) / "model"
+        (name, split): study.fit_folder(name, name, *split) / "model"
         for name in contents.branches
-        for place in contents.fits
+        for split in contents.fits
     }
     write_folder(folder, contents, reference, card, fits)
     click.echo(
@@ -61,14 +61,14 @@ def command(folder: Path) -> None:
 
 def _refuse_stale_outputs() -> None:
     """Settings are exported from params, so the models must be those of params and exclusions."""
-    from alzfuse.cli.freshness import refuse_stale
+    from alzfuse.study.freshness import refuse_stale
 
     refuse_stale("uncertainty")
 
 
-def _contents(cohort: "Cohort", held_out: "HeldOut", people: "People") -> "Contents":
-    from alzfuse.cli.models import models_of
+def _contents(cohort: "Cohort", held_out: "HeldOut", people: "Dataset") -> "Contents":
     from alzfuse.deploy.contents import Contents, Software
+    from alzfuse.study.models import models_of
 
     patterns = held_out.patterns()
     branches: dict[str, dict[str, Any]] = {}
@@ -98,7 +98,7 @@ def _contents(cohort: "Cohort", held_out: "HeldOut", people: "People") -> "Conte
 
 
 def _origin(cohort: "Cohort") -> "Origin":
-    from alzfuse.cohort.minutes import format_minutes, measured_minutes, usual_minutes
+    from alzfuse.cohort.pet.minutes import format_minutes, measured_minutes, usual_minutes
     from alzfuse.cohort.settings import DataSettings
     from alzfuse.core.files import read_csv
     from alzfuse.deploy.contents import Origin

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from alzfuse.cli.pipeline import copy_pipeline, git, preset_file, preset_names
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_text
+from alzfuse.study.template import copy_pipeline, git, preset_file, preset_names
 
 PRESETS = preset_names()
 DVC_CONFIG = """\

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 IMAGE = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
-MOST_LISTED = 20
+MAX_LISTED = 20
 
 
 def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -97,24 +97,24 @@ def command(
 
 
 def _summary(predictions: "Predictions", out: Path) -> Iterator[str]:
-    from alzfuse.cohort.findings import printable
     from alzfuse.deploy.card import cautions
     from alzfuse.deploy.output import TABLE, VALIDATION, page_file
     from alzfuse.deploy.validation import validated
     from alzfuse.report.words import listed
+    from alzfuse.tables.findings import printable
 
     table = predictions.table
-    for row in table.head(MOST_LISTED).itertuples():
+    for row in table.head(MAX_LISTED).itertuples():
         if row.refused:
             yield printable(f"{row.visit}: refused: {row.refused}")
             continue
         without = f" Made without {listed(predictions.without(row.visit))}." if row.without else ""
         yield f"{row.visit}: {row.decision}. Set: {row.set}. Severity {row.severity:.2f}.{without}"
         yield from (f"  Take care: {flag}" for flag in predictions.quality[row.visit].flags)
-    if len(table) > MOST_LISTED:
+    if len(table) > MAX_LISTED:
         counts = {name: table[name].fillna("").ne("").sum() for name in ("without", "flags")}
         yield (
-            f"... and {len(table) - MOST_LISTED} more. In all, {counts['without']} lack some of "
+            f"... and {len(table) - MAX_LISTED} more. In all, {counts['without']} lack some of "
             f"the model's data and {counts['flags']} are flagged."
         )
     yield from (f"Note: {note}." for note in predictions.notes)

@@ -36,7 +36,7 @@ def command(t1: Path, pet: Path | None, out: Path, timing: dict[str, Any], **eng
     from alzfuse.core.files import read_json, write_csv, write_json
     from alzfuse.core.output_folder import OutputFolder
     from alzfuse.core.settings import parse_settings
-    from alzfuse.imaging.programs import program_digests
+    from alzfuse.imaging.engines.programs import program_digests
     from alzfuse.imaging.settings import PreprocessSettings
 
     settings = parse_settings(PreprocessSettings, engines)
@@ -45,9 +45,9 @@ def command(t1: Path, pet: Path | None, out: Path, timing: dict[str, Any], **eng
     folder = OutputFolder(out, "preprocess", FILES, inputs, private=True)
     folder.check(FILES)  # the PET's too: another person's must not stay beside this T1
 
-    from alzfuse.cohort.loose import pet_at, scan_at
+    from alzfuse.cohort.readers.single_scan import pet_at, scan_at
     from alzfuse.imaging.features import visit_regions
-    from alzfuse.imaging.qc import QcSettings, judge
+    from alzfuse.imaging.qc.verdict import QcSettings, judge
     from alzfuse.imaging.visit import preprocess_visit
 
     scans = {"t1": scan_at(t1)} | ({"pet": pet_at(pet, **timing)} if pet else {})

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from alzfuse.cli import study
 from alzfuse.core.errors import InputError
+from alzfuse.study import layout as study
 
 if TYPE_CHECKING:
     from alzfuse.cohort.cohort import Cohort
@@ -36,11 +36,11 @@ def command(dry_run: bool, everything: bool) -> None:
     That is the work of earlier settings, code and experiments, and of people who have since been
     left out. The study must be up to date. Raw data, outputs and DVC's cache are not touched.
     """
-    from alzfuse.cli.freshness import refuse_stale
     from alzfuse.core.cache import Cache
     from alzfuse.core.fingerprint import forget_plain_names
     from alzfuse.core.locks import folder_lock
     from alzfuse.core.pruning import leftovers, remove
+    from alzfuse.study.freshness import refuse_stale
 
     study.all_params()
     study.check_raw_is_apart()
@@ -72,7 +72,10 @@ def _needed_keys() -> set[str]:
     from alzfuse.cohort.cohort import Cohort
     from alzfuse.core.entry import entry_key
 
-    unpublished = [*_views(Cohort.load(study.COHORT)), *_simulated(Cohort.load(study.INGESTED))]
+    unpublished = [
+        *_transforms(Cohort.load(study.COHORT)),
+        *_simulated(Cohort.load(study.INGESTED)),
+    ]
     return {*map(entry_key, study.published_entries()), *(task.key for task in unpublished)}
 
 
@@ -88,15 +91,19 @@ def _shared_networks(root: Path) -> Iterator[str]:
             yield entry_key(entry)
 
 
-def _views(cohort: "Cohort") -> Iterator["Task"]:
-    from alzfuse.cli.models import models_of
+def _transforms(cohort: "Cohort") -> Iterator["Task"]:
     from alzfuse.imaging.features import stored_scans
+    from alzfuse.study.models import models_of
 
     models = [model for group in study.MODEL_GROUPS for model in models_of(group).values()]
-    views = {view for model in models for view in model.views()}
+    transforms = {transform for model in models for transform in model.transforms()}
     for visit in cohort.scans:
         scans = stored_scans(study.PREPROCESSED / visit)
-        yield from (view.task(scans[view.modality]) for view in views if view.modality in scans)
+        yield from (
+            transform.task(scans[transform.modality])
+            for transform in transforms
+            if transform.modality in scans
+        )
 
 
 def _simulated(cohort: "Cohort") -> Iterator["Task"]:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from alzfuse.cli.pipeline import copy_pipeline, git, pipeline_paths
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
+from alzfuse.study.template import copy_pipeline, git, pipeline_paths
 
 LITTER = re.compile(r'/__pycache__/|(\.partial|\.DS_Store)"?$')
 

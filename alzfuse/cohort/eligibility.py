@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pandas as pd
 
-from alzfuse.cohort.candidates import Candidates
 from alzfuse.cohort.cohort import EXCLUSION_COLUMNS, Cohort, Description
+from alzfuse.cohort.readers.candidates import Candidates
 from alzfuse.cohort.settings import DataSettings
 
 FIRST_COLUMNS = ["subject", "visit", "label", "age", "sex", "site"]

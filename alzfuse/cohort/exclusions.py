@@ -9,9 +9,9 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.eligibility import BY_HAND
-from alzfuse.cohort.findings import Findings, Refusal
-from alzfuse.cohort.sheets import Row, padded, read_rows
-from alzfuse.cohort.tables import Table
+from alzfuse.tables.findings import Findings, Refusal
+from alzfuse.tables.sheets import Row, padded, read_rows
+from alzfuse.tables.table import Table
 
 SUBJECT_COLUMNS = ("subject", "ptid", "participant_id", "subject_id", "id")
 

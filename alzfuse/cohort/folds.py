@@ -44,30 +44,30 @@ def make_folds(subjects: pd.DataFrame, settings: FoldSettings) -> pd.DataFrame:
     for repeat, seed in enumerate(settings.seeds):
         random = np.random.default_rng(seed)
         if settings.hold_out == "sites":
-            outer = _deal_sites(people, settings, seed)
+            outer = _split_by_site(people, settings, seed)
         else:
-            outer = deal(strata, settings.k, random)
+            outer = stratify(strata, settings.k, random)
         for fold in range(settings.k):
             inner = np.full(len(people), HELD_OUT)
-            inner[outer != fold] = deal(strata[outer != fold], settings.inner, random)
+            inner[outer != fold] = stratify(strata[outer != fold], settings.inner, random)
             role = np.select(
                 [inner == HELD_OUT, inner == VALIDATION], ["test", "validation"], "train"
             )
-            place = {"repeat": repeat, "seed": seed, "fold": fold, "subject": people["subject"]}
-            tables.append(pd.DataFrame({**place, "role": role, "inner": inner}))
+            split = {"repeat": repeat, "seed": seed, "fold": fold, "subject": people["subject"]}
+            tables.append(pd.DataFrame({**split, "role": role, "inner": inner}))
     return pd.concat(tables, ignore_index=True)
 
 
-def deal(strata: pd.DataFrame, hands: int, random: np.random.Generator) -> np.ndarray:
+def stratify(strata: pd.DataFrame, fold_count: int, random: np.random.Generator) -> np.ndarray:
     """Deal rows out like cards, in order of stratum and at random within one.
 
     Each class, and each stratum however small, then differs by at most one person between hands.
     """
     codes = [pd.factorize(strata[column], sort=True)[0] for column in strata]
     order = np.lexsort([random.random(len(strata)), *reversed(codes)])
-    hand = np.empty(len(strata), int)
-    hand[order] = np.arange(len(strata)) % hands
-    return hand
+    fold = np.empty(len(strata), int)
+    fold[order] = np.arange(len(strata)) % fold_count
+    return fold
 
 
 def check_class_sizes(labels: pd.Series, settings: FoldSettings) -> None:
@@ -81,7 +81,7 @@ def check_class_sizes(labels: pd.Series, settings: FoldSettings) -> None:
         )
 
 
-def _deal_sites(people: pd.DataFrame, settings: FoldSettings, seed: int) -> np.ndarray:
+def _split_by_site(people: pd.DataFrame, settings: FoldSettings, seed: int) -> np.ndarray:
     from sklearn.model_selection import StratifiedGroupKFold
 
     if people["site"].isna().any() or people["site"].nunique() < settings.k:

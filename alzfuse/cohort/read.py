@@ -5,22 +5,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from alzfuse.cohort.adni import read_adni, warn_of_advisories
-from alzfuse.cohort.bids import read_bids
-from alzfuse.cohort.candidates import Candidates
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.cohort.download import Download
 from alzfuse.cohort.eligibility import select
 from alzfuse.cohort.exclusions import read_exclusions
-from alzfuse.cohort.findings import Findings
-from alzfuse.cohort.formats import refuse_another_format
-from alzfuse.cohort.manifest import read_manifest
-from alzfuse.cohort.oasis import read_oasis
-from alzfuse.cohort.pet_scans import with_timing
+from alzfuse.cohort.pet.scans import with_timing
+from alzfuse.cohort.readers.adni.reader import read_adni, warn_of_advisories
+from alzfuse.cohort.readers.bids.reader import read_bids
+from alzfuse.cohort.readers.candidates import Candidates
+from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.readers.formats import refuse_another_format
+from alzfuse.cohort.readers.manifest import read_manifest
+from alzfuse.cohort.readers.oasis import read_oasis
 from alzfuse.cohort.screening import screen_inputs
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.fingerprint import digest_files
 from alzfuse.core.keys import content_key
+from alzfuse.tables.findings import Findings
 
 READERS: dict[str, Callable[[Download], Candidates]] = {
     "adni": read_adni,
@@ -31,7 +31,7 @@ READERS: dict[str, Callable[[Download], Candidates]] = {
 }
 
 
-def survey(
+def read_cohort(
     root: Path, settings: DataSettings, exclusions: Path | None = None
 ) -> tuple[Cohort | None, Findings]:
     """Read as far as possible. The cohort may be relied on only if there are no problems.

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.cohort.findings import Findings
 from alzfuse.cohort.settings import ASSAYS, DataSettings, names_input
+from alzfuse.tables.findings import Findings
 
 # 99, 999.9 and their kin, as surveys and NACC write "unknown", "not done" and "refused".
 CODES = frozenset(

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from alzfuse.cohort.scan_settings import ScanSettings
-from alzfuse.cohort.values import DateOrder
 from alzfuse.core.errors import did_you_mean
 from alzfuse.core.settings import Settings
+from alzfuse.tables.values import DateOrder
 
 PetLevel = Literal["raw", "dynamic", "averaged", "standardized", "uniform_8mm", "uniform_6mm"]
 Role = Literal["subject", "visit", "date", "label", "age", "sex", "site", "t1", "pet"]

@@ -21,7 +21,7 @@ from alzfuse.core.memory import Job, completes
 from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
 
 # Larger batches pay less for start-up; finished items are cached, so a lost batch costs little.
-MOST_BATCHES = 128
+MAX_BATCHES = 128
 INPUT_ERROR = 2
 NO_MEMORY = 3
 NOT_FOUND = 127
@@ -57,8 +57,8 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Job, b
             running.add(future)
 
         try:
-            for start in range(min(MOST_BATCHES, len(jobs))):
-                submit(jobs[start::MOST_BATCHES])
+            for start in range(min(MAX_BATCHES, len(jobs))):
+                submit(jobs[start::MAX_BATCHES])
             for future in running:
                 batch, completed = held.pop(future), _completed(future)
                 if completed or len(batch) == 1:

@@ -12,7 +12,7 @@ from multiprocessing import resource_tracker
 from alzfuse.core.errors import InputError
 from alzfuse.core.memory import Job, OutOfMemoryError, completes
 from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
-from alzfuse.core.progress import Training, log, progress
+from alzfuse.core.progress import EpochCounts, log, progress
 from alzfuse.core.resources import GB, usable_cores, usable_memory
 
 Cap = Callable[[], int | None]
@@ -21,7 +21,7 @@ SHARER_MEMORY = 2 * GB
 
 
 def run_all(
-    jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None, training: Training = list
+    jobs: Sequence[Job], what: str, most_workers: Cap = lambda: None, training: EpochCounts = list
 ) -> None:
     """Run jobs for their effects, each on one thread so that results never depend on the pool.
 

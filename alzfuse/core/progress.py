@@ -10,7 +10,7 @@ from alzfuse.core.epochs import Epochs
 
 LOG_SECONDS = 30.0
 TERMINAL_SECONDS = 2.0
-Training = Callable[[], Sequence[Epochs]]
+EpochCounts = Callable[[], Sequence[Epochs]]
 
 _tickers: list[threading.Event] = []
 
@@ -46,7 +46,7 @@ def heartbeat(what: str) -> Iterator[None]:
 
 
 @contextmanager
-def progress(what: str, total: int, training: Training) -> Iterator[Callable[[], None]]:
+def progress(what: str, total: int, training: EpochCounts) -> Iterator[Callable[[], None]]:
     """Yield what to call for each finished item. `training` tells of the unfinished ones."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn

@@ -10,13 +10,13 @@ from alzfuse.core.code import code_digest
 from alzfuse.core.keys import content_key
 from alzfuse.core.settings import Settings
 from alzfuse.fusion.settings import SoftDecision
-from alzfuse.imaging.qc import QcSettings
+from alzfuse.imaging.qc.verdict import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.uncertainty.calibration import Calibration
 from alzfuse.uncertainty.patterns import Pattern, Reads, all_patterns, pattern_for
 from alzfuse.uncertainty.settings import UncertaintySettings
 
-Place = tuple[int, int]  # a repeat and a fold
+Split = tuple[int, int]  # a repeat and a fold
 
 
 class Software(Settings):
@@ -68,7 +68,7 @@ class Contents(Settings):
     features: FeatureSettings
     soft_decision: SoftDecision
     uncertainty: UncertaintySettings
-    fits: tuple[Place, ...] = Field(min_length=1)
+    fits: tuple[Split, ...] = Field(min_length=1)
     branches: dict[str, ExportedBranch] = Field(min_length=1)
     calibrations: dict[str, Calibration]
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from alzfuse.cohort.findings import printable
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, read_json, write_json, write_text
 from alzfuse.core.keys import Stored, content_key
 from alzfuse.core.output_folder import OutputFolder
 from alzfuse.core.settings import parse_settings
-from alzfuse.deploy.contents import Contents, Place
+from alzfuse.deploy.contents import Contents, Split
 from alzfuse.deploy.migration import migrated_recipe
 from alzfuse.deploy.reference import Reference
 from alzfuse.models.contract import Model
 from alzfuse.models.registry import parse_model
+from alzfuse.tables.findings import printable
 
 FORMAT, VERSION = "alzfuse model", 2
 MANIFEST, CONTENTS, REFERENCE, CARD = "manifest.json", "model.json", "reference.json", "README.md"
@@ -52,8 +52,8 @@ class ModelFolder:
         }
         return cls(path.resolve(), contents, reference, models, found)
 
-    def fit(self, branch: str, place: Place) -> Stored:
-        name = _fit_name(branch, place)
+    def fit(self, branch: str, split: Split) -> Stored:
+        name = _fit_name(branch, split)
         files = {key: value for key, value in self.digests.items() if key.startswith(f"{name}/")}
         return Stored(self.path / name, content_key(files))
 
@@ -74,7 +74,7 @@ def write_folder(
     contents: Contents,
     reference: Reference,
     card: str,
-    fits: Mapping[tuple[str, Place], Path],
+    fits: Mapping[tuple[str, Split], Path],
 ) -> None:
     """Fits are copied, since links lead into a cache."""
     check_folder(path)
@@ -91,8 +91,8 @@ def _output(path: Path) -> OutputFolder:
     return OutputFolder(path, "export", [MANIFEST, CONTENTS, REFERENCE, CARD, f"{FITS}/*"])
 
 
-def _fit_name(branch: str, place: Place) -> str:
-    return f"{FITS}/{branch}/repeat{place[0]}-fold{place[1]}"
+def _fit_name(branch: str, split: Split) -> str:
+    return f"{FITS}/{branch}/repeat{split[0]}-fold{split[1]}"
 
 
 def _read(file: Path) -> Any:

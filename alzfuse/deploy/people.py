@@ -9,15 +9,15 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
-from alzfuse.cohort.columns import USUAL_NAMES, read_columns, read_input
-from alzfuse.cohort.findings import Finding, Findings, printable
-from alzfuse.cohort.loose import pet_at, scan_at
+from alzfuse.cohort.readers.columns import USUAL_NAMES, read_columns, read_input
+from alzfuse.cohort.readers.single_scan import pet_at, scan_at
 from alzfuse.cohort.settings import DataSettings, Role
-from alzfuse.cohort.sheets import column_key
-from alzfuse.cohort.tables import Table, read_table
-from alzfuse.cohort.unfetched import UNFETCHED, is_unfetched, refuse_unfetched
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.deploy.contents import Contents
+from alzfuse.tables.findings import Finding, Findings, printable
+from alzfuse.tables.sheets import column_key
+from alzfuse.tables.table import Table, read_table
+from alzfuse.tables.unfetched import UNFETCHED, is_unfetched, refuse_unfetched
 from alzfuse.uncertainty.patterns import SOURCES
 
 REQUIRED: tuple[Role, ...] = ("subject", "age", "sex")

@@ -15,11 +15,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.findings import printable
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.core.settings import parse_settings
-from alzfuse.deploy.contents import Contents, Place, Software
+from alzfuse.deploy.contents import Contents, Software, Split
 from alzfuse.deploy.folder import ModelFolder
 from alzfuse.deploy.output import check_folder, keep_cache_out_of_git
 from alzfuse.deploy.people import NewPeople, read_manifest, read_person
@@ -27,6 +26,7 @@ from alzfuse.deploy.predictions import Outcome, Predictions, Vote
 from alzfuse.deploy.scans import Quality, model_inputs, preprocess
 from alzfuse.deploy.votes import branch_votes
 from alzfuse.report.words import listed
+from alzfuse.tables.findings import printable
 from alzfuse.uncertainty.conformal import never_rejected
 from alzfuse.uncertainty.patterns import SOURCES, Pattern, needs
 from alzfuse.uncertainty.settings import UncertaintySettings
@@ -39,7 +39,7 @@ Values = Mapping[str, float | str | None]
 class Predictor:
     folder: ModelFolder
     settings: UncertaintySettings
-    fits: tuple[Place, ...]
+    fits: tuple[Split, ...]
     cache: Path | None
     timing: Mapping[str, Any]
 
@@ -50,7 +50,7 @@ class Predictor:
         *,
         coverage: float | None = None,
         mci_recall: float | None = None,
-        fits: Sequence[Place] = (),
+        fits: Sequence[Split] = (),
         cache: Location | None = None,
         pet_minutes: tuple[float, float] | None = None,
         pet_start_minutes: float | None = None,
@@ -68,11 +68,11 @@ class Predictor:
         given = {name: value for name, value in asked.items() if value is not None}
         settings = parse_settings(UncertaintySettings, dict(model.contents.uncertainty) | given)
         chosen, known = {(repeat, fold) for repeat, fold in fits}, model.contents.fits
-        for place in chosen.difference(known):
+        for split in chosen.difference(known):
             raise InputError(
-                f"this model has no repeat and fold {place}: they go from {known[0]} to {known[-1]}"
+                f"this model has no repeat and fold {split}: they go from {known[0]} to {known[-1]}"
             )
-        kept = tuple(place for place in known if place in chosen or not chosen)
+        kept = tuple(split for split in known if split in chosen or not chosen)
         timing = {
             "pet_minutes": pet_minutes,
             "pet_start_minutes": pet_start_minutes,

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from alzfuse.analysis.rounding import MIN_PEOPLE, rounded_spread
 from alzfuse.core.settings import Settings
 from alzfuse.deploy.markers import tenfold_errors
+from alzfuse.evaluation.rounding import MIN_PEOPLE, rounded_spread
 from alzfuse.uncertainty.patterns import SOURCES
 
 # What is shown against the normal group: of each list, the first feature that the study has.
@@ -17,9 +17,9 @@ PROFILES = {
     "t1": r"^mri\..*\.(?:gm_fraction|csf_fraction|median_over_global_median)$",
     "pet": r"^pet\..*\.(?:suvr|median_over_global_median)$",
 }
-LEAST_PEOPLE = 5  # behind any mean
-MOST_SDS = 3
-MOST_Z = 4  # or one region that hardly varies would decide a scan's distance
+MIN_NORM_PEOPLE = 5  # behind any mean
+MAX_SDS = 3
+MAX_Z = 4  # or one region that hardly varies would decide a scan's distance
 AGE_STEP = 5
 DISTANCE_ALLOWANCE = 1.25  # times the 99th percentile of the cohort's own distances
 
@@ -31,7 +31,7 @@ class Norms(Settings):
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Norms":
-        usable = table.loc[:, (table.count() >= LEAST_PEOPLE) & (table.nunique() > 1)]
+        usable = table.loc[:, (table.count() >= MIN_NORM_PEOPLE) & (table.nunique() > 1)]
         pairs = zip(usable, usable.mean(), usable.std(), strict=True)
         return cls(columns={name: (_short(mean), _short(sd)) for name, mean, sd in pairs})
 
@@ -108,7 +108,7 @@ class Reference(Settings):
                 unit = "" if name == "age" else "; check its unit"
                 words = f"{name} is {value:g}, outside the cohort's {low:g} to {high:g}{unit}"
                 yield visit, "nobody in the cohort has this sex" if name == "sex" else words
-        yield from tenfold_errors(table, self._marker_norms(), MOST_SDS)
+        yield from tenfold_errors(table, self._marker_norms(), MAX_SDS)
         for kind, profile in self.profiles.items():
             distances = profile.distances(table)
             for visit, distance in distances[distances > profile.limit].items():
@@ -122,11 +122,11 @@ class Reference(Settings):
             for name, (low, high) in self.ranges.items()
             if name.startswith("plasma.") and 0 < low < high
         }
-        return {name: (ends.mean(), np.ptp(ends) / (2 * MOST_SDS)) for name, ends in logs.items()}
+        return {name: (ends.mean(), np.ptp(ends) / (2 * MAX_SDS)) for name, ends in logs.items()}
 
 
 def _distance(z: pd.DataFrame) -> pd.Series:
-    return np.sqrt((z.clip(-MOST_Z, MOST_Z) ** 2).mean(axis=1))
+    return np.sqrt((z.clip(-MAX_Z, MAX_Z) ** 2).mean(axis=1))
 
 
 def _range(values: pd.Series) -> tuple[float, float]:
@@ -134,7 +134,7 @@ def _range(values: pd.Series) -> tuple[float, float]:
     logarithmic = str(values.name).startswith("plasma.") and (values > 0).sum() >= MIN_PEOPLE
     scaled = np.log(values[values > 0]) if logarithmic else values
     spread = rounded_spread(scaled)  # the model card prints these
-    bounds = spread.mean + MOST_SDS * spread.sd * np.array([-1, 1])
+    bounds = spread.mean + MAX_SDS * spread.sd * np.array([-1, 1])
     low, high = np.exp(bounds) if logarithmic else bounds
     if logarithmic and (values == 0).any():
         low = 0

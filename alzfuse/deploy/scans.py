@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort, Description
-from alzfuse.cohort.minutes import against_usual, parse_minutes
+from alzfuse.cohort.pet.minutes import against_usual, parse_minutes
 from alzfuse.cohort.read import with_digests
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
@@ -17,9 +17,9 @@ from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.people import NewPeople
 from alzfuse.imaging.batch import preprocess_cohort
 from alzfuse.imaging.features import feature_table, input_table, measure_visits
-from alzfuse.imaging.qc import judge
+from alzfuse.imaging.qc.verdict import judge
 
-MOST_RELATIVE_COVERAGE = 1.3
+MAX_RELATIVE_COVERAGE = 1.3
 NO_MEMORY = "preprocessing ran out of memory or was killed (run again with more memory)"
 
 
@@ -30,7 +30,7 @@ class Quality:
     problems: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     numbers: Mapping[str, Any] = field(default_factory=dict)
-    strains: Mapping[str, float] = field(default_factory=dict)
+    qc_scores: Mapping[str, float] = field(default_factory=dict)
     picture: bytes = field(default=b"", repr=False)
 
 
@@ -90,7 +90,7 @@ def _quality(folder: Path, model: Contents) -> Quality:
     if (own is None) != (typical is None):
         whose = "the study's T1 scans were OASIS T88 volumes, and this is not"
         unlike = [whose if typical else "this T1 is an OASIS T88 volume, and the study's were not"]
-    elif numbers.get("relative_coverage", 1) > MOST_RELATIVE_COVERAGE:
+    elif numbers.get("relative_coverage", 1) > MAX_RELATIVE_COVERAGE:
         unlike = ["the T1 covers far more of the brain than the study's did"]
     picture = (folder / "qc.png").read_bytes()
-    return Quality(verdict.problems, verdict.flags + unlike, numbers, verdict.strains, picture)
+    return Quality(verdict.problems, verdict.flags + unlike, numbers, verdict.qc_scores, picture)

@@ -4,16 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from alzfuse.analysis.evaluation import Context, evaluate
-from alzfuse.analysis.outputs import STATISTICS_FILES, write_statistics
-from alzfuse.analysis.roles import Role
-from alzfuse.analysis.settings import EvaluateSettings
 from alzfuse.core.files import write_json
 from alzfuse.deploy.predictions import Predictions
+from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.outputs import STATISTICS_FILES, write_statistics
+from alzfuse.evaluation.predictions import KEY_COLUMNS
+from alzfuse.evaluation.roles import Role
+from alzfuse.evaluation.settings import EvaluateSettings
+from alzfuse.evaluation.statistics import Context, evaluate
 from alzfuse.fusion.settings import FUSION
 from alzfuse.report.files import REPORT_FILES
-from alzfuse.scores.aligned import Aligned
-from alzfuse.scores.table import PLACE
 from alzfuse.uncertainty.calibration import Assessment
 from alzfuse.uncertainty.quality import quality
 
@@ -44,9 +44,9 @@ def write_validation(folder: Path, predictions: Predictions, visits: list[str]) 
     }
     probabilities = {name: [vote.probabilities for vote in each] for name, each in votes.items()}
     decisions = {name: [vote.decision for vote in each] for name, each in votes.items()}
-    aligned = Aligned(
+    aligned = OutOfFold(
         model.classes,
-        people.assign(repeat=0, fold=0).reset_index()[PLACE],
+        people.assign(repeat=0, fold=0).reset_index()[KEY_COLUMNS],
         {name: np.array([p]) for name, p in probabilities.items()} | {FUSION: assessed.fused[None]},
         {name: np.array([d]) for name, d in decisions.items()} | {FUSION: assessed.decisions[None]},
     )

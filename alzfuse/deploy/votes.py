@@ -9,38 +9,44 @@ import pandas as pd
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.keys import Stored
 from alzfuse.core.pool import gpu_count, gpu_sharers
-from alzfuse.deploy.contents import Place
+from alzfuse.deploy.contents import Split
 from alzfuse.deploy.folder import ModelFolder
+from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.imaging.features import stored_scans
 from alzfuse.models.arrays import load_arrays, save_arrays
-from alzfuse.models.contract import Model, People
-from alzfuse.scores.aligned import Aligned
+from alzfuse.models.contract import Dataset, Model
 
 
 def branch_votes(
     folder: ModelFolder,
     branches: Sequence[str],
-    fits: Sequence[Place],
+    fits: Sequence[Split],
     table: pd.DataFrame,
     scans: Mapping[str, Path],
     cache: Cache,
-) -> Aligned:
+) -> OutOfFold:
     """The votes for the visits of `table`. Each fit stands where a study has a repeat."""
     exported = folder.contents.branches
     stored = {visit: stored_scans(scans[visit]) for visit in table.index if visit in scans}
     models = {name: folder.models[name] for name in branches}
-    views = [view for model in models.values() for view in model.views()]
-    rendering = [view.task(each[view.modality]) for view in views for each in stored.values()]
+    transforms = [transform for model in models.values() for transform in model.transforms()]
+    rendering = [
+        transform.task(each[transform.modality])
+        for transform in transforms
+        for each in stored.values()
+    ]
     cache.map(rendering, "views", gpu_sharers)
 
     tasks = []
     for name, model in models.items():
         seen = {
-            view.modality: {visit: (each[view.modality],) for visit, each in stored.items()}
-            for view in model.views()
+            transform.modality: {
+                visit: (each[transform.modality],) for visit, each in stored.items()
+            }
+            for transform in model.transforms()
         }
-        people = People(table.reindex(columns=exported[name].columns), seen, cache)
-        tasks += [Task(_vote, model, people, folder.fit(name, place)) for place in fits]
+        people = Dataset(table.reindex(columns=exported[name].columns), seen, cache)
+        tasks += [Task(_vote, model, people, folder.fit(name, split)) for split in fits]
     on_gpu = any(model.uses_gpu for model in models.values())
     entries = cache.map(tasks, "fold models", gpu_count if on_gpu else lambda: None)
     votes = [load_arrays(entry / "vote.safetensors") for entry in entries]
@@ -50,18 +56,18 @@ def branch_votes(
             zip(models, np.split(np.array([v[field] for v in votes]), len(models)), strict=True)
         )
 
-    places = pd.MultiIndex.from_product(
+    splits = pd.MultiIndex.from_product(
         [range(len(fits)), table.index], names=["repeat", "subject"]
     )
-    return Aligned(
+    return OutOfFold(
         folder.contents.classes,
-        places.to_frame(index=False).assign(fold=0, label=None),
+        splits.to_frame(index=False).assign(fold=0, label=None),
         by_branch("probabilities"),
         by_branch("decisions"),
     )
 
 
-def _vote(folder: Path, model: Model, people: People, fit: Stored) -> None:
+def _vote(folder: Path, model: Model, people: Dataset, fit: Stored) -> None:
     prediction = model.predict(people, fit.path)
     arrays = {"probabilities": prediction.probabilities, "decisions": prediction.decisions}
     save_arrays(folder / "vote.safetensors", arrays)

@@ -5,35 +5,35 @@ from pathlib import Path
 
 import numpy as np
 
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.volume import load_volume
-from alzfuse.models.networks.views import ImageView, VolumeView
+from alzfuse.models.networks.transforms import ImageTransform, VolumeTransform
 
 
 class Geometry:
     """Of one view of a brain, which fills `inside` on the template's grid."""
 
-    def __init__(self, view: ImageView, inside: np.ndarray) -> None:
-        self.view, self.box = view, view.box(inside)
-        self.brain = view.arrange(inside[self.box]) > 0.5
-        self.spacing = view.spacing(np.array(inside[self.box].shape))  # the grid's voxels are 1 mm
+    def __init__(self, transform: ImageTransform, inside: np.ndarray) -> None:
+        self.transform, self.box = transform, transform.box(inside)
+        self.brain = transform.arrange(inside[self.box]) > 0.5
+        self.spacing = transform.spacing(np.array(inside[self.box].shape))  # of 1 mm voxels
         self.regions: dict[str, np.ndarray] = {}
 
     def region(self, name: str) -> np.ndarray:
         """The share of each voxel that belongs to an atlas region."""
         if name not in self.regions:
             mask = load_atlas().mask(name)[::-1][self.box]
-            self.regions[name] = self.view.arrange(mask) * self.brain
+            self.regions[name] = self.transform.arrange(mask) * self.brain
         return self.regions[name]
 
 
-def geometry_of(view: ImageView, scan: Path) -> Geometry:
+def geometry_of(transform: ImageTransform, scan: Path) -> Geometry:
     """A view of the whole grid is the same for everyone; any other follows this person's brain."""
-    if isinstance(view, VolumeView) and not view.crop:
-        return _on_template(view)
-    return Geometry(view, load_volume(scan / f"{view.source}_mni.nii.gz").data[::-1] != 0)
+    if isinstance(transform, VolumeTransform) and not transform.crop:
+        return _on_template(transform)
+    return Geometry(transform, load_volume(scan / f"{transform.source}_mni.nii.gz").data[::-1] != 0)
 
 
 @cache
-def _on_template(view: VolumeView) -> Geometry:
-    return Geometry(view, load_atlas().brain[::-1])
+def _on_template(transform: VolumeTransform) -> Geometry:
+    return Geometry(transform, load_atlas().brain[::-1])

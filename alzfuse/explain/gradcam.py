@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from alzfuse.imaging.resample import resize
 from alzfuse.imaging.volume import SIGMA_PER_FWHM
 
-LEAST_CELLS = 10  # along a slice's height, or a volume's front-to-back axis
+MIN_CELLS = 10  # along a slice's height, or a volume's front-to-back axis
 # Early stages answer to a lesion's rim more than to its middle.
 SMOOTHING_FWHM_MM = 16
 
@@ -63,7 +63,7 @@ def _logits_and_maps(
         for hook in hooks:
             hook.remove()
     spatial = [maps for maps in outputs if maps.ndim >= 4]
-    readable = [maps for maps in spatial if maps.shape[-2] >= LEAST_CELLS]
+    readable = [maps for maps in spatial if maps.shape[-2] >= MIN_CELLS]
     return logits, readable[-1] if readable else next(iter(spatial), None)
 
 

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor, nn
 
 from alzfuse.core.device import claim_device
+from alzfuse.evaluation.predictions import classes_of
 from alzfuse.explain.geometry import Geometry, geometry_of
-from alzfuse.models.contract import People
-from alzfuse.models.networks.recipe import Recipe
-from alzfuse.models.networks.views import ImageView
-from alzfuse.scores.table import classes_of
+from alzfuse.models.contract import Dataset
+from alzfuse.models.networks.model import NetworkModel
+from alzfuse.models.networks.transforms import ImageTransform
 
 REFERENCE_PEOPLE = 10
 
@@ -34,13 +34,13 @@ class Case:
 class FoldNetworks:
     """`folder_of` gives the fitted model of a repeat and a fold."""
 
-    model: Recipe
-    people: People
+    model: NetworkModel
+    people: Dataset
     folder_of: Callable[[int, int], Path]
 
     def cases(self, rows: pd.DataFrame) -> Iterator[Case]:
         """For rows of a prediction table, fold by fold."""
-        views = cast(list[ImageView], self.model.views())
+        transforms = cast(list[ImageTransform], self.model.transforms())
         with claim_device() as device:
             for (repeat, fold), subjects in rows.groupby(["repeat", "fold"])["subject"]:
                 people = self.people.take(self.people.table.index.get_indexer(subjects))
@@ -49,8 +49,8 @@ class FoldNetworks:
                 )
                 batches = samples.batches(samples.firsts, len(people))
                 for subject, (images, table, _) in zip(subjects, batches, strict=True):
-                    scan = people.scans[views[0].modality][subject][0].path
-                    geometries = [geometry_of(view, scan) for view in views]
+                    scan = people.scans[transforms[0].modality][subject][0].path
+                    geometries = [geometry_of(transform, scan) for transform in transforms]
                     yield Case(subject, network, images, table, geometries)
 
     def reference(self, predictions: pd.DataFrame) -> Tensor:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import torch
 
+from alzfuse.evaluation.predictions import classes_of
 from alzfuse.explain.gradcam import severity_contrast
 from alzfuse.explain.held_out import Case, FoldNetworks
-from alzfuse.imaging.atlas import load_atlas
-from alzfuse.scores.table import classes_of
+from alzfuse.imaging.anatomy.atlas import load_atlas
 
 MACRO = "macro_"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from alzfuse.explain.panels import draw_rows, three_planes
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.resample import resample
 from alzfuse.models.voxel.maps import MAP_NAMES, brain
 from alzfuse.models.voxel.model import VoxelModel
@@ -20,7 +20,7 @@ def draw_weights(path: Path, title: str, model: VoxelModel, folders: Sequence[Pa
     ):
         coarse = np.zeros(brain().data.shape, np.float32)
         coarse[brain().data] = values
-        fine = resample(brain().holding(coarse), template).data
+        fine = resample(brain().with_data(coarse), template).data
         caption = f"More {name} here means a later stage (red) or an earlier one (blue)"
         rows[caption] = three_planes(template.data[::-1], fine[::-1])
     draw_rows(path, title, rows)

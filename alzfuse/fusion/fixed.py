@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.fusion.settings import FUSION, FusionSettings, SoftDecision
-from alzfuse.scores.aligned import Aligned
 
 
 def soft_encode(decisions: np.ndarray, classes: int, confidence: float) -> np.ndarray:
     return np.where(np.eye(classes)[decisions], confidence, (1 - confidence) / (classes - 1))
 
 
-def branch_scores(branches: Aligned, soft: SoftDecision) -> np.ndarray:
+def branch_scores(branches: OutOfFold, soft: SoftDecision) -> np.ndarray:
     """(repeats, n, branches, classes): what every fusion is given."""
     scores = [
         soft_encode(branches.decisions[name], len(branches.classes), soft.confidence)
@@ -27,7 +27,7 @@ def combine(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return mixed / mixed.sum(-1, keepdims=True)
 
 
-def fuse(branches: Aligned, settings: FusionSettings) -> Aligned:
+def fuse(branches: OutOfFold, settings: FusionSettings) -> OutOfFold:
     weights = np.array(list(settings.weights(branches.models).values()))
     return branches.with_models(
         {FUSION: combine(branch_scores(branches, settings.soft_decision), weights)}

@@ -9,7 +9,7 @@ from scipy.special import entr, logit, softmax
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from alzfuse.fusion.settings import Calibration, ClassWeights
+from alzfuse.fusion.settings import CalibrationMethod, ClassWeights
 
 
 def diagnostic_features(scores: np.ndarray) -> np.ndarray:
@@ -57,7 +57,7 @@ class MetaLearner:
 
 
 def calibrate(
-    method: Calibration, validation: np.ndarray, labels: np.ndarray, probabilities: np.ndarray
+    method: CalibrationMethod, validation: np.ndarray, labels: np.ndarray, probabilities: np.ndarray
 ) -> np.ndarray:
     """Map each class's `probabilities` by a curve fitted on `validation`, and renormalise."""
     curve = {"platt": _platt, "isotonic": _isotonic}[method]

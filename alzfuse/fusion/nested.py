@@ -6,11 +6,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from alzfuse.scores.metrics import confusion
-from alzfuse.scores.panel import everyone, mean_of_defined, one_vs_rest
-from alzfuse.scores.selection import fusion_score
+from alzfuse.evaluation.metrics import confusion
+from alzfuse.evaluation.panel import everyone, mean_of_defined, one_vs_rest
+from alzfuse.papers.selection import fusion_score
 
-MOST_INNER_FOLDS = 5
+MAX_INNER_FOLDS = 5
 
 
 class Fitted(Protocol):
@@ -49,10 +49,10 @@ def choose(
 
 def inner_folds(folds: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The folds that gave the scores, unless one of them would take a whole class with it."""
-    inner = np.unique(folds, return_inverse=True)[1] % MOST_INNER_FOLDS
+    inner = np.unique(folds, return_inverse=True)[1] % MAX_INNER_FOLDS
     if all(set(labels[inner != fold]) == set(labels) for fold in set(inner)):
         return inner
-    return np.argsort(np.argsort(labels, kind="stable")) % MOST_INNER_FOLDS
+    return np.argsort(np.argsort(labels, kind="stable")) % MAX_INNER_FOLDS
 
 
 def _cross_predict(

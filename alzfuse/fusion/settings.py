@@ -12,8 +12,10 @@ from alzfuse.core.settings import Settings
 FUSION, SUPERLEARNER, META, META_MCI = "fusion", "superlearner", "meta", "meta_mci"
 LEARNED = (SUPERLEARNER, META, META_MCI)
 EQUAL, UNANCHORED = "equal", f"{SUPERLEARNER}_unanchored"
-Calibration = Literal["platt", "isotonic"]
-CALIBRATED: dict[str, Calibration] = {f"{META}_{each}": each for each in get_args(Calibration)}
+CalibrationMethod = Literal["platt", "isotonic"]
+CALIBRATED: dict[str, CalibrationMethod] = {
+    f"{META}_{each}": each for each in get_args(CalibrationMethod)
+}
 
 Branch = Literal["tab", "mri", "pet", "hier"]
 Positive = Annotated[float, Field(gt=0, le=1e6)]

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from alzfuse.evaluation.out_of_fold import OutOfFold, align
+from alzfuse.evaluation.predictions import OUTER_FOLD
 from alzfuse.fusion.fixed import branch_scores
 from alzfuse.fusion.meta import MetaLearner, calibrate
 from alzfuse.fusion.nested import Candidate, choose
@@ -21,18 +23,16 @@ from alzfuse.fusion.settings import (
     equal_without,
 )
 from alzfuse.fusion.superlearner import Superlearner
-from alzfuse.scores.aligned import Aligned, align
-from alzfuse.scores.table import OUTER_FOLD
 
 Records = dict[str, list[dict[str, Any]]]
 
 
 def stack(
-    branches: Aligned,
+    branches: OutOfFold,
     soft: SoftDecision,
     settings: StackSettings,
     nested: pd.DataFrame | None = None,
-) -> tuple[Aligned, Records]:
+) -> tuple[OutOfFold, Records]:
     """Out-of-fold predictions, and by learned fusion what each fold chose.
 
     Each fold's fusions train on its rows of the `nested` predictions. Without those they train on
@@ -59,7 +59,7 @@ def stack(
     return branches.with_models(predicted | equal_weights(scores, branches.models)), records
 
 
-def _inside(nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str]) -> Aligned:
+def _inside(nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str]) -> OutOfFold:
     rows = nested[(nested["repeat"] == repeat) & (nested[OUTER_FOLD] == fold)]
     return align({name: rows[rows["model"] == name] for name in models})
 

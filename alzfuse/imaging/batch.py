@@ -11,8 +11,8 @@ from alzfuse.core.files import write_json
 from alzfuse.core.memory import OutOfMemoryError
 from alzfuse.core.pool import WORKER_MEMORY, gpu_sharers, worker_count
 from alzfuse.core.resources import GB
-from alzfuse.imaging.atlas import load_atlas
-from alzfuse.imaging.programs import program_digests
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.engines.programs import program_digests
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import ScanError
 

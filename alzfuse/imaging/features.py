@@ -13,7 +13,7 @@ from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import entry_digests
 from alzfuse.core.files import read_json, write_json
 from alzfuse.core.keys import Stored, content_key
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.regions import ADDITIONS, TABLE_7, region_features
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.imaging.volume import load_volume

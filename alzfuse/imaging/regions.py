@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from alzfuse.imaging.atlas import load_atlas
-from alzfuse.imaging.tissue import CSF, GREY, tissue_fractions
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.anatomy.tissue import CSF, GREY, tissue_fractions
 
 INTENSITY = ("mean", "median", "std", "iqr", "p75", "p90", "p95", "tmean10")
 ROBUST_Z = ("zmean_robust", "zmedian_robust", "zp90_robust", "ziqr_robust")
@@ -15,7 +15,7 @@ QUALITY = ("nvox", "coverage", "used_eroded")
 TABLE_7 = (*INTENSITY, *ROBUST_Z, *RATIOS, *QUALITY)
 ADDITIONS = {"mri": ("gm_fraction", "csf_fraction"), "pet": ("suvr", "suvr_gm")}
 
-LEAST_CORE_VOXELS = 50
+MIN_CORE_VOXELS = 50
 SD_PER_MAD = 1.4826
 
 
@@ -64,7 +64,7 @@ def against_brain(region: dict[str, float], brain: WholeBrain) -> dict[str, floa
 def table_7(whole: np.ndarray, core: np.ndarray, brain: WholeBrain) -> dict[str, float]:
     """From a region's values and its eroded core's. Zeros are voxels without data."""
     covered, core = whole[whole != 0], core[core != 0]
-    eroded = len(core) >= LEAST_CORE_VOXELS
+    eroded = len(core) >= MIN_CORE_VOXELS
     used = core if eroded else covered
     quality = {"nvox": len(used), "coverage": len(covered) / len(whole), "used_eroded": int(eroded)}
     if not len(used):

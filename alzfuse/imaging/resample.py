@@ -91,7 +91,7 @@ def resample(
         i, j, k = (step * matrix[:, axis] for axis, step in enumerate(steps))
         unit = (i[:, None] + j + matrix[:, 3]).repeat(1, 1, len(k)) + k.flatten()
         data = _sample_inside(volume, unit.view(-1, 3), nearest).reshape(data.shape)
-    return like.holding(data)
+    return like.with_data(data)
 
 
 def _sample_inside(volume: Volume, unit: torch.Tensor, nearest: bool) -> np.ndarray:

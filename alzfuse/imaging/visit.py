@@ -10,14 +10,14 @@ import numpy as np
 from alzfuse.cohort.cohort import PREALIGNED, Scan
 from alzfuse.core.files import atomic, write_json
 from alzfuse.core.memory import naming_memory_errors
-from alzfuse.imaging.pet import process_pet
-from alzfuse.imaging.picture import Row, draw_visit
-from alzfuse.imaging.reader import read_frames, read_volume
+from alzfuse.imaging.anatomy.t1 import Structural, place_t88, process_t1
+from alzfuse.imaging.anatomy.zones import within_skull
+from alzfuse.imaging.io.reader import read_frames, read_volume
+from alzfuse.imaging.pet.process import process_pet
+from alzfuse.imaging.qc.picture import Row, draw_visit
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.t1 import Structural, place_t88, process_t1
 from alzfuse.imaging.volume import save_volume
-from alzfuse.imaging.zones import within_skull
 
 LOCATED_ALIGNMENT = 0.85  # below this, what was taken for the brain may include the face
 FACELESS_MM = 12  # voxels that show how a head lies, and no feature of its face
@@ -48,11 +48,11 @@ def preprocess_visit(
         return
     pet = process_pet(frames, t1, settings) if frames else None
 
-    mask = t1.head.holding(t1.mask)
+    mask = t1.head.with_data(t1.mask)
     kept = t1.head.data if whole_head else t1.head.data * within_skull(mask.moved(t1.to_mni))
-    save_volume(folder / "t1_native.nii.gz", t1.head.holding(kept), sixteen_bit=True)
+    save_volume(folder / "t1_native.nii.gz", t1.head.with_data(kept), sixteen_bit=True)
     save_volume(folder / "t1_mni.nii.gz", t1.mni)
-    save_volume(folder / "mask_mni.nii.gz", t1.mni.holding(t1.mask_mni))
+    save_volume(folder / "mask_mni.nii.gz", t1.mni.with_data(t1.mask_mni))
     _save_matrix(folder / "t1_to_mni.txt", t1.to_mni)
     rows = {"T1": Row(t1.head, t1.to_mni, t1.mni, mask)}
     if pet:
@@ -65,7 +65,7 @@ def preprocess_visit(
 
 def _write_without_volumes(folder: Path, t1: Structural) -> None:
     head, mni, mask = (
-        regrid(each, FACELESS_MM) for each in (t1.head, t1.mni, t1.head.holding(t1.mask))
+        regrid(each, FACELESS_MM) for each in (t1.head, t1.mni, t1.head.with_data(t1.mask))
     )
     write_json(folder / "qc.json", t1.numbers | NOT_LOCATED)
     draw_visit(folder / "qc.png", {"T1": Row(head, t1.to_mni, mni, mask)}, faceless=True)

@@ -34,7 +34,7 @@ class Volume:
     def spacing(self) -> np.ndarray:
         return np.linalg.norm(self.affine[:3, :3], axis=0)
 
-    def holding(self, data: np.ndarray) -> "Volume":
+    def with_data(self, data: np.ndarray) -> "Volume":
         """Other values on the same grid."""
         return Volume(data, self.affine)
 

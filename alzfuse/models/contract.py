@@ -18,12 +18,18 @@ from alzfuse.core.keys import Stored
 from alzfuse.core.settings import Settings
 
 # Where a column comes from, by how its name starts.
-SOURCES = {"plasma.": "plasma", "pet.": "pet", "qc.pet_": "pet", "mri.": "t1", "qc.t1_": "t1"}
+SOURCE_BY_PREFIX = {
+    "plasma.": "plasma",
+    "pet.": "pet",
+    "qc.pet_": "pet",
+    "mri.": "t1",
+    "qc.t1_": "t1",
+}
 Scans = Mapping[str, Mapping[str, tuple[Stored, ...]]]
 
 
 @dataclass(frozen=True)
-class People:
+class Dataset:
     """Unlabelled people.
 
     `table` is numeric and indexed by subject. `scans` maps `t1` or `pet`, then a subject, to the
@@ -44,7 +50,7 @@ class People:
         visits: pd.DataFrame,
         stored: Mapping[str, Mapping[str, Stored]],
         cache: Cache,
-    ) -> "People":
+    ) -> "Dataset":
         """`visits` has `subject`, `visit` and `scored`. `stored` has their scans by modality."""
         scans: dict[str, dict[str, tuple[Stored, ...]]] = {}
         later: dict[str, dict[str, tuple[Stored, ...]]] = {}
@@ -61,13 +67,17 @@ class People:
         """Which of `t1`, `pet`, `plasma` and `table` these data come from, age and sex aside."""
         found = set(self.scans)
         for name in self.table.columns.difference(["age", "sex"]):
-            found.add(next((s for start, s in SOURCES.items() if name.startswith(start)), "table"))
+            found.add(
+                next(
+                    (s for start, s in SOURCE_BY_PREFIX.items() if name.startswith(start)), "table"
+                )
+            )
         return sorted(found)
 
     def values(self) -> np.ndarray:
         return self.table.to_numpy(float)
 
-    def take(self, rows: np.ndarray) -> "People":
+    def take(self, rows: np.ndarray) -> "Dataset":
         table = self.table.iloc[rows]
         scans, later = (
             {
@@ -76,9 +86,9 @@ class People:
             }
             for group in (self.scans, self.later)
         )
-        return People(table, scans, self.cache, later)
+        return Dataset(table, scans, self.cache, later)
 
-    def with_later(self) -> "People":
+    def with_later(self) -> "Dataset":
         """For training: each person's later scans follow their scored ones."""
         scans = {
             modality: {
@@ -87,7 +97,7 @@ class People:
             }
             for modality, by_subject in self.scans.items()
         }
-        return People(self.table, scans, self.cache)
+        return Dataset(self.table, scans, self.cache)
 
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The table's columns that match any of these shell patterns, in the patterns' order."""
@@ -109,20 +119,20 @@ class People:
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingSet:
     """The labelled people of one outer fold, each with their stored inner fold."""
 
-    people: People
+    people: Dataset
     labels: np.ndarray
     inner: np.ndarray
     seed: int
-    outside: str = ""  # the model's, here only to enter the cache key
+    weights_digest: str = ""  # the model's, here only to enter the cache key
 
     @property
     def is_validation(self) -> np.ndarray:
         return self.inner == VALIDATION
 
-    def take(self, rows: np.ndarray) -> "Training":
+    def take(self, rows: np.ndarray) -> "TrainingSet":
         return replace(
             self, people=self.people.take(rows), labels=self.labels[rows], inner=self.inner[rows]
         )
@@ -141,7 +151,7 @@ class Prediction:
         return cls(probabilities, probabilities.argmax(1))
 
 
-class View(Settings):
+class InputTransform(Settings):
     """An array derived from one preprocessed scan, computed once for all folds and models."""
 
     @property
@@ -152,9 +162,9 @@ class View(Settings):
     def render(self, scan: Path) -> np.ndarray: ...
 
     def task(self, scan: Stored) -> Task:
-        return Task(_save_view, self, scan)
+        return Task(_save_input, self, scan)
 
-    def files(self, people: People) -> list[list[Path]]:
+    def files(self, people: Dataset) -> list[list[Path]]:
         """For each person, a `.npy` file per scan."""
         scans = people.scans[self.modality]
         return [
@@ -163,8 +173,8 @@ class View(Settings):
         ]
 
 
-def _save_view(folder: Path, view: View, scan: Stored) -> None:
-    np.save(folder / "view.npy", view.render(scan.path))
+def _save_input(folder: Path, transform: InputTransform, scan: Stored) -> None:
+    np.save(folder / "view.npy", transform.render(scan.path))
 
 
 class Model(Settings):
@@ -176,22 +186,22 @@ class Model(Settings):
     model: str
     uses_gpu: ClassVar[bool] = False
 
-    def columns(self, people: People) -> list[str]:
+    def columns(self, people: Dataset) -> list[str]:
         """The table columns that this model reads. It is given no others."""
         return []
 
-    def views(self) -> list[View]:
+    def transforms(self) -> list[InputTransform]:
         """What it reads of the scans."""
         return []
 
-    def outside(self) -> str:
+    def weights_digest(self) -> str:
         """A digest of what else a fit starts from, such as pretrained weights."""
         return ""
 
     @abstractmethod
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         """Write the fitted model into `folder`, and return diagnostics that name nobody."""
 
     @abstractmethod
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         """Each person's result must not depend on who else is in `people`."""

@@ -13,8 +13,8 @@ from alzfuse.core.cache import Task
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_json
 from alzfuse.core.pool import gpu_count, gpu_sharers
-from alzfuse.models.contract import Model, People, Prediction, Training
-from alzfuse.scores.table import class_numbers, empty_table, prediction_table
+from alzfuse.evaluation.predictions import class_numbers, empty_table, prediction_table
+from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
 
 HELD_OUT_FILE = "held_out.json"
 NO_PLASMA_FILE = "held_out_no_plasma.json"
@@ -32,29 +32,29 @@ class Fit:
 
 def cross_validate(
     models: Mapping[str, Model],
-    people: People,
+    people: Dataset,
     labels: pd.Series,
     classes: Sequence[str],
     folds: pd.DataFrame,
 ) -> list[Fit]:
     """Fit each model on each fold of the table. `labels` are class names, indexed by subject."""
     tasks = {
-        (name, *place): task
+        (name, *split): task
         for name, model in models.items()
-        for place, task in fold_tasks(model, narrow(people, model, name), labels, classes, folds)
+        for split, task in fold_tasks(model, narrow(people, model, name), labels, classes, folds)
     }
     lacking = {task.key for task in people.cache.lacks(tasks.values())}
     pending = {name for (name, *_), task in tasks.items() if task.key in lacking}
     unfinished = [model for name, model in models.items() if name in pending]
-    people.cache.map(_view_tasks(unfinished, people), "views", gpu_sharers)
+    people.cache.map(_transform_tasks(unfinished, people), "views", gpu_sharers)
     on_gpu = any(model.uses_gpu for model in unfinished)
     folders = people.cache.map(list(tasks.values()), "fits", gpu_count if on_gpu else lambda: None)
     return [Fit(*key, folder) for key, folder in zip(tasks, folders, strict=True)]
 
 
-def narrow(people: People, model: Model, name: str) -> People:
+def narrow(people: Dataset, model: Model, name: str) -> Dataset:
     """Only what the model reads, so that nothing else can reach it or make it run again."""
-    modalities = sorted({view.modality for view in model.views()})
+    modalities = sorted({transform.modality for transform in model.transforms()})
     if absent := [modality for modality in modalities if modality not in people.scans]:
         raise InputError(
             f"{name}: needs {' and '.join(absent).upper()} scans, and this study has none. "
@@ -66,27 +66,27 @@ def narrow(people: People, model: Model, name: str) -> People:
         raise InputError(f"{name}: {error}") from None
     scans = {modality: people.scans[modality] for modality in modalities}
     later = {modality: people.later.get(modality, {}) for modality in modalities}
-    return People(people.table[columns], scans, people.cache, later)
+    return Dataset(people.table[columns], scans, people.cache, later)
 
 
 def fold_tasks(
-    model: Model, people: People, labels: pd.Series, classes: Sequence[str], folds: pd.DataFrame
+    model: Model, people: Dataset, labels: pd.Series, classes: Sequence[str], folds: pd.DataFrame
 ) -> Iterator[tuple[tuple[int, int], Task]]:
     for (repeat, fold, seed), rows in folds.groupby(["repeat", "fold", "seed"]):
         train, test = rows[rows["inner"] != HELD_OUT], rows[rows["inner"] == HELD_OUT]
-        training = Training(
+        training = TrainingSet(
             people.take(people.table.index.get_indexer(train["subject"])),
             class_numbers(labels.loc[train["subject"]], classes),
             train["inner"].to_numpy(),
             seed=int(np.random.SeedSequence([seed, fold]).generate_state(1)[0] >> 1),
-            outside=model.outside(),
+            weights_digest=model.weights_digest(),
         )
         held_out = people.take(people.table.index.get_indexer(test["subject"]))
         held_out = replace(held_out, later={})
         yield (int(repeat), int(fold)), Task(_fit_and_predict, model, training, held_out)
 
 
-def _fit_and_predict(folder: Path, model: Model, training: Training, held_out: People) -> None:
+def _fit_and_predict(folder: Path, model: Model, training: TrainingSet, held_out: Dataset) -> None:
     (folder / "model").mkdir()
     diagnostics = model.fit(training, folder / "model")
     inputs = {"reads": held_out.sources(), "voxels": bool(held_out.scans)}
@@ -100,7 +100,7 @@ def _fit_and_predict(folder: Path, model: Model, training: Training, held_out: P
     write_json(folder / NO_PLASMA_FILE, _plain(held_out, prediction))
 
 
-def _plain(people: People, prediction: Prediction) -> dict[str, Any]:
+def _plain(people: Dataset, prediction: Prediction) -> dict[str, Any]:
     return {
         "subject": list(people.table.index),
         "probabilities": prediction.probabilities.tolist(),
@@ -109,13 +109,13 @@ def _plain(people: People, prediction: Prediction) -> dict[str, Any]:
     }
 
 
-def _view_tasks(models: Sequence[Model], people: People) -> list[Task]:
-    views = dict.fromkeys(view for model in models for view in model.views())
+def _transform_tasks(models: Sequence[Model], people: Dataset) -> list[Task]:
+    transforms = dict.fromkeys(transform for model in models for transform in model.transforms())
     every_scan = people.with_later().scans
     return [
-        view.task(scan)
-        for view in views
-        for scans in every_scan[view.modality].values()
+        transform.task(scan)
+        for transform in transforms
+        for scans in every_scan[transform.modality].values()
         for scan in scans
     ]
 
@@ -126,12 +126,12 @@ def collect_predictions(
     tables = []
     for fit in fits:
         result = read_json(fit.folder / file)
-        places = pd.DataFrame(
+        splits = pd.DataFrame(
             {"repeat": fit.repeat, "fold": fit.fold, "subject": result["subject"]}
         )
-        places["label"] = places["subject"].map(labels)
+        splits["label"] = splits["subject"].map(labels)
         probabilities, decisions = np.array(result["probabilities"]), np.array(result["decisions"])
-        tables.append(prediction_table(fit.name, places, classes, probabilities, decisions))
+        tables.append(prediction_table(fit.name, splits, classes, probabilities, decisions))
     return pd.concat(tables, ignore_index=True) if tables else empty_table(classes)
 
 

@@ -9,9 +9,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.folds import HELD_OUT, deal
+from alzfuse.cohort.folds import HELD_OUT, stratify
+from alzfuse.evaluation.predictions import OUTER_FOLD
 from alzfuse.models.contract import Model
-from alzfuse.scores.table import OUTER_FOLD
 
 
 def can_nest(branches: Collection[Model]) -> bool:
@@ -36,7 +36,7 @@ def nested_folds(folds: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
                 return folds.iloc[:0].assign(**{OUTER_FOLD: 0})
             inner = np.full(len(rows), HELD_OUT)
             random = np.random.default_rng([seed, outer, split])
-            inner[train] = deal(strata[train], min(inner_count, fewest), random)
+            inner[train] = stratify(strata[train], min(inner_count, fewest), random)
             place = {OUTER_FOLD: outer, "fold": outer * inner_count + split, "inner": inner}
             tables.append(rows[["repeat", "seed", "subject"]].assign(**place))
     return pd.concat(tables, ignore_index=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from alzfuse.analysis.comparisons import REFERENCES
+from alzfuse.evaluation.comparisons import REFERENCES
 from alzfuse.report import optimism
 from alzfuse.report.results import Results
 from alzfuse.report.training import one_class_notes
@@ -13,7 +13,7 @@ WORDS = {"better": "Yes", "worse": "No, it is worse", "unclear": "Cannot tell", 
 
 
 @dataclass(frozen=True)
-class Finding:
+class Answer:
     question: str
     answer: str
     reason: str
@@ -58,14 +58,14 @@ def caveats(results: Results) -> list[str]:
     return said + one_class_notes(results) + optimism.notes(results)
 
 
-def findings(results: Results) -> list[Finding]:
+def findings(results: Results) -> list[Answer]:
     families, best = results["comparisons"], results.best
     found = []
     for role in filter(families.get, REFERENCES):
         words = "best single branch" if role == "branch" else f"best {results.role_name(role)}"
         if results.role(best) == role:
             reason = f"The highest score is that of the {words} itself, {best}."
-            found.append(Finding(f"Does anything beat the {words}?", "Not here", reason, "unclear"))
+            found.append(Answer(f"Does anything beat the {words}?", "Not here", reason, "unclear"))
         else:
             first = families[role][0]
             question = f"Does it beat the {words}, {first['against']}?"
@@ -80,11 +80,11 @@ def findings(results: Results) -> list[Finding]:
             found.append(_finding(question, families["primary"][0], 1, results))
         else:
             reason = "A learned fusion that is not fully nested gets no verdict."
-            found.append(Finding(question, WORDS[None], reason))
+            found.append(Answer(question, WORDS[None], reason))
     return found
 
 
-def _finding(question: str, comparison: dict[str, Any], family: int, results: Results) -> Finding:
+def _finding(question: str, comparison: dict[str, Any], family: int, results: Results) -> Answer:
     verdict, test, metric = comparison["verdict"], comparison["corrected"], results.metric
     if verdict is None:
         low, high = map(_signed, comparison["bootstrap"])
@@ -93,7 +93,7 @@ def _finding(question: str, comparison: dict[str, Any], family: int, results: Re
             f"(bootstrap interval {low} to {high}), for these fitted models. A verdict on the "
             "methods needs a score from each of several shared folds."
         )
-        return Finding(question, WORDS[None], reason)
+        return Answer(question, WORDS[None], reason)
     reason = f"Over {results.runs} folds, {metric_name(metric)} differs by {_signed(test['mean'])}"
     if test["low"] is None:
         reason += " in every one, which leaves nothing to test."
@@ -104,7 +104,7 @@ def _finding(question: str, comparison: dict[str, Any], family: int, results: Re
         reason += f", allowing for {family} comparisons." if family > 1 else "."
         if verdict == "unclear":
             reason += " That could be chance, but does not show that the two are equal."
-    return Finding(question, WORDS[verdict], reason, verdict)
+    return Answer(question, WORDS[verdict], reason, verdict)
 
 
 def _signed(value: float) -> str:

@@ -20,7 +20,7 @@ def region_map(results: Results) -> Chart | None:
             rows.setdefault(f"{model}: {each['modality'].upper()} features", []).append(each)
     if not rows:
         return None
-    from alzfuse.imaging.atlas import load_atlas
+    from alzfuse.imaging.anatomy.atlas import load_atlas
 
     atlas = load_atlas()
     template, affine = atlas.template.data, atlas.template.affine

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
-from alzfuse.analysis.curves import FALSE_POSITIVE_RATES, SMALLEST_BIN
+from alzfuse.evaluation.curves import FALSE_POSITIVE_RATES, MIN_BIN_PEOPLE
 from alzfuse.report.drawing import (
     INK,
     MUTED,
@@ -139,7 +139,7 @@ def calibration_curves(results: Results) -> Chart:
     caption = (
         "How often the most probable class is right, in ten bins of its probability. Below the "
         f"diagonal a model is overconfident. Area shows the number of people; bins of fewer than "
-        f"{SMALLEST_BIN} are not drawn."
+        f"{MIN_BIN_PEOPLE} are not drawn."
     )
     return Chart("Calibration", caption, figure)
 

@@ -10,7 +10,7 @@ from alzfuse.report import optimism, uncertainty
 from alzfuse.report.results import Results
 from alzfuse.report.words import listed, metric_name
 
-SOURCES = {
+FORMAT_NAMES = {
     "adni": "an ADNI download",
     "oasis1": "OASIS-1",
     "oasis2": "OASIS-2",
@@ -50,7 +50,7 @@ def _people(results: Results) -> str:
     who = f"{results['people']} people ({', '.join(f'{n} {name}' for n, name in sizes)})"
     if not results.cohort:
         return f"Predictions for {who} were evaluated as given."
-    source = SOURCES.get(results.cohort["format"], results.cohort["format"])
+    source = FORMAT_NAMES.get(results.cohort["format"], results.cohort["format"])
     if results["synthetic"]:
         return f"The cohort is synthetic: {who} were simulated in the layout of {source}."
     return f"The cohort held {who} from {source}."

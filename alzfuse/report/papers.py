@@ -7,7 +7,7 @@ from typing import Any
 
 from alzfuse.core.settings import read_yaml
 from alzfuse.report.results import Results
-from alzfuse.report.table import Table
+from alzfuse.report.table import ReportTable
 from alzfuse.report.words import MISSING, heading, interval, number, spread
 
 SKIP_DEPARTURE = (
@@ -18,7 +18,7 @@ FUSION_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "f1_MCI", "auc")
 
 @cache
 def _published() -> dict[str, Any]:
-    return read_yaml(Path(__file__).with_suffix(".yaml"))
+    return read_yaml(Path(__file__).parents[1] / "papers/published.yaml")
 
 
 def _is(results: Results, data_format: str) -> bool:
@@ -48,7 +48,7 @@ def published_subgroups(results: Results) -> dict[str, dict[str, float]]:
     return _published()["subgroups"] if _is(results, "oasis1") and comparable else {}
 
 
-def fusion_paper(results: Results) -> Table:
+def fusion_paper(results: Results) -> ReportTable:
     theirs = {metric: published_scores(results, metric) for metric in FUSION_METRICS}
     rows = []
     for model in theirs["accuracy"]:
@@ -57,7 +57,7 @@ def fusion_paper(results: Results) -> Table:
             ours = results["models"][model]["pooled"].get(metric)
             row |= {heading(metric): number(ours), _paper(metric): number(scores.get(model))}
         rows.append(row)
-    return Table(
+    return ReportTable(
         "fusion_paper",
         "Beside the fusion paper",
         "Pooled figures, ours and then the paper's. Its 881 ADNI participants are not this cohort, "
@@ -68,8 +68,8 @@ def fusion_paper(results: Results) -> Table:
     )
 
 
-def benchmark_models(results: Results) -> Table:
-    return Table(
+def benchmark_models(results: Results) -> ReportTable:
+    return ReportTable(
         "benchmark_table_1",
         "The benchmark paper's Table 1: models",
         f"Mean ± SD over our {results.runs} folds and the paper's 15. The interval is of our "
@@ -79,8 +79,8 @@ def benchmark_models(results: Results) -> Table:
     )
 
 
-def benchmark_ablations(results: Results) -> Table:
-    return Table(
+def benchmark_ablations(results: Results) -> ReportTable:
+    return ReportTable(
         "benchmark_table_2",
         "The benchmark paper's Table 2: ablations of TriFuse-AD",
         f"A1 to A5, then the full model. Mean ± SD over {results.runs} folds (the paper's: 15). "
@@ -89,8 +89,8 @@ def benchmark_ablations(results: Results) -> Table:
     )
 
 
-def benchmark_baselines(results: Results) -> Table:
-    return Table(
+def benchmark_baselines(results: Results) -> ReportTable:
+    return ReportTable(
         "benchmark_table_3",
         "The benchmark paper's Table 3: table baselines",
         f"Pooled, as mean ± SD over our {results['repeats']} repeats and the paper's three.",

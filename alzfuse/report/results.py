@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from alzfuse.analysis.evaluation import Statistics, featured_model
 from alzfuse.cohort.folds import FoldSettings
+from alzfuse.evaluation.statistics import Statistics, featured_model
 from alzfuse.report.words import KINDS, ROLES, inputs_name
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from alzfuse.report import optimism
 from alzfuse.report.papers import published_scores, published_subgroups
 from alzfuse.report.results import Results
-from alzfuse.report.table import Table
+from alzfuse.report.table import ReportTable
 from alzfuse.report.words import (
     MISSING,
     capital,
@@ -31,7 +31,7 @@ def _score_row(results: Results, model: str, others: list[str]) -> dict[str, str
     }
 
 
-def leaderboard(results: Results) -> Table:
+def leaderboard(results: Results) -> ReportTable:
     first, middle, last = (results["classes"][index] for index in (0, 1, -1))
     others = ["macro_f1", "balanced_accuracy", "accuracy", "auc", f"f1_{middle}", "severe_errors"]
     published = published_scores(results, results.metric)
@@ -44,7 +44,7 @@ def leaderboard(results: Results) -> Table:
         paper = [(f"Paper: {heading(results.metric)}", number(published.get(model)))]
         rows.append(row | dict(scores[:2] + paper * bool(published) + scores[2:]))
     over_repeats = f", averaged over {results['repeats']} repeats" * (results["repeats"] > 1)
-    return Table(
+    return ReportTable(
         "leaderboard",
         "Leaderboard",
         f"Pooled over all people{over_repeats}. The interval resamples people and holds the fitted "
@@ -55,7 +55,7 @@ def leaderboard(results: Results) -> Table:
     )
 
 
-def comparisons(results: Results) -> Table:
+def comparisons(results: Results) -> ReportTable:
     rows = [
         {
             "Model": each["model"],
@@ -67,7 +67,7 @@ def comparisons(results: Results) -> Table:
         for each in members
         if each["corrected"]
     ]
-    return Table(
+    return ReportTable(
         "comparisons",
         "Corrected tests, which give the verdicts",
         f"The mean difference in {metric_name(results.metric)} over {results.runs} folds, by "
@@ -87,7 +87,7 @@ def _verdict_cells(test: dict[str, float], comparison: dict[str, Any]) -> dict[s
     }
 
 
-def fixed_model_tests(results: Results) -> Table:
+def fixed_model_tests(results: Results) -> ReportTable:
     pairs = {
         (each["model"], each["against"]): each
         for members in results["comparisons"].values()
@@ -106,7 +106,7 @@ def fixed_model_tests(results: Results) -> Table:
         }
         for (model, against), each in pairs.items()
     ]
-    return Table(
+    return ReportTable(
         "uncorrected_tests",
         "Bootstrap, McNemar and permutation tests",
         f"Differences in {metric_name(results.metric)}. The bootstrap and McNemar's exact test "
@@ -117,11 +117,11 @@ def fixed_model_tests(results: Results) -> Table:
     )
 
 
-def variants(results: Results) -> Table:
+def variants(results: Results) -> ReportTable:
     middle = results["classes"][1]
     others = ["accuracy", f"f1_{middle}", f"recall_{middle}", "auc", "ece", "severe_errors"]
     models = sorted(results.with_role("fusion", "learned", "unnested", "variant"))
-    return Table(
+    return ReportTable(
         "fusion_variants",
         "Fusion variants",
         "Pooled. Equal weights, and those without each branch in turn; the fixed fusion; the "
@@ -134,7 +134,7 @@ def variants(results: Results) -> Table:
     )
 
 
-def subgroups(results: Results) -> Table:
+def subgroups(results: Results) -> ReportTable:
     published, classes = published_subgroups(results), " / ".join(results["classes"])
     models = list(dict.fromkeys(results.shortlist(5) + ["xgboost"] * bool(published)))
     rows = []
@@ -146,7 +146,7 @@ def subgroups(results: Results) -> Table:
         if published:
             row["Paper: xgboost"] = number(published.get(each["by"], {}).get(each["group"]))
         rows.append(row)
-    return Table(
+    return ReportTable(
         "subgroups",
         "Each subgroup's size and scores",
         f"Pooled {metric_name(results.metric)}. Groups of fewer than "
@@ -158,7 +158,7 @@ def subgroups(results: Results) -> Table:
     )
 
 
-def conversion(results: Results) -> Table:
+def conversion(results: Results) -> ReportTable:
     classes = results["classes"]
     rows = [
         {"Model": model, "Outcome": each["outcome"], "People": str(each["people"])}
@@ -169,7 +169,7 @@ def conversion(results: Results) -> Table:
         for model in results.shortlist(3)
         for each in results["conversion"]
     ]
-    return Table(
+    return ReportTable(
         "conversion",
         f"People with {classes[1]}, by their later diagnosis",
         f"{optimism.pooled_visits(results) or FIRST_VISIT} Groups of fewer than "
@@ -178,7 +178,7 @@ def conversion(results: Results) -> Table:
     )
 
 
-def panel(results: Results, model: str) -> Table:
+def panel(results: Results, model: str) -> ReportTable:
     scores = results["models"][model]
     rows = [
         {
@@ -191,10 +191,10 @@ def panel(results: Results, model: str) -> Table:
         }
         for metric, value in scores["pooled"].items()
     ]
-    return Table("panel", model, "", rows)
+    return ReportTable("panel", model, "", rows)
 
 
-def all_metrics(results: Results) -> Table:
+def all_metrics(results: Results) -> ReportTable:
     """Every panel as plain numbers, for further work."""
     rows = [
         {
@@ -210,4 +210,4 @@ def all_metrics(results: Results) -> Table:
         for model, scores in results["models"].items()
         for metric, value in scores["pooled"].items()
     ]
-    return Table("all_metrics", "", "", rows)
+    return ReportTable("all_metrics", "", "", rows)

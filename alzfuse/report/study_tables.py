@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
-from alzfuse.analysis.rounding import MIN_PEOPLE
+from alzfuse.evaluation.rounding import MIN_PEOPLE
 from alzfuse.fusion.settings import SUPERLEARNER
 from alzfuse.report.results import Results
-from alzfuse.report.table import Table
+from alzfuse.report.table import ReportTable
 from alzfuse.report.words import MACRO, capital, heading, number, region_name, spread
 
 MEASURES = {
@@ -20,10 +20,10 @@ MEASURES = {
     "nwbv": "nWBV",
     "asf": "ASF",
 }
-SOURCES = {"pet": "PET", "plasma": "plasma", "average": "their average", "meta": "meta-model"}
+STAGE_INPUTS = {"pet": "PET", "plasma": "plasma", "average": "their average", "meta": "meta-model"}
 
 
-def flow(results: Results) -> Table:
+def flow(results: Results) -> ReportTable:
     rows, left = [], results.cohort.get("subjects_found", 0)
     for reason, step in results.cohort.get("excluded", {}).items():
         left -= step["subjects"]
@@ -33,7 +33,7 @@ def flow(results: Results) -> Table:
             | {f"Of them {name}": str(people) for name, people in step["classes"].items()}
             | {"Remaining": str(left)}
         )
-    return Table(
+    return ReportTable(
         "flow",
         "Who was left out",
         "A person counts once, under the reason that took their last visit.",
@@ -41,7 +41,7 @@ def flow(results: Results) -> Table:
     )
 
 
-def cohort(results: Results) -> Table:
+def cohort(results: Results) -> ReportTable:
     groups = [*results["classes"], "All people"]
     counts, measures = results["cohort"]["counts"], results["cohort"]["measures"]
     cells = {"People": [*map(str, counts["people"]), ""]}
@@ -55,7 +55,7 @@ def cohort(results: Results) -> Table:
         ]
     columns = [*groups, "Missing"] if measures else groups
     described = "CDR and MMSE only describe the cohort: no model reads them."
-    return Table(
+    return ReportTable(
         "cohort",
         "The cohort",
         "Counts"
@@ -76,7 +76,7 @@ def _spread(figures: Mapping[str, float | None]) -> str:
     return spread(figures["mean"], figures["sd"], max(0, -int(step.as_tuple().exponent)))
 
 
-def superlearner_weights(results: Results) -> Table:
+def superlearner_weights(results: Results) -> ReportTable:
     rows = [
         {
             "Repeat": str(choice["repeat"] + 1),
@@ -95,7 +95,7 @@ def superlearner_weights(results: Results) -> Table:
             strict=True,
         )
     ]
-    return Table(
+    return ReportTable(
         "superlearner_weights",
         "The superlearner's weights in each fold",
         "One row where the fold chose global weights, and a row per class where it chose classwise "
@@ -104,17 +104,17 @@ def superlearner_weights(results: Results) -> Table:
     )
 
 
-def stages(results: Results) -> Table:
+def stages(results: Results) -> ReportTable:
     first, last = results["classes"][0], results["classes"][-1]
     questions = {1: f"Stage 1: {first} or not", 2: f"Stage 2: {last} or not"}
     metrics = ("accuracy", "balanced_accuracy", "f1", "recall", "auc")
     rows = [
-        {"Model": model, "Stage": questions[each["stage"]], "Source": SOURCES[each["source"]]}
+        {"Model": model, "Stage": questions[each["stage"]], "Source": STAGE_INPUTS[each["source"]]}
         | {heading(metric): number(each[metric]) for metric in metrics}
         for model, found in results["stages"].items()
         for each in found
     ]
-    return Table(
+    return ReportTable(
         "stages",
         "The hierarchical model, stage by stage",
         "Means over folds, on all held-out people. The later stage of disease is the positive "
@@ -123,7 +123,7 @@ def stages(results: Results) -> Table:
     )
 
 
-def regions(results: Results) -> Table:
+def regions(results: Results) -> ReportTable:
     rows = [
         {
             "Region": region_name(each["region"]) + " (macro)" * each["region"].startswith(MACRO),
@@ -135,7 +135,7 @@ def regions(results: Results) -> Table:
         for each in found
         if each["folds"] > 1
     ]
-    return Table(
+    return ReportTable(
         "regions",
         "How often each region was selected",
         "A region counts in a fold if any of its features was kept. Those kept once are left out.",
@@ -143,7 +143,7 @@ def regions(results: Results) -> Table:
     )
 
 
-def suvr(results: Results) -> Table:
+def suvr(results: Results) -> ReportTable:
     rows = []
     if found := results["suvr"]:
         low, high = map(number, found["limits"])
@@ -151,7 +151,7 @@ def suvr(results: Results) -> Table:
         row |= {"Slope": number(found["slope"]), "Intercept": number(found["intercept"])}
         row |= {"Mean difference": number(found["bias"]), "Limits of agreement": f"[{low}, {high}]"}
         rows.append(row)
-    return Table(
+    return ReportTable(
         "suvr",
         "Our meta-temporal SUVR against UC Berkeley's",
         "The line gives ours from theirs, and differences are ours minus theirs. Our regions come "

@@ -32,7 +32,7 @@ FORMULA = re.compile(r"\s*[=+@]|\s*-(?![\d.]+$)")
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     name: str
     title: str
     caption: str

@@ -5,7 +5,7 @@ from matplotlib.ticker import MaxNLocator
 
 from alzfuse.report.drawing import PALETTE, WIDTH, Chart, short
 from alzfuse.report.results import Results
-from alzfuse.report.table import Table
+from alzfuse.report.table import ReportTable
 from alzfuse.report.words import listed
 
 COLUMNS = 4
@@ -23,7 +23,7 @@ def one_class_notes(results: Results) -> list[str]:
     ]
 
 
-def one_class_folds(results: Results) -> Table:
+def one_class_folds(results: Results) -> ReportTable:
     rows = [
         {"Model": model, "Repeat": str(each["repeat"]), "Fold": str(each["fold"])}
         | {"Everyone was called": each["called"]}
@@ -31,7 +31,7 @@ def one_class_folds(results: Results) -> Table:
         for each in found
     ]
     caption = "The model learned nothing there, or too little to outweigh the largest class."
-    return Table("one_class_folds", "Folds that predict one class", caption, rows)
+    return ReportTable("one_class_folds", "Folds that predict one class", caption, rows)
 
 
 def training_chart(results: Results) -> Chart | None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from alzfuse.report.drawing import INK, MUTED, PALETTE, Chart, panels
 from alzfuse.report.results import Results
-from alzfuse.report.table import Table
+from alzfuse.report.table import ReportTable
 from alzfuse.report.words import capital, number
 
 Figures = Mapping[str, Any]
@@ -32,7 +32,7 @@ def _source(results: Results) -> str:
     return "the study that made the model" if results.external else "the other folds"
 
 
-def sets(results: Results) -> Table:
+def sets(results: Results) -> ReportTable:
     rows = [
         {
             "Data used": name,
@@ -49,7 +49,7 @@ def sets(results: Results) -> Table:
         " A row without PET or plasma withholds it from everyone, and uses the branches that can "
         "still run."
     )
-    return Table(
+    return ReportTable(
         "conformal_sets",
         "Conformal sets",
         f"A set lists the classes that cannot be ruled out, and should hold the true one for "
@@ -61,7 +61,7 @@ def sets(results: Results) -> Table:
     )
 
 
-def calibration(results: Results) -> Table:
+def calibration(results: Results) -> ReportTable:
     rows = [
         {
             "Data used": name,
@@ -81,7 +81,7 @@ def calibration(results: Results) -> Table:
         for name, each in _groups(results).items()
     ]
     first, *_, last = results["classes"]
-    return Table(
+    return ReportTable(
         "calibration_and_severity",
         "Calibration and severity",
         f"Calibration fits a temperature and class biases on {_source(results)}. Severity is the "

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from alzfuse.analysis.roles import IMAGES
+from alzfuse.evaluation.roles import IMAGES
 from alzfuse.uncertainty.patterns import SOURCES
 
 MISSING = "–"

@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from scipy.ndimage import distance_transform_edt, gaussian_filter
 
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.anatomy.tissue import tissue_fractions
 from alzfuse.imaging.resample import regrid, resample, sample
-from alzfuse.imaging.tissue import tissue_fractions
 from alzfuse.imaging.volume import Volume
 from alzfuse.simulate.scanner import empty_grid, smooth_noise
 
@@ -43,7 +43,7 @@ def _layout() -> Layout:
     grid = empty_grid(CENTRE, (104, 124, 112), MM)
 
     def shrink(data: np.ndarray, fwhm: float = 0) -> np.ndarray:
-        return resample(regrid(atlas.template.holding(data), MM, fwhm), grid).data
+        return resample(regrid(atlas.template.with_data(data), MM, fwhm), grid).data
 
     brain = np.stack([shrink(part) for part in tissue_fractions(atlas.template.data)])
     outside = 1 - shrink(atlas.brain)
@@ -98,6 +98,6 @@ def build_head(anatomy_seed: int, atrophy: float, tau: float) -> tuple[Volume, V
     warp = np.stack([1.2 * smooth_noise(random, shape, 8) for _ in range(3)], axis=-1)
     points = layout.grid.points(np.ones(shape, bool)) + warp.reshape(-1, 3)
     first, second = (
-        sample(layout.grid.holding(each), points).reshape(shape) for each in (t1, uptake)
+        sample(layout.grid.with_data(each), points).reshape(shape) for each in (t1, uptake)
     )
-    return layout.grid.holding(first), layout.grid.holding(second)
+    return layout.grid.with_data(first), layout.grid.with_data(second)

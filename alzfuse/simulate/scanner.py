@@ -37,7 +37,7 @@ def acquire_t1(head: Volume, grid: Volume, random: np.random.Generator) -> Volum
     """`head` has white matter near one."""
     signal = resample(head, grid).data * np.exp(0.08 * smooth_noise(random, grid.data.shape, 3))
     real, imaginary = 0.015 * random.standard_normal((2, *signal.shape), np.float32)
-    return grid.holding(np.hypot(signal + real, imaginary))
+    return grid.with_data(np.hypot(signal + real, imaginary))
 
 
 def acquire_pet(
@@ -48,4 +48,4 @@ def acquire_pet(
     grain = random.standard_normal(signal.shape, np.float32)
     grain = gaussian_filter(grain, 4 * SIGMA_PER_FWHM / grid.spacing)
     grain *= noise / grain.std() * np.sqrt(np.maximum(signal, 0) + 0.02)
-    return grid.holding(np.abs(signal + grain))
+    return grid.with_data(np.abs(signal + grain))

@@ -8,9 +8,9 @@ import pandas as pd
 from pydantic import Field
 
 from alzfuse.core.settings import Settings
+from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.fusion.settings import FUSION
-from alzfuse.scores.aligned import Aligned
-from alzfuse.scores.selection import MCI
+from alzfuse.papers.selection import MCI
 from alzfuse.uncertainty.conformal import FoldScores, coarsen, p_values, prediction_sets, set_name
 from alzfuse.uncertainty.operating import decide, middle_margin
 from alzfuse.uncertainty.scaling import fit_scaling, scale
@@ -64,12 +64,12 @@ class Calibration(Settings):
     margins: tuple[float, ...]
 
     @classmethod
-    def fit(cls, fusion: Aligned, people: np.ndarray) -> "Calibration":
+    def fit(cls, fusion: OutOfFold, people: np.ndarray) -> "Calibration":
         """From the people for whom the mask is true. A fold without any keeps its place."""
         fused, labels = fusion.probabilities[FUSION][:, people], fusion.labels[people]
         scaling = fit_scaling(fused, labels).round(9)
         scaled, folds = scale(fused, scaling), []
-        for index, repeat in enumerate(fusion.places["repeat"].unique()):
+        for index, repeat in enumerate(fusion.splits["repeat"].unique()):
             for fold in np.unique(fusion.folds[index]):
                 held = fusion.folds[index, people] == fold
                 folds.append(

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.fusion.settings import FUSION, FusionSettings
-from alzfuse.scores.aligned import Aligned
 from alzfuse.uncertainty.calibration import Assessment, Calibration, spread
 from alzfuse.uncertainty.patterns import Pattern, Reads, all_patterns, pattern_for
 from alzfuse.uncertainty.quality import quality
@@ -19,8 +19,8 @@ from alzfuse.uncertainty.settings import UncertaintySettings
 class HeldOut:
     """The branches' predictions as they were, and with everyone's plasma masked."""
 
-    branches: Aligned
-    no_plasma: Aligned
+    branches: OutOfFold
+    no_plasma: OutOfFold
     has_plasma: np.ndarray
     reads: Reads
     fusion: FusionSettings
@@ -32,7 +32,7 @@ class HeldOut:
     def patterns(self) -> list[Pattern]:
         return all_patterns(self.reads, self.weights)
 
-    def fused(self, pattern: Pattern) -> tuple[Aligned, np.ndarray]:
+    def fused(self, pattern: Pattern) -> tuple[OutOfFold, np.ndarray]:
         """The fusion under this pattern, and the people who can stand for it."""
         with_plasma = "plasma" in pattern.uses
         branches = self.branches if with_plasma else self.no_plasma
@@ -43,8 +43,10 @@ class HeldOut:
         return Calibration.fit(*self.fused(pattern))
 
 
-def cross_assess(fusion: Aligned, people: np.ndarray, settings: UncertaintySettings) -> Assessment:
-    """A row per row of `fusion.places`, from a calibration on those of `people` in other folds."""
+def cross_assess(
+    fusion: OutOfFold, people: np.ndarray, settings: UncertaintySettings
+) -> Assessment:
+    """A row per row of `fusion.splits`, from a calibration on those of `people` in other folds."""
     parts = []
     for repeat, folds in enumerate(fusion.folds):
         for fold in np.unique(folds):
@@ -76,7 +78,7 @@ def assess_study(
             figures = quality(assessed.take(rows), labels[rows], classes, mmse[rows], repeats)
             by_pattern[pattern.name] = {"weights": pattern.weights, **figures}
     assessed = Assessment.join(parts)
-    table = pd.concat([branches.places.assign(uses=own), assessed.table(classes)], axis=1)
+    table = pd.concat([branches.splits.assign(uses=own), assessed.table(classes)], axis=1)
     table["severity_sd"] = np.tile(spread(assessed.severity.reshape(repeats, -1)), repeats)
     return table, {
         "settings": settings.model_dump(),

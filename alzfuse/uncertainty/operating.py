@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alzfuse.scores.selection import AD, CN, MCI
+from alzfuse.papers.selection import AD, CN, MCI
 
 
 def middle_margin(probabilities: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from alzfuse.core.settings import Settings
+from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.fusion.fixed import branch_scores, combine
 from alzfuse.fusion.settings import Branch, SoftDecision
-from alzfuse.scores.aligned import Aligned
 
 SOURCES = {"t1": "T1", "pet": "PET", "plasma": "plasma", "table": "table measures"}
 Reads = Mapping[str, Collection[str]]
@@ -24,7 +24,7 @@ class Pattern(Settings):
     def name(self) -> str:
         return " + ".join(SOURCES[source] for source in self.uses) or "age and sex"
 
-    def fuse(self, branches: Aligned, soft: SoftDecision) -> np.ndarray:
+    def fuse(self, branches: OutOfFold, soft: SoftDecision) -> np.ndarray:
         """(repeats, n, classes)."""
         running = branches.take(list(self.weights), np.ones(len(branches.people), bool))
         return combine(branch_scores(running, soft), np.array(list(self.weights.values())))

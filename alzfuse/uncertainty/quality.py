@@ -6,13 +6,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alzfuse.scores import metrics
-from alzfuse.scores.panel import calibration_error, everyone, log_loss, mean_of_defined, one_vs_rest
-from alzfuse.scores.selection import MCI
+from alzfuse.evaluation import metrics
+from alzfuse.evaluation.panel import (
+    calibration_error,
+    everyone,
+    log_loss,
+    mean_of_defined,
+    one_vs_rest,
+)
+from alzfuse.papers.selection import MCI
 from alzfuse.uncertainty.calibration import CURVE_RECALLS, Assessment
 
 # A class's mean severity is withheld where it would say too much of one person.
-LEAST_FOR_A_MEAN = 3
+MIN_FOR_A_MEAN = 3
 
 
 def quality(
@@ -32,7 +38,7 @@ def quality(
         for name in by_repeat[0]
     }
     people = np.bincount(labels, minlength=len(classes)) // repeats
-    means["severity"][people < LEAST_FOR_A_MEAN] = np.nan
+    means["severity"][people < MIN_FOR_A_MEAN] = np.nan
     plain = {name: np.ma.masked_invalid(v.round(6)).tolist() for name, v in means.items()}
     curve = zip(CURVE_RECALLS, plain.pop("curve_recall"), plain.pop("curve_accuracy"), strict=True)
     return {

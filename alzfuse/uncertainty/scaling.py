@@ -5,7 +5,7 @@ The biases undo class-balanced training. So few parameters can be fitted on sixt
 
 import numpy as np
 
-LEAST_PROBABILITY = 1e-4
+MIN_PROBABILITY = 1e-4
 PRIOR_PRECISION = 2.0  # a pull toward changing nothing, lest a small cohort give certainties
 
 
@@ -26,7 +26,7 @@ def fit_scaling(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _design(probabilities: np.ndarray) -> np.ndarray:
-    logs = np.log(np.maximum(probabilities, LEAST_PROBABILITY))[..., None]
+    logs = np.log(np.maximum(probabilities, MIN_PROBABILITY))[..., None]
     classes = probabilities.shape[-1]
     biases = np.broadcast_to(np.eye(classes), (*probabilities.shape, classes))
     return np.concatenate([logs, biases], -1)

@@ -4,13 +4,13 @@ import pytest
 from click.testing import CliRunner
 from ruamel.yaml import YAML
 
-from alzfuse.cli import study
 from alzfuse.cli.main import commands
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
 from alzfuse.core.pool import gpu_count
 from alzfuse.core.settings import read_yaml
+from alzfuse.study import layout as study
 from stages import ingest
 from tests.cohort.downloads import ANN, BOB, DXSUM, NEW, TAU, UPENN, Adni
 

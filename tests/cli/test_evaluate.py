@@ -7,11 +7,11 @@ import pytest
 from click.testing import CliRunner
 from sklearn.metrics import f1_score, roc_auc_score
 
-from alzfuse.analysis import outside
 from alzfuse.cli.main import commands
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_text
-from tests.analysis.made_up import made_up_people, made_up_tables
+from alzfuse.evaluation import external_tables as outside
+from tests.evaluation.made_up import made_up_people, made_up_tables
 from tests.pipeline.tables import contents
 
 PEOPLE = made_up_people(60)
@@ -33,7 +33,7 @@ def run(*words):
 
 
 def read(tmp_path, *names, classes=()):
-    return outside.read_outside([tmp_path / name for name in names], classes, print)
+    return outside.read_external_tables([tmp_path / name for name in names], classes, print)
 
 
 def test_the_least_columns_give_scores_and_a_report_but_no_verdict(tmp_path):

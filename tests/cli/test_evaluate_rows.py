@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from alzfuse.analysis.outside import read_covariates, read_outside
 from alzfuse.core.errors import InputError
-from tests.analysis.made_up import made_up_people, made_up_tables
+from alzfuse.evaluation.external_tables import read_covariates, read_external_tables
+from tests.evaluation.made_up import made_up_people, made_up_tables
 
 PEOPLE = made_up_people(30).assign(subject=[str(number) for number in range(30)])
 
@@ -14,7 +14,7 @@ def read(tmp_path, *tables):
     paths, notes = [tmp_path / f"{number}.csv" for number in range(len(tables))], []
     for path, table in zip(paths, tables, strict=True):
         table.to_csv(path, index=False)
-    return read_outside(paths, (), notes.append), notes
+    return read_external_tables(paths, (), notes.append), notes
 
 
 @pytest.mark.parametrize("name", ["average", "Total", "mean", "sum"])

@@ -6,13 +6,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from alzfuse.cli import study
-from alzfuse.cli.freshness import current_pointer
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.exclusions import without_names
 from alzfuse.cohort.flow import summarise
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_text
+from alzfuse.study import layout as study
+from alzfuse.study.freshness import current_pointer
 from stages import ingest, source
 from tests.cohort.downloads import ANN, BOB, NEW, Adni
 from tests.table_study import write_table_study

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from alzfuse.cli.main import commands
-from alzfuse.cli.pipeline import pipeline_paths, preset_file, preset_names
+from alzfuse.study.template import pipeline_paths, preset_file, preset_names
 from tests.pipeline.tables import contents, start_table_study, write_download
 from tests.studies import BIN, CHECKOUT, commit, run, stages_run
 

@@ -6,13 +6,13 @@ from functools import reduce
 
 import pytest
 
-from alzfuse.cli import study
-from alzfuse.cli.params import problems
-from alzfuse.cli.pipeline import preset_file, preset_names
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_json
 from alzfuse.core.settings import read_yaml
 from alzfuse.imaging.settings import FeatureSettings
+from alzfuse.study import layout as study
+from alzfuse.study.params import problems
+from alzfuse.study.template import preset_file, preset_names
 from tests.pipeline.test_graph import STAGES
 from tests.studies import editing_params
 from tests.table_study import (
@@ -36,7 +36,7 @@ def demo(tmp_path, monkeypatch):
 def test_every_preset_is_valid_without_loading_a_heavy_library(preset, demo):
     shutil.copyfile(preset_file(preset), "params.yaml")
     script = (
-        "import sys; from alzfuse.cli.params import problems; found = problems(programs=False); "
+        "import sys; from alzfuse.study.params import problems; found = problems(programs=False); "
         "print(found, {'torch', 'sklearn', 'ants', 'xgboost'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] set()\n"

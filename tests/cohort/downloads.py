@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from alzfuse.cohort.read import survey
+from alzfuse.cohort.read import read_cohort
 from alzfuse.cohort.settings import DataSettings
 
 T1 = "Accelerated_Sagittal_MPRAGE"
@@ -38,7 +38,7 @@ class Folder:
 
     def read(self, **settings):
         data = DataSettings(format=self.format, **settings)
-        cohort, findings = survey(self.root, data, self.exclusions)
+        cohort, findings = read_cohort(self.root, data, self.exclusions)
         findings.raise_problems()
         return cohort
 
@@ -51,7 +51,9 @@ class Folder:
         return dict(zip(names, excluded["reason"], strict=True))
 
     def findings(self, **settings):
-        return survey(self.root, DataSettings(format=self.format, **settings), self.exclusions)[1]
+        return read_cohort(
+            self.root, DataSettings(format=self.format, **settings), self.exclusions
+        )[1]
 
 
 class Adni(Folder):

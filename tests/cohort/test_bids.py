@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from alzfuse.cohort.timing import frame_weights
+from alzfuse.cohort.pet.timing import frame_weights
 from alzfuse.core.errors import InputError
 from tests.cohort.downloads import Folder
 

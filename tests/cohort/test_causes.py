@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pytest
 
-from alzfuse.cohort.unfetched import UNFETCHED
 from alzfuse.core.errors import InputError
+from alzfuse.tables.unfetched import UNFETCHED
 from tests.cohort.test_bids import Bids
 from tests.cohort.test_damage import adni, bids, manifest, oasis
 

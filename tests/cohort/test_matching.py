@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alzfuse.cohort.matching import nearest, within
+from alzfuse.cohort.readers.matching import nearest, within
 
 EVENTS = st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 12)), max_size=12, unique=True)
 

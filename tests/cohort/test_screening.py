@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from alzfuse.cohort.cohort import Cohort, Description
-from alzfuse.cohort.findings import Findings
 from alzfuse.cohort.screening import screen_inputs
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.errors import InputError
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
+from alzfuse.tables.findings import Findings
 from tests.cohort.downloads import Folder
 
 SOUND = {

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from alzfuse.cohort.cohort import FrameTimes, Scan
-from alzfuse.cohort.findings import Refusal
-from alzfuse.cohort.loose import pet_at
-from alzfuse.cohort.timing import frame_weights, minutes_after_injection, retiming
+from alzfuse.cohort.pet.timing import frame_weights, minutes_after_injection, retiming
+from alzfuse.cohort.readers.single_scan import pet_at
 from alzfuse.core.errors import InputError
+from alzfuse.tables.findings import Refusal
 from tests.cohort.downloads import Adni, Folder
 
 WINDOW = {"pet_minutes": (75, 105)}

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alzfuse.cli import study
-from alzfuse.cli.inputs import load_inputs
 from alzfuse.cohort.cohort import Cohort, Description, Scan
 from alzfuse.cohort.flow import exclusion_flow
 from alzfuse.cohort.visits import without_failed
 from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import write_text
 from alzfuse.imaging.features import input_table
+from alzfuse.study import layout as study
+from alzfuse.study.inputs import load_inputs
 
 
 def cohort_of(visits, pooled=False):

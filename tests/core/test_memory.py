@@ -23,7 +23,7 @@ def test_an_item_that_lacks_memory_fails_alone(tmp_path, monkeypatch, workers):
 
 
 def test_on_dask_it_does_not_take_its_batch_with_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("alzfuse.core.cluster.MOST_BATCHES", 2)
+    monkeypatch.setattr("alzfuse.core.cluster.MAX_BATCHES", 2)
     with dask_cluster(tmp_path / "dask") as (address, _, _):
         monkeypatch.setenv("ALZFUSE_SCHEDULER", address)
         check_only_the_hungry_fail(Cache(tmp_path / "cache"))

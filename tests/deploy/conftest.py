@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from alzfuse.cli import export, study
+from alzfuse.cli import export
 from alzfuse.cli.main import commands
 from alzfuse.core.files import write_csv, write_json
+from alzfuse.study import layout as study
 from stages import features, folds, ingest, preprocess, train, uncertainty
-from tests.analysis.made_up import made_up_people
+from tests.evaluation.made_up import made_up_people
 
 PARAMS = {
     "synthetic": None,

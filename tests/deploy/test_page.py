@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from alzfuse.deploy.page import region_panels
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
 
 
 @pytest.mark.parametrize(

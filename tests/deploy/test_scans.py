@@ -17,11 +17,11 @@ from alzfuse.deploy.page import person_page
 from alzfuse.deploy.people import read_person
 from alzfuse.deploy.predictor import Predictor
 from alzfuse.deploy.scans import preprocess
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.evaluation.predictions import read_predictions
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.anatomy.t1 import T88_VOXEL_TO_MNI
 from alzfuse.imaging.resample import resample
-from alzfuse.imaging.t1 import T88_VOXEL_TO_MNI
 from alzfuse.imaging.volume import Volume
-from alzfuse.scores.table import read_predictions
 from tests.deploy.conftest import alzfuse
 from tests.studies import copy_study, editing_params
 

@@ -13,7 +13,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_csv, read_json
 from alzfuse.deploy.predictor import Predictor
 from alzfuse.deploy.reference import Profile
-from alzfuse.scores.table import read_predictions
+from alzfuse.evaluation.predictions import read_predictions
 from tests.deploy.conftest import alzfuse, table_people
 
 P = ["p_CN", "p_MCI", "p_AD"]

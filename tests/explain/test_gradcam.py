@@ -14,14 +14,14 @@ from alzfuse.explain.held_out import Case
 from alzfuse.explain.montage import choose_people
 from alzfuse.explain.occlusion import occlusion_drops
 from alzfuse.explain.settings import ExplainSettings
-from alzfuse.imaging.atlas import load_atlas
-from alzfuse.models.benchmark.slice_views import SliceView
-from alzfuse.models.contract import People, View
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.models.benchmark.slice_transforms import SliceTransform
+from alzfuse.models.contract import Dataset, InputTransform
 from alzfuse.models.networks.fitting import fresh_network
 from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.trainer import Trainer
-from alzfuse.models.networks.views import VolumeView
+from alzfuse.models.networks.transforms import VolumeTransform
 from alzfuse.models.registry import parse_model
 from tests.models.people import TRAINING, TRIFUSE, write_visit
 
@@ -53,7 +53,7 @@ CASES = {
 }
 
 
-class Lesioned(View):
+class Lesioned(InputTransform):
     """Noise, with a bright spot that grows with the stage. `place` is in shares of each side."""
 
     shape: tuple[int, ...]
@@ -82,7 +82,7 @@ def test_the_map_peaks_at_a_planted_lesion_until_the_weights_are_randomised(
     recipe, shape = CASES[name]
     model, numbers = parse_model(recipe, name), np.arange(27)
     scans = {number: (Stored(Path(str(number)), str(number)),) for number in numbers}
-    people = People(pd.DataFrame(index=numbers), {"t1": scans}, Cache(tmp_path))
+    people = Dataset(pd.DataFrame(index=numbers), {"t1": scans}, Cache(tmp_path))
     samples = Samples(
         people, [Lesioned(shape=shape, place=place)], people.values(), torch.device("cpu")
     )
@@ -132,17 +132,20 @@ class LeftHippocampus(torch.nn.Module):
 
 
 @pytest.mark.parametrize(
-    "view",
+    "transform",
     [
-        VolumeView(source="pet", shape=(91, 109, 91)),
-        VolumeView(source="pet", shape=(96, 112, 112), crop=True),
-        SliceView(source="pet", plane="coronal", count=9, size=128),
+        VolumeTransform(source="pet", shape=(91, 109, 91)),
+        VolumeTransform(source="pet", shape=(96, 112, 112), crop=True),
+        SliceTransform(source="pet", plane="coronal", count=9, size=128),
     ],
 )
-def test_occlusion_finds_the_region_that_a_network_reads(view, tmp_path):
+def test_occlusion_finds_the_region_that_a_network_reads(transform, tmp_path):
     lesion = load_atlas().mask("left_hippocampus")
     write_visit(tmp_path, lesion, strength=1)
-    geometry, images = geometry_of(view, tmp_path), torch.from_numpy(view.render(tmp_path)).float()
+    geometry, images = (
+        geometry_of(transform, tmp_path),
+        torch.from_numpy(transform.render(tmp_path)).float(),
+    )
     network = LeftHippocampus(geometry.region("left_hippocampus") > 0.99)
     case = Case("person", network, images[None], torch.zeros(1, 0), [geometry])
     regions = ["macro_hippocampus", "right_hippocampus", "macro_parietal"]

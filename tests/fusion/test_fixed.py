@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from alzfuse.core.errors import InputError
 from alzfuse.core.settings import parse_settings
+from alzfuse.evaluation.out_of_fold import align
 from alzfuse.fusion.fixed import fuse
 from alzfuse.fusion.settings import FusionSettings, StackSettings
-from alzfuse.scores.aligned import align
-from tests.analysis.made_up import BRANCHES, made_up_people, made_up_tables
+from tests.evaluation.made_up import BRANCHES, made_up_people, made_up_tables
 
 ALL = list(BRANCHES)
 

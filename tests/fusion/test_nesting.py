@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alzfuse.cli import study
 from alzfuse.cohort.folds import HELD_OUT, FoldSettings, make_folds
 from alzfuse.core.files import read_csv, read_json, write_csv
+from alzfuse.evaluation.predictions import read_predictions
 from alzfuse.models.nesting import can_nest, nested_folds
 from alzfuse.models.registry import parse_model
-from alzfuse.scores.table import read_predictions
+from alzfuse.study import layout as study
 from stages import evaluate, stack
-from tests.analysis.made_up import CLASSES
+from tests.evaluation.made_up import CLASSES
 from tests.table_study import (
     TO_FOLDS,
     TO_REPORT,

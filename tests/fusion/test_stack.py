@@ -4,15 +4,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from alzfuse.evaluation.out_of_fold import align
+from alzfuse.evaluation.panel import calibration_error, everyone
 from alzfuse.fusion.fixed import branch_scores
 from alzfuse.fusion.meta import MetaLearner, calibrate, diagnostic_features
 from alzfuse.fusion.nested import choose, inner_folds
 from alzfuse.fusion.settings import Anchor, SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
 from alzfuse.fusion.superlearner import Superlearner
-from alzfuse.scores.aligned import align
-from alzfuse.scores.panel import calibration_error, everyone
-from tests.analysis.made_up import BRANCHES, made_up_people, made_up_tables
+from tests.evaluation.made_up import BRANCHES, made_up_people, made_up_tables
 
 SMALL = StackSettings(anchors={"tabular": Anchor(tab=1)}, lambdas=(0, 1), meta_c=(0.1, 1))
 

@@ -39,8 +39,8 @@ FULL_SIZE = {
 def make_trainer(recipe, count, device, cache):
     model = parse_model(recipe, "model")
     people, labels = planted_people(count, cache)
-    views = planted_views(model)
-    samples = Samples(people, views, people.table[model.columns(people)].to_numpy(), device)
+    transforms = planted_views(model)
+    samples = Samples(people, transforms, people.table[model.columns(people)].to_numpy(), device)
     network, everyone = fresh_network(model, 3, samples, seed=0), np.ones(count, bool)
     return Trainer(network, samples, labels, everyone, make_loss(model.loss), model.training, 0)
 

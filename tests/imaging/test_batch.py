@@ -13,11 +13,13 @@ from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json
 from alzfuse.core.memory import OutOfMemoryError
-from alzfuse.imaging import ants, batch, t1, visit
-from alzfuse.imaging.atlas import load_atlas
-from alzfuse.imaging.picture import MNI_MIDDLE, SIDE
-from alzfuse.imaging.programs import run_program
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging import batch, visit
+from alzfuse.imaging.anatomy import t1
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.engines import ants
+from alzfuse.imaging.engines.programs import run_program
+from alzfuse.imaging.qc.picture import MNI_MIDDLE, SIDE
+from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import load_volume, save_volume

@@ -10,12 +10,12 @@ import pydicom
 import pytest
 from pydicom import uid
 
-from alzfuse.cohort.adni_images import Series
-from alzfuse.cohort.loose import pet_at, scan_at
+from alzfuse.cohort.readers.adni.images import Series
+from alzfuse.cohort.readers.single_scan import pet_at, scan_at
 from alzfuse.core.errors import InputError
-from alzfuse.imaging.dicom_pixels import read_pixels
-from alzfuse.imaging.dicom_slices import read_slices
-from alzfuse.imaging.reader import read_frames, read_volume
+from alzfuse.imaging.io.dicom_pixels import read_pixels
+from alzfuse.imaging.io.dicom_slices import read_slices
+from alzfuse.imaging.io.reader import read_frames, read_volume
 from alzfuse.imaging.volume import ScanError
 from alzfuse.simulate.scanner import random_pose
 from tests.imaging.dicoms import AFFINE, noise, pet_slices, t1_slices, write_enhanced, write_series

@@ -4,8 +4,8 @@ import pytest
 
 from alzfuse.core.files import write_json
 from alzfuse.deploy.scans import _quality
-from alzfuse.imaging.qc import QcSettings, judge
-from alzfuse.imaging.review import Review
+from alzfuse.imaging.qc.review import Review
+from alzfuse.imaging.qc.verdict import QcSettings, judge
 
 OTHER = ["the PET is from other minutes after injection than the study's"]
 

@@ -5,14 +5,14 @@ import pytest
 from nibabel.affines import from_matvec
 from scipy.ndimage import binary_fill_holes
 
-from alzfuse.imaging.pet import process_pet
-from alzfuse.imaging.pet_limits import PET_LIMITS
-from alzfuse.imaging.pet_measures import depth_loss
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.anatomy.t1 import process_t1
+from alzfuse.imaging.pet.process import process_pet
+from alzfuse.imaging.qc.pet_limits import PET_LIMITS
+from alzfuse.imaging.qc.pet_measures import depth_loss
+from alzfuse.imaging.qc.verdict import QcSettings, judge
+from alzfuse.imaging.registration.rigid import Anatomy, rigid_fits
 from alzfuse.imaging.resample import regrid
-from alzfuse.imaging.rigid import Anatomy, rigid_fits
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.t1 import process_t1
 from alzfuse.imaging.volume import Frame, Volume
 from alzfuse.simulate.scanner import acquire_pet
 from benchmarks import heads, tracers
@@ -52,7 +52,7 @@ def said(t1, *volumes):
 def test_only_the_mirror_image_is_flagged(head, t1, name):
     pet = scan(head, name)
     assert said(t1, pet) == ([], [])
-    mirrored = pet.holding(pet.data[::-1].copy())
+    mirrored = pet.with_data(pet.data[::-1].copy())
     assert said(t1, mirrored) == ([], ["the PET fits better with left and right swapped"])
 
 
@@ -84,7 +84,7 @@ def test_a_blank_frame_is_named_and_a_body_flagged(head, t1):
     body = np.repeat(pet.data[:, :, 30:31], 300, axis=2)
     lowered = pet.affine @ from_matvec(np.eye(3), [0, 0, -270])
     whole = Volume(np.concatenate([body, pet.data[:, :, 30:]], axis=2), lowered)
-    assert said(t1, whole, whole.holding(0 * whole.data)) == (
+    assert said(t1, whole, whole.with_data(0 * whole.data)) == (
         [],
         ["the PET covers the body too", "a blank PET frame was left out (number 2)"],
     )
@@ -96,7 +96,7 @@ def test_a_real_pet_passes_until_its_correction_is_undone(real_data, t1):
     pet = heads.read_volume(real_data / "pet/florbetapir.nii.gz")
     smooth = regrid(pet, 2, 6).data
     body = binary_fill_holes(smooth > 0.08 * np.quantile(smooth, 0.99), np.ones((3, 3, 1)))
-    uncorrected = tracers.uncorrected(pet, pet.holding(body.astype(np.float32)))
+    uncorrected = tracers.uncorrected(pet, pet.with_data(body.astype(np.float32)))
     anatomy = Anatomy(t1.head, t1.brain)
     sound, faulty = (
         depth_loss(each.moved(next(rigid_fits(each, anatomy))), anatomy, t1.to_mni)

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from alzfuse.cohort.cohort import Scan
-from alzfuse.cohort.loose import pet_at, scan_at
+from alzfuse.cohort.readers.single_scan import pet_at, scan_at
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_json
-from alzfuse.imaging.reader import check_header, read_frames, read_volume
+from alzfuse.imaging.io.reader import check_header, read_frames, read_volume
 from alzfuse.imaging.volume import ScanError, Volume, load_volume, save_volume
 from alzfuse.simulate.scanner import random_pose
 

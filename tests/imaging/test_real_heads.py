@@ -5,13 +5,13 @@ import pytest
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial.transform import Rotation
 
-from alzfuse.imaging.pet import process_pet
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.anatomy.t1 import process_t1
+from alzfuse.imaging.pet.process import process_pet
+from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.regions import region_features
+from alzfuse.imaging.registration.solver import about
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.solver import about
-from alzfuse.imaging.t1 import process_t1
 from alzfuse.imaging.volume import Frame, bounding_box
 from alzfuse.simulate.scanner import empty_grid
 from benchmarks import heads
@@ -36,7 +36,7 @@ def problems(result):
 
 
 def turned(t1, labels, axis):
-    centre = labels.holding(labels.data > 0).centre_of_mass()
+    centre = labels.with_data(labels.data > 0).centre_of_mass()
     move = about(centre, Rotation.from_euler(axis, 25, degrees=True).as_matrix(), np.full(3, 87))
     return resample(t1.moved(move), empty_grid(centre + 87, (110, 130, 130), 2)), move
 
@@ -44,7 +44,7 @@ def turned(t1, labels, axis):
 def large_ventricles(t1, labels):
     ventricles = np.isin(labels.data, (51, 52))
     widened = distance_transform_edt(~ventricles, sampling=2) < 7
-    return t1.holding(np.where(widened, np.median(t1.data[ventricles]), t1.data)), np.eye(4)
+    return t1.with_data(np.where(widened, np.median(t1.data[ventricles]), t1.data)), np.eye(4)
 
 
 def without_crown(t1, labels):
@@ -56,9 +56,9 @@ AWKWARD = {
     "tilted": lambda t1, labels: turned(t1, labels, "y"),
     "large ventricles": large_ventricles,
     "cropped": without_crown,
-    "stripped": lambda t1, labels: (t1.holding(t1.data * (labels.data > 0)), np.eye(4)),
+    "stripped": lambda t1, labels: (t1.with_data(t1.data * (labels.data > 0)), np.eye(4)),
     "biased": lambda t1, labels: (heads.with_bias(t1, 0), np.eye(4)),
-    "faint": lambda t1, labels: (t1.holding(t1.data * np.float32(1e-9)), np.eye(4)),
+    "faint": lambda t1, labels: (t1.with_data(t1.data * np.float32(1e-9)), np.eye(4)),
 }
 
 
@@ -89,7 +89,7 @@ def test_a_t1_without_its_cerebellum_is_flagged(head):
 
 @pytest.mark.slow
 def test_noise_is_flagged_after_every_retry(head, plain):
-    noise = head.t1().holding(np.random.default_rng(0).random(head.t1().data.shape, np.float32))
+    noise = head.t1().with_data(np.random.default_rng(0).random(head.t1().data.shape, np.float32))
     assert problems(process_t1(noise, DEFAULTS))
     assert problems(process_pet([Frame(noise)], plain, DEFAULTS))
 

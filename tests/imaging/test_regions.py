@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.anatomy.tissue import tissue_fractions
 from alzfuse.imaging.regions import INTENSITY, TABLE_7, WholeBrain, region_features, table_7
-from alzfuse.imaging.tissue import tissue_fractions
 
 
 @pytest.fixture(scope="module")

@@ -8,17 +8,17 @@ from nibabel.affines import from_matvec
 from scipy.spatial.transform import Rotation
 from scipy.stats import variation
 
-from alzfuse.imaging import ants, fsl, synthstrip
-from alzfuse.imaging.affine import alignment
-from alzfuse.imaging.agreement import Agreement
-from alzfuse.imaging.align import align_to_t1, align_to_template
-from alzfuse.imaging.atlas import load_atlas
-from alzfuse.imaging.frames import average_frames
-from alzfuse.imaging.pet_measures import stripes
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.engines import ants, fsl, synthstrip
+from alzfuse.imaging.pet.frames import average_frames
+from alzfuse.imaging.qc.pet_measures import stripes
+from alzfuse.imaging.qc.verdict import QcSettings, judge
+from alzfuse.imaging.registration.affine import alignment
+from alzfuse.imaging.registration.align import align_to_t1, align_to_template
+from alzfuse.imaging.registration.mutual_information import MutualInformation
+from alzfuse.imaging.registration.rigid import Anatomy
+from alzfuse.imaging.registration.solver import displacement
 from alzfuse.imaging.resample import regrid, resample, sample
-from alzfuse.imaging.rigid import Anatomy
-from alzfuse.imaging.solver import displacement
 from alzfuse.imaging.volume import Frame, Volume, move_points, save_volume
 from alzfuse.simulate.head import CENTRE, build_head
 from alzfuse.simulate.scanner import acquire_pet, empty_grid, random_pose
@@ -44,8 +44,8 @@ def moved_template(transform, mm=2):
 def head():
     t1, uptake = build_head(anatomy_seed=3, atrophy=1.5, tau=2)
     t1, atlas = regrid(t1, 1), load_atlas()
-    mask = resample(atlas.template.holding(atlas.brain), t1, nearest=True).data
-    return t1, uptake, Anatomy(t1, t1.holding(t1.data * mask))
+    mask = resample(atlas.template.with_data(atlas.brain), t1, nearest=True).data
+    return t1, uptake, Anatomy(t1, t1.with_data(t1.data * mask))
 
 
 def scan(uptake, pose, seed=0, noise=0.08):
@@ -57,7 +57,7 @@ def test_interpolation_is_exact_for_a_ramp_through_any_grid():
     pose = random_pose(np.random.default_rng(0), 25, 5)
     grid = Volume(np.zeros((30, 40, 20)), pose @ from_matvec(np.diag([2, 1.2, 3]), [-30, -24, -30]))
     slope, points = np.array([1, -2, 0.5]), np.random.default_rng(1).uniform(-5, 5, (50, 3))
-    ramp = grid.holding((grid.points(grid.data == 0) @ slope).reshape(grid.data.shape))
+    ramp = grid.with_data((grid.points(grid.data == 0) @ slope).reshape(grid.data.shape))
     for volume in (ramp, regrid(ramp, 1), resample(ramp, empty_grid(np.zeros(3), (9, 10, 11), 2))):
         assert sample(volume, points) == pytest.approx(points @ slope, abs=1e-3)
     assert sample(ramp, np.array([[500.0, 0, 0]])) == [0]
@@ -85,8 +85,8 @@ def test_the_rigid_fit_recovers_its_pose_at_any_scale(head, seed, gain):
     _, uptake, anatomy = head
     pose = random_pose(np.random.default_rng(seed), 25, 87)
     pet = scan(uptake, pose, seed)
-    pet = pet.holding(pet.data * np.float32(gain))
-    fit = align_to_t1(pet, anatomy, Agreement(pet, anatomy), "torch")
+    pet = pet.with_data(pet.data * np.float32(gain))
+    fit = align_to_t1(pet, anatomy, MutualInformation(pet, anatomy), "torch")
     assert fit.by == "torch"
     assert error_mm(fit.matrix, np.linalg.inv(pose)) < 0.6
 
@@ -94,7 +94,7 @@ def test_the_rigid_fit_recovers_its_pose_at_any_scale(head, seed, gain):
 @pytest.mark.parametrize("shift", [*np.eye(3) * 10, *np.eye(3) * -10, np.full(3, 5.8)])
 def test_ten_millimetres_off_is_flagged(head, shift):
     _, uptake, anatomy = head
-    agreement, brain = Agreement(scan(uptake, np.eye(4)), anatomy), anatomy.brain
+    agreement, brain = MutualInformation(scan(uptake, np.eye(4)), anatomy), anatomy.brain
     for matrix, count in ((np.eye(4), 0), (from_matvec(np.eye(3), shift), 2)):
         numbers = {
             "pet_peak": agreement.peak(matrix),
@@ -107,7 +107,9 @@ def test_frames_are_realigned_and_weighted_by_duration(head):
     _, uptake, _ = head
     still = scan(uptake, np.eye(4), noise=0)
     moved = resample(still.moved(from_matvec(np.eye(3), [5.2, 0, 0])), still)
-    mean, motion, _ = average_frames([Frame(still, 300), Frame(moved.holding(2 * moved.data), 100)])
+    mean, motion, _ = average_frames(
+        [Frame(still, 300), Frame(moved.with_data(2 * moved.data), 100)]
+    )
     assert motion == pytest.approx(5.2, abs=0.2)
     assert np.abs(mean.data - 1.25 * still.data)[5:-5].max() < 0.05
 
@@ -149,11 +151,13 @@ def test_a_planted_bias_field_is_removed_as_well_as_by_n4s_defaults(head, estima
 
     brain = head[2].brain
     mask, white = brain.data > 0, brain.data > 0.97
-    biased = brain.holding(brain.data * np.linspace(0.7, 1.3, len(mask), dtype="f4")[:, None, None])
+    biased = brain.with_data(
+        brain.data * np.linspace(0.7, 1.3, len(mask), dtype="f4")[:, None, None]
+    )
     field = resample(estimate(biased, mask), brain, where=white).data[white]
     half = regrid(biased, 2)
-    images = (ants.to_ants(each) for each in (half, half.holding(half.data > 0.05)))
-    stock = half.holding(n4_bias_field_correction(*images, return_bias_field=True).numpy())
+    images = (ants.to_ants(each) for each in (half, half.with_data(half.data > 0.05)))
+    stock = half.with_data(n4_bias_field_correction(*images, return_bias_field=True).numpy())
     before, ours, theirs = (
         variation(biased.data[white] / each)
         for each in (1, field, resample(stock, brain, where=white).data[white])

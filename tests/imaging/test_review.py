@@ -5,12 +5,12 @@ import pytest
 from alzfuse.cohort.cohort import Cohort, Description, Scan
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
+from alzfuse.imaging.anatomy.t1 import T88_VOXEL_TO_MNI, place_t88
 from alzfuse.imaging.batch import preprocess_cohort
-from alzfuse.imaging.losses import Losses
-from alzfuse.imaging.qc import QcSettings, judge
-from alzfuse.imaging.review import Review
+from alzfuse.imaging.qc.losses import Losses
+from alzfuse.imaging.qc.review import Review
+from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.t1 import T88_VOXEL_TO_MNI, place_t88
 from alzfuse.imaging.volume import Volume
 
 

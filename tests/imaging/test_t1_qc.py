@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.ndimage import distance_transform_edt, rotate
 
-from alzfuse.imaging.affine import alignment
-from alzfuse.imaging.artefacts import artefact_measures
-from alzfuse.imaging.measures import mask_excess, tissue_measures
-from alzfuse.imaging.qc import QcSettings, judge
+from alzfuse.imaging.anatomy.t1 import process_t1
+from alzfuse.imaging.qc.artefacts import artefact_measures
+from alzfuse.imaging.qc.t1_measures import mask_excess, tissue_measures
+from alzfuse.imaging.qc.verdict import QcSettings, judge
+from alzfuse.imaging.registration.affine import alignment
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.t1 import process_t1
 from alzfuse.imaging.volume import Volume
 from alzfuse.simulate.scanner import empty_grid
 from benchmarks import heads, patients, qc
@@ -41,7 +41,7 @@ def atrophied(head):
 @pytest.mark.parametrize(("mm", "expected"), [(2, 0.05), (1, 0.05), (0.64, 0.05 * 0.64**1.5)])
 def test_noise_is_its_sd_at_a_millimetre_or_more_and_is_no_ghost(mm, expected):
     grid = empty_grid(np.array([0, -48, -36]), (int(90 / mm),) * 3, mm)
-    noisy = patients.with_noise(grid.holding(grid.data + 700), 35, seed=0)
+    noisy = patients.with_noise(grid.with_data(grid.data + 700), 35, seed=0)
     measured = artefact_measures(noisy, np.eye(4))
     assert measured["t1_noise"] == pytest.approx(expected, rel=0.06)
     assert measured["t1_ghosting"] < 0.015
@@ -49,7 +49,7 @@ def test_noise_is_its_sd_at_a_millimetre_or_more_and_is_no_ghost(mm, expected):
 
 def test_a_scan_without_a_cerebellum_has_no_such_measures():
     grid = empty_grid(np.array([0, 0, 80]), (60, 60, 40), 2)
-    assert artefact_measures(grid.holding(grid.data + 1), np.eye(4)) == {}
+    assert artefact_measures(grid.with_data(grid.data + 1), np.eye(4)) == {}
 
 
 def test_large_ventricles_cost_no_retry_and_leave_the_measures_alone(healthy, atrophied):
@@ -75,7 +75,7 @@ def test_air_that_is_full_of_noise_is_no_fault(head):
     t1, white = head.t1(), patients.white_level(head)
     air = (t1.data < 0.15 * white) & (head.labels().data == 0)
     noise = np.random.default_rng(0).random(air.shape, np.float32) * np.float32(1.3 * white)
-    assert problems(process_t1(t1.holding(np.where(air, noise, t1.data)), DEFAULTS).numbers) == []
+    assert problems(process_t1(t1.with_data(np.where(air, noise, t1.data)), DEFAULTS).numbers) == []
 
 
 def test_a_mask_that_takes_in_the_scalp_is_measured(healthy):
@@ -97,7 +97,9 @@ def test_dark_white_matter_and_missing_slices_are_faults_in_any_brain(brain, hea
     flair = t1.mni.data * np.where(np.isin(labels, head.scheme.white), np.float32(0.6), 1)
     gapped = t1.mni.data.copy()
     gapped[..., 90:100] = 0
-    assert [problems(tissue_measures(t1.mni.holding(x), t1.mask_mni)) for x in (flair, gapped)] == [
+    assert [
+        problems(tissue_measures(t1.mni.with_data(x), t1.mask_mni)) for x in (flair, gapped)
+    ] == [
         ["the brain does not have a T1's contrast"],
         ["the T1 has no values in part of the brain"],
     ]
@@ -106,6 +108,6 @@ def test_dark_white_matter_and_missing_slices_are_faults_in_any_brain(brain, hea
 @pytest.mark.slow
 def test_a_mask_that_leaks_in_a_large_field_of_view_is_drawn_again(head, healthy):
     t1 = head.t1()
-    numbers = process_t1(t1.holding(rotate(t1.data, 30, (1, 2), order=1)), DEFAULTS).numbers
+    numbers = process_t1(t1.with_data(rotate(t1.data, 30, (1, 2), order=1)), DEFAULTS).numbers
     assert problems(numbers) == []
     assert numbers["brain_ml"] == pytest.approx(healthy.numbers["brain_ml"], rel=0.03)

@@ -7,9 +7,9 @@ from alzfuse.cohort.folds import FoldSettings, make_folds
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import file_digest, write_json
 from alzfuse.core.keys import Stored
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.volume import save_volume
-from alzfuse.models.contract import People
+from alzfuse.models.contract import Dataset
 
 CLASSES = ("CN", "MCI", "AD")
 COUNT = 36
@@ -105,7 +105,7 @@ def write_visit(folder, lesion, strength, gain=1.0):
     stored = {}
     for modality, image in images.items():
         file = folder / f"{modality}_mni.nii.gz"
-        save_volume(file, template.holding((gain * image).astype(np.float32)))
+        save_volume(file, template.with_data((gain * image).astype(np.float32)))
         stored[modality] = Stored(folder, file_digest(file))
     return stored
 
@@ -132,7 +132,7 @@ def make_inputs(root):
         visit: pool[3 * stages[subjects.get_loc(subject)] + random.integers(3)]
         for visit, subject in visits["subject"].items()
     }
-    people = People.of(table.astype(float), visits, stored, Cache(root / "cache"))
+    people = Dataset.of(table.astype(float), visits, stored, Cache(root / "cache"))
     labels = pd.Series(np.array(CLASSES)[stages], subjects)
     facts = pd.DataFrame({"subject": subjects, "label": labels.to_numpy(), "age": 70})
     return people, labels, CLASSES, make_folds(facts, FoldSettings(k=3, inner=3))

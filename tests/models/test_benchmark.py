@@ -7,14 +7,14 @@ import torch
 from safetensors.torch import save_file
 
 from alzfuse.core.errors import InputError
+from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.models.benchmark.backbones import make_backbone
 from alzfuse.models.benchmark.slice_models import credible_share
 from alzfuse.models.benchmark.slice_network import GatedFusion
-from alzfuse.models.benchmark.slice_views import SliceView
-from alzfuse.models.contract import Training
+from alzfuse.models.benchmark.slice_transforms import SliceTransform
+from alzfuse.models.contract import TrainingSet
 from alzfuse.models.registry import parse_model
 from alzfuse.models.tabular.logistic import Logistic
-from alzfuse.scores.metrics import macro_auc
 from benchmarks.planted import PlantedView, planted_people
 from tests.models.people import RECIPES, TRIFUSE, ball, write_visit
 from tests.models.test_contract import first_fold
@@ -97,11 +97,13 @@ def test_the_gate_follows_the_papers_equation():
 def test_with_noise_for_images_a_network_does_as_well_as_its_table(name, tmp_path):
     people, labels = planted_people(198 + 300, tmp_path)
     people.table["age"] += 0.6 * labels
-    training = Training(people.take(np.arange(198)), labels[:198], np.arange(198) // 3 % 5, seed=0)
+    training = TrainingSet(
+        people.take(np.arange(198)), labels[:198], np.arange(198) // 3 % 5, seed=0
+    )
     new = people.take(np.arange(198, len(labels)))
 
     class OnNoise(type(parse_model({"model": name}, name))):
-        def views(self):
+        def transforms(self):
             return [NoiseView(shape=(1, 32, 32))]
 
     small = {"backbone": "test_convnext", "pretrained": False, "planes": ["axial"], "slices": 1}
@@ -123,7 +125,7 @@ def test_an_improvement_counts_by_how_far_it_clears_its_standard_error():
 
 def test_the_papers_inputs_and_recipe_are_the_defaults():
     trifuse = parse_model({"model": "trifuse", "training": {"epochs": 1}}, "trifuse")
-    assert [(v.plane, v.count, v.size) for v in trifuse.views()] == [
+    assert [(v.plane, v.count, v.size) for v in trifuse.transforms()] == [
         (plane, 9, 224) for plane in ("axial", "coronal", "sagittal")
     ]
     assert (trifuse.loss.gamma, trifuse.loss.smoothing) == (2, 0.05)
@@ -158,13 +160,13 @@ def test_ablations_share_their_embeddings():
     full, axial = (
         parse_model(RECIPES[name] | {"frozen": True}, name) for name in ("trifuse", "trifuse_axial")
     )
-    assert set(axial.views()) < set(full.views())
+    assert set(axial.transforms()) < set(full.transforms())
 
 
 def test_slices_run_from_30_to_70_percent_of_the_brain(tmp_path):
     """The template's brain spans -72 to 82 mm upward, so the lowest slice is at -26 mm."""
     write_visit(tmp_path, ball((0, -30, -26), 4), strength=2)
-    slices = SliceView(source="pet", plane="axial", count=9, size=224).render(tmp_path)
+    slices = SliceTransform(source="pet", plane="axial", count=9, size=224).render(tmp_path)
     assert np.flatnonzero(slices.max((1, 2)) > 1).tolist() == [0]
 
 

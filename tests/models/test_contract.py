@@ -8,10 +8,10 @@ import pytest
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
+from alzfuse.evaluation.metrics import macro_auc
+from alzfuse.evaluation.predictions import class_numbers, probabilities_of
 from alzfuse.models.crossval import collect_predictions, cross_validate, fold_tasks, narrow
 from alzfuse.models.registry import MODELS, parse_model
-from alzfuse.scores.metrics import macro_auc
-from alzfuse.scores.table import class_numbers, probabilities_of
 from tests.models.people import RECIPES
 
 every_model = pytest.mark.parametrize("name", RECIPES)

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from alzfuse.core.files import read_json
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.anatomy.t1 import T88_VOXEL_TO_MNI
 from alzfuse.imaging.resample import resample
-from alzfuse.imaging.t1 import T88_VOXEL_TO_MNI
 from alzfuse.imaging.volume import Volume
 from alzfuse.simulate.head import build_head
 from tests.models.people import RECIPES
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 def write_download(root, count):
     atlas, random = load_atlas(), np.random.default_rng(0)
     grid = Volume(np.zeros((176, 208, 176), np.float32), T88_VOXEL_TO_MNI)
-    mask = resample(atlas.template.holding(atlas.brain), grid, nearest=True).data > 0
+    mask = resample(atlas.template.with_data(atlas.brain), grid, nearest=True).data > 0
     rows = []
     for number in range(count):
         session, stage = f"OAS1_{9000 + number}_MR1", number % 3

@@ -3,10 +3,10 @@
 import pytest
 import torch
 
+from alzfuse.evaluation.metrics import macro_auc
+from alzfuse.evaluation.predictions import class_numbers, probabilities_of
 from alzfuse.models.crossval import collect_predictions, cross_validate
 from alzfuse.models.registry import parse_model
-from alzfuse.scores.metrics import macro_auc
-from alzfuse.scores.table import class_numbers, probabilities_of
 from tests.models.test_contract import first_fold, outcome
 
 pytestmark = [

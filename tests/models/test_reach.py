@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from alzfuse.core.settings import read_yaml
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.models.networks.kernels import prepare_kernels
 from alzfuse.models.registry import parse_model
 from tests.studies import CHECKOUT
@@ -47,7 +47,9 @@ def uneven_regions(recipe):
     brain = atlas.brain[::-1]
 
     def arranged(mask):
-        return np.concatenate([view.arrange(mask[view.box(brain)]) for view in model.views()])
+        return np.concatenate(
+            [transform.arrange(mask[transform.box(brain)]) for transform in model.transforms()]
+        )
 
     inside = arranged(brain)
     # One draw of weights favours a side by up to a quarter.

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from alzfuse.models.tabular.design import Split, anova_f
+from alzfuse.models.tabular.design import TrainingSplit, anova_f
 from alzfuse.models.tabular.elastic_net import elastic_net_probabilities, fit_elastic_nets
 from alzfuse.models.tabular.forest import fit_forest, forest_probabilities
 from alzfuse.models.tabular.linear import Linear
@@ -93,7 +93,7 @@ def test_interactions_pair_the_top_regions_with_the_markers():
     values, labels = sample(0, width=5)
     values[:, 2] += 9 * labels
     blocks = {"regions": np.arange(3), "plasma": np.array([3, 4]), "markers": np.array([3])}
-    split = Split(values, labels, blocks)
+    split = TrainingSplit(values, labels, blocks)
     x = split.design(("regions", "plasma", "interactions"), top_k=1, interacting=5)(split.scaled)
     z = split.scaled
     assert x == pytest.approx(np.c_[z[:, 2:], z[:, 2] * z[:, 3]])

@@ -8,7 +8,7 @@ from torch import nn
 
 from alzfuse.core.device import claim_device
 from alzfuse.core.errors import InputError
-from alzfuse.models.benchmark.slice_views import SliceView
+from alzfuse.models.benchmark.slice_transforms import SliceTransform
 from alzfuse.models.networks.augment import augment
 from alzfuse.models.networks.checkpoints import brier_skill
 from alzfuse.models.networks.classifier import tuned_thresholds
@@ -18,11 +18,11 @@ from alzfuse.models.networks.parts import FoldedStem
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.settings import Augmentation, LossSettings, TrainerSettings
 from alzfuse.models.networks.trainer import Trainer
-from alzfuse.models.networks.views import VolumeView
+from alzfuse.models.networks.transforms import VolumeTransform
 from alzfuse.models.registry import parse_model
 from tests.models.people import COUNT, ball, write_visit
 
-VIEW = VolumeView(source="pet", shape=(16, 20, 16))
+VIEW = VolumeTransform(source="pet", shape=(16, 20, 16))
 LABELS = np.arange(COUNT) % 3
 
 
@@ -204,11 +204,11 @@ def test_scanner_gain_changes_no_view_and_left_stays_left(source, tmp_path):
     lesion = ball((-35, -20, 5), 15)
     for name, strength, gain in (("plain", 2, 1), ("gained", 2, 1e-6), ("healthy", 0, 1)):
         write_visit(tmp_path / name, lesion, strength, gain)
-    volume = VolumeView(source=source, shape=(20, 24, 20))
-    axial = SliceView(source=source, plane="axial", count=1, size=32)
-    for view, across in ((volume, 1), (axial, 2)):
+    volume = VolumeTransform(source=source, shape=(20, 24, 20))
+    axial = SliceTransform(source=source, plane="axial", count=1, size=32)
+    for transform, across in ((volume, 1), (axial, 2)):
         plain, gained, healthy = (
-            view.render(tmp_path / name) for name in ("plain", "gained", "healthy")
+            transform.render(tmp_path / name) for name in ("plain", "gained", "healthy")
         )
         assert gained == pytest.approx(plain, abs=2e-3)
         peak = np.unravel_index(np.abs(plain - healthy).argmax(), plain.shape)

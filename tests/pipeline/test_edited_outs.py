@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from alzfuse.cli.dvc_cache import set_aside_edited_objects
-from alzfuse.cli.strays import refuse_strays
-from alzfuse.cli.study import EXPLAINED, published_entries
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import link, write_text
 from alzfuse.core.pruning import leftovers
+from alzfuse.study.dvc_cache import set_aside_edited_objects
+from alzfuse.study.layout import EXPLAINED, published_entries
+from alzfuse.study.strays import refuse_strays
 from tests.pipeline.tables import results
 from tests.studies import run
 

@@ -10,7 +10,7 @@ from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import file_digest, read_csv, write_text
 from alzfuse.core.locks import folder_lock
 from alzfuse.models.hierarchical.model import SCORES_FILE
-from tests.analysis.test_rounding import by_difference
+from tests.evaluation.test_rounding import by_difference
 from tests.pipeline.tables import computed, contents, finished_items
 from tests.studies import CHECKOUT, commit, copy_study, editing_params, run, stages_run
 
@@ -87,7 +87,7 @@ def check_withdrawal(study, monkeypatch):
     run(study, "dvc", "exp", "run", "--run-all")
     for place in (study / "data/cache", study / ".dvc/cache", remote):
         assert traces([place], subject, digests)
-    views = len(list(study.glob("data/cache/*/*/view.npy")))
+    transforms = len(list(study.glob("data/cache/*/*/view.npy")))
     visits = len(people)
 
     write_text(study / "data/exclude.csv", f"subject,reason\n{subject},withdrew consent\n")
@@ -107,7 +107,7 @@ def check_withdrawal(study, monkeypatch):
     age = people["age"][people["subject"] == subject].iloc[0]
     assert before["people"] - after["people"] == 1 and abs(by_difference(*ages) - age) > 0.1
     left = len(read_csv(study / "data/cohort/visits.csv"))
-    assert len(list(study.glob("data/cache/*/*/view.npy"))) == views // visits * left
+    assert len(list(study.glob("data/cache/*/*/view.npy"))) == transforms // visits * left
 
     # What remains is whole: in the remote, and in the cache.
     assert "in sync" in run(study, "dvc", "status", "--cloud")

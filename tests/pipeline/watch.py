@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from alzfuse.cli import study
+from alzfuse.study import layout as study
 
 keys, files = set(), set()
 

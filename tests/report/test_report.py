@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alzfuse.analysis.evaluation import Context, evaluate
-from alzfuse.analysis.settings import EvaluateSettings
-from alzfuse.imaging.atlas import load_atlas
+from alzfuse.evaluation.out_of_fold import align
+from alzfuse.evaluation.settings import EvaluateSettings
+from alzfuse.evaluation.statistics import Context, evaluate
+from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.report import answer, brain
 from alzfuse.report.page import write_report
 from alzfuse.report.results import Results
-from alzfuse.report.table import Table
-from alzfuse.scores.aligned import align
+from alzfuse.report.table import ReportTable
 from stages import evaluate as evaluate_stage
 from stages import fuse, report, stack, uncertainty
-from tests.analysis.made_up import made_up_people, made_up_tables, write_study
+from tests.evaluation.made_up import made_up_people, made_up_tables, write_study
 
 
 def run(folder, stages=(fuse, stack, evaluate_stage, uncertainty, report)):
@@ -255,7 +255,9 @@ def test_names_stay_text_in_the_page_figures_and_spreadsheets(tmp_path):
 
 
 def test_latex_is_escaped_and_a_negative_number_is_no_formula():
-    table = Table("t", "A_b", "5% & more.", [{"Model": "[a_b]\\", "Gain": "-0.1", "SD": "1 ± 2"}])
+    table = ReportTable(
+        "t", "A_b", "5% & more.", [{"Model": "[a_b]\\", "Gain": "-0.1", "SD": "1 ± 2"}]
+    )
     assert r"{[}a\_b]\textbackslash{} & -0.1 & 1 $\pm$ 2 \\" in table.latex(False)
     assert r"\caption{A\_b. 5\% \& more.}" in table.latex(False)
     assert ",-0.1," in table.csv(False)

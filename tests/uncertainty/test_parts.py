@@ -13,7 +13,7 @@ from alzfuse.uncertainty.conformal import FoldScores, never_rejected, p_values, 
 from alzfuse.uncertainty.operating import decide, middle_margin
 from alzfuse.uncertainty.patterns import all_patterns, pattern_for
 from alzfuse.uncertainty.settings import UncertaintySettings
-from tests.analysis.made_up import READS
+from tests.evaluation.made_up import READS
 
 SEEDS = st.integers(0, 10**6)
 WEIGHTS = {"tab": 0.55, "mri": 0.15, "pet": 0.15, "hier": 0.15}
@@ -40,7 +40,7 @@ def test_scaling_undoes_a_known_temperature_and_prior_shift():
 @given(SEEDS)
 def test_scaling_finds_the_optimum_that_scipy_finds(seed):
     truth, labels = calibrated_people(40, seed)
-    logs = np.log(truth.clip(scaling.LEAST_PROBABILITY))
+    logs = np.log(truth.clip(scaling.MIN_PROBABILITY))
 
     def loss(at):
         likelihood = log_softmax(at[0] * logs + at[1:], axis=1)[np.arange(40), labels].sum()

@@ -7,16 +7,16 @@ import pytest
 from scipy.stats import spearmanr
 from sklearn.metrics import f1_score, log_loss
 
-from alzfuse.cli import study
 from alzfuse.core.files import read_csv, read_json, write_json
+from alzfuse.evaluation.out_of_fold import align
+from alzfuse.evaluation.predictions import read_predictions, write_predictions
 from alzfuse.fusion.settings import FUSION
-from alzfuse.scores.aligned import align
-from alzfuse.scores.table import read_predictions, write_predictions
+from alzfuse.study import layout as study
 from alzfuse.uncertainty.crossfit import cross_assess
 from alzfuse.uncertainty.settings import UncertaintySettings
 from benchmarks.uncertainty import measure
 from stages import fuse, uncertainty
-from tests.analysis.made_up import (
+from tests.evaluation.made_up import (
     BRANCHES,
     CLASSES,
     made_up_people,
@@ -110,10 +110,10 @@ def test_nothing_of_a_persons_own_fold_reaches_their_assessment():
     fusion = align(made_up_tables(made_up_people(80), {FUSION: 1.0}, repeats=2))
     held = fusion.folds[0] == 0
     first, *others = np.flatnonzero(held)
-    places, probabilities = fusion.places.copy(), fusion.probabilities[FUSION].copy()
+    places, probabilities = fusion.splits.copy(), fusion.probabilities[FUSION].copy()
     places.loc[np.tile(held, 2), "label"] = "AD"
     probabilities[:, others] = probabilities[:, others, ::-1]
-    changed = replace(fusion, places=places).with_models({FUSION: probabilities})
+    changed = replace(fusion, splits=places).with_models({FUSION: probabilities})
     settings, everyone = UncertaintySettings(mci_recall=0.7), np.ones(80, bool)
     before, after = (cross_assess(each, everyone, settings) for each in (fusion, changed))
     np.testing.assert_equal(vars(before.take([first])), vars(after.take([first])))

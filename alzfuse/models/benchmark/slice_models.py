@@ -10,16 +10,16 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_json
 from alzfuse.models.benchmark.pretrained import weights_digest
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork, BenchmarkTraining
-from alzfuse.models.benchmark.slice_views import EmbeddingView, Plane, SliceView
-from alzfuse.models.contract import People, Prediction, Training, View
+from alzfuse.models.benchmark.slice_transforms import EmbeddingTransform, Plane, SliceTransform
+from alzfuse.models.contract import Dataset, InputTransform, Prediction, TrainingSet
 from alzfuse.models.networks.checkpoints import brier_skills
-from alzfuse.models.networks.views import Modality
+from alzfuse.models.networks.transforms import Modality
 from alzfuse.models.tabular.linear import Linear
 
 if TYPE_CHECKING:
     import torch
 
-    from alzfuse.models.networks.recipe import Explained
+    from alzfuse.models.networks.model import Explained
     from alzfuse.models.networks.samples import Samples
 
 Backbone = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
@@ -74,30 +74,32 @@ class TriFuse(BenchmarkNetwork):
             raise ValueError(f"width, {self.width}, should be a multiple of heads, {self.heads}")
         return self
 
-    def columns(self, people: People) -> list[str]:
+    def columns(self, people: Dataset) -> list[str]:
         return people.require(self.features)
 
-    def views(self) -> list[View]:
+    def transforms(self) -> list[InputTransform]:
         if self.frozen:
-            return self._views(EmbeddingView, backbone=self.backbone, weights=self.outside())
-        return self._views(SliceView)
+            return self._transforms(
+                EmbeddingTransform, backbone=self.backbone, weights=self.weights_digest()
+            )
+        return self._transforms(SliceTransform)
 
-    def outside(self) -> str:
+    def weights_digest(self) -> str:
         return weights_digest(self.backbone) if self.pretrained else ""
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
-        write_json(folder / "backbone.json", self.outside())
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
+        write_json(folder / "backbone.json", self.weights_digest())
         return super().fit(training, folder)
 
-    def predict(self, people: People, folder: Path) -> Prediction:
-        if self.frozen and read_json(folder / "backbone.json") != self.outside():
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
+        if self.frozen and read_json(folder / "backbone.json") != self.weights_digest():
             raise InputError(
                 f"this model was fitted on other weights of {self.backbone} than those at hand. "
                 "Point ALZFUSE_WEIGHTS at the ones that it was fitted on"
             )
         return super().predict(people, folder)
 
-    def _views(self, kind: type[SliceView], **more: Any) -> list[View]:
+    def _transforms(self, kind: type[SliceTransform], **more: Any) -> list[InputTransform]:
         """One for each plane, so that models with different planes share them."""
         sizes = {"count": self.slices, "size": self.size}
         return [kind(source=self.modality, plane=plane, **sizes, **more) for plane in self.planes]
@@ -124,7 +126,9 @@ class TriFuse(BenchmarkNetwork):
             network.skip = torch.nn.Linear(table_width, classes).requires_grad_(False)
         return network
 
-    def train_network(self, network: Any, samples: "Samples", training: Training) -> dict[str, Any]:
+    def train_network(
+        self, network: Any, samples: "Samples", training: TrainingSet
+    ) -> dict[str, Any]:
         from alzfuse.models.networks.fitting import apply_network
 
         if network.skip is None:
@@ -141,13 +145,13 @@ class TriFuse(BenchmarkNetwork):
         network.scale_head(gain)
         return history | {"network_gain": gain}
 
-    def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
+    def explained(self, people: Dataset, folder: Path, device: "torch.device") -> "Explained":
         from alzfuse.models.benchmark.backbones import frozen_backbone
 
-        samples = self._samples(people, folder, self._views(SliceView), device)
+        samples = self._samples(people, folder, self._transforms(SliceTransform), device)
         network = self._load(folder, 0, samples)
         if self.frozen:
-            network.backbone = frozen_backbone(self.backbone, self.size, self.outside())
+            network.backbone = frozen_backbone(self.backbone, self.size, self.weights_digest())
         return network.to(device), samples
 
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork
-from alzfuse.models.contract import View
-from alzfuse.models.networks.views import Modality, Shape, VolumeView
+from alzfuse.models.contract import InputTransform
+from alzfuse.models.networks.transforms import Modality, Shape, VolumeTransform
 
 if TYPE_CHECKING:
     from torch import nn
@@ -18,8 +18,8 @@ class VolumeNetwork(BenchmarkNetwork):
     modality: Modality = "t1"
     shape: Shape = (96, 112, 112)
 
-    def views(self) -> list[View]:
-        return [VolumeView(source=self.modality, shape=self.shape, crop=True)]
+    def transforms(self) -> list[InputTransform]:
+        return [VolumeTransform(source=self.modality, shape=self.shape, crop=True)]
 
 
 class ResNet3d(VolumeNetwork):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.folds import deal
+from alzfuse.cohort.folds import stratify
 from alzfuse.models.tabular.linear import Linear
 from alzfuse.models.tabular.scaling import Scaler
 
@@ -49,10 +49,10 @@ def cross_fitted(
 ) -> np.ndarray:
     """Everyone's meta score, from a meta-model that was fitted on other, eligible people."""
     strata = pd.DataFrame({"eligible": eligible, "target": targets})
-    hands = deal(strata, CROSS_FITS, np.random.default_rng(seed))
+    folds = stratify(strata, CROSS_FITS, np.random.default_rng(seed))
     scores = np.empty(len(targets))
-    for hand in np.unique(hands):
-        others = eligible & (hands != hand)
+    for fold in np.unique(folds):
+        others = eligible & (folds != fold)
         model = fit_binary(features[others], targets[others], c, balanced=False)
-        scores[hands == hand] = model.probabilities(features[hands == hand])[:, 1]
+        scores[folds == fold] = model.probabilities(features[folds == fold])[:, 1]
     return scores

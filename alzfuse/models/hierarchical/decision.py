@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from alzfuse.scores.metrics import confusion
-from alzfuse.scores.selection import AD, CN, MCI, threshold_score
+from alzfuse.evaluation.metrics import confusion
+from alzfuse.papers.selection import AD, CN, MCI, threshold_score
 
 THRESHOLDS = np.arange(0.1, 0.901, 0.025).round(3)
 

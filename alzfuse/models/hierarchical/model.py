@@ -9,7 +9,7 @@ from pydantic import Field
 
 from alzfuse.core.cache import Task
 from alzfuse.core.files import link, read_json, write_json
-from alzfuse.models.contract import People, Prediction, Training
+from alzfuse.models.contract import Dataset, Prediction, TrainingSet
 from alzfuse.models.hierarchical import combine
 from alzfuse.models.hierarchical.decision import decide, recompose, tune_thresholds
 from alzfuse.models.hierarchical.networks import STAGES, StageNetworks, stage_targets
@@ -26,11 +26,11 @@ class Hierarchical(StageNetworks):
     meta_c: float = Field(0.1, gt=0)
     ad_gate: float = Field(0.45, ge=0, le=1)
 
-    def columns(self, people: People) -> list[str]:
+    def columns(self, people: Dataset) -> list[str]:
         asked = "plasma" in self.model_fields_set
         return people.require(self.plasma) if asked else people.columns(self.plasma)
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         networks = training.people.cache.run(self._networks_task(training))
         for file in networks.glob("stage*/*"):
             link(file, folder / file.relative_to(networks))
@@ -45,14 +45,14 @@ class Hierarchical(StageNetworks):
         priors = [targets[eligible].mean() for eligible, targets in stages]
         return {"thresholds": thresholds, "meta_priors": priors, "histories": found["histories"]}
 
-    def _networks_task(self, training: Training) -> Task:
+    def _networks_task(self, training: TrainingSet) -> Task:
         """Cached apart, and without the table, so that a change to plasma retrains no network."""
         recipe = StageNetworks(**{key: getattr(self, key) for key in StageNetworks.model_fields})
         people = replace(training.people, table=training.people.table[[]])
         return Task(_fit_networks, recipe, replace(training, people=people))
 
     def _fit_stage(
-        self, stage: int, training: Training, pet: np.ndarray, folder: Path
+        self, stage: int, training: TrainingSet, pet: np.ndarray, folder: Path
     ) -> np.ndarray:
         """Save the stage's plasma model and meta-model; return cross-fitted meta scores."""
         eligible, targets = stage_targets(stage, training.labels)
@@ -75,7 +75,7 @@ class Hierarchical(StageNetworks):
         meta.save(folder / "meta.safetensors")
         return combine.cross_fitted(features, targets, eligible, self.meta_c, training.seed + stage)
 
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         markers = people.values()
         scores = dict(super().predict(people, folder).scores)
         for name in (f"stage{stage}" for stage in STAGES):
@@ -96,5 +96,5 @@ class Hierarchical(StageNetworks):
         return Prediction(recompose(impaired, dementia), decisions, scores)
 
 
-def _fit_networks(folder: Path, recipe: StageNetworks, training: Training) -> None:
+def _fit_networks(folder: Path, recipe: StageNetworks, training: TrainingSet) -> None:
     write_json(folder / SCORES_FILE, recipe.fit(training, folder))

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from alzfuse.core.epochs import expect_epochs
-from alzfuse.models.contract import People, Prediction, Training
+from alzfuse.models.contract import Dataset, Prediction, TrainingSet
 from alzfuse.models.hierarchical.decision import recompose
 from alzfuse.models.networks.checkpoints import SCORES
 from alzfuse.models.networks.densenet3d import DenseNet
@@ -16,7 +16,7 @@ from alzfuse.models.networks.densenet3d import DenseNet
 if TYPE_CHECKING:
     import torch
 
-    from alzfuse.models.networks.recipe import Explained
+    from alzfuse.models.networks.model import Explained
     from alzfuse.models.networks.samples import Samples
 
 STAGES = (1, 2)
@@ -35,11 +35,11 @@ class StageNetworks(DenseNet):
 
     scored_folds: int | None = Field(None, ge=1)
 
-    def scored(self, training: Training) -> np.ndarray:
+    def scored(self, training: TrainingSet) -> np.ndarray:
         """Who gets an out-of-sample score."""
         return training.inner < (self.scored_folds or np.inf)
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         """Returns each stage's training history, and its `scores` of the training people."""
         from alzfuse.core.device import claim_device
 
@@ -52,7 +52,7 @@ class StageNetworks(DenseNet):
         return {"histories": histories, "scores": scores}
 
     def _fit_networks(
-        self, stage: int, training: Training, samples: "Samples", folder: Path
+        self, stage: int, training: TrainingSet, samples: "Samples", folder: Path
     ) -> tuple[dict[str, Any], list[float]]:
         from alzfuse.models.networks.fitting import apply_network, fresh_network, save_network
         from alzfuse.models.networks.losses import STAGE_1, STAGE_2
@@ -76,7 +76,7 @@ class StageNetworks(DenseNet):
             save_network(folder / f"stage{stage}/pet{fold}.safetensors", network)
         return asdict(history), scores.tolist()
 
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import apply_network, load_network
 
@@ -90,17 +90,17 @@ class StageNetworks(DenseNet):
         probabilities = recompose(*scores.values())
         return Prediction(probabilities, probabilities.argmax(1), scores)
 
-    def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
+    def explained(self, people: Dataset, folder: Path, device: "torch.device") -> "Explained":
         """The first network of the first stage."""
         from alzfuse.models.networks.fitting import load_network
 
         samples = self._samples(people, device)
         return load_network(_files(folder, 1)[0], self, 2, samples), samples
 
-    def _samples(self, people: People, device: "torch.device") -> "Samples":
+    def _samples(self, people: Dataset, device: "torch.device") -> "Samples":
         from alzfuse.models.networks.samples import Samples
 
-        return Samples(people, self.views(), np.zeros((len(people), 0)), device)
+        return Samples(people, self.transforms(), np.zeros((len(people), 0)), device)
 
 
 def _files(folder: Path, stage: int) -> list[Path]:

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
+from alzfuse.evaluation.metrics import confusion, macro_f1
 from alzfuse.models.weights import balanced_samples, unit_mean
-from alzfuse.scores.metrics import confusion, macro_f1
-from alzfuse.scores.selection import balanced_score, cost_sensitive_score
+from alzfuse.papers.selection import balanced_score, cost_sensitive_score
 
 Score = Callable[[np.ndarray, np.ndarray], float]
 Selection = Literal["brier", "cost_sensitive", "balanced", "macro_f1"]

@@ -8,30 +8,30 @@ import numpy as np
 from pydantic import Field
 
 from alzfuse.core.epochs import expect_epochs
-from alzfuse.models.contract import People, Prediction, Training, View
+from alzfuse.evaluation.metrics import CLASS_COUNT, confusion
+from alzfuse.models.contract import Dataset, InputTransform, Prediction, TrainingSet
 from alzfuse.models.networks.checkpoints import SCORES
-from alzfuse.models.networks.recipe import Recipe
+from alzfuse.models.networks.model import NetworkModel
 from alzfuse.models.networks.settings import LossSettings
 from alzfuse.models.tabular.scaling import Scaler
-from alzfuse.scores.metrics import CLASS_COUNT, confusion
-from alzfuse.scores.selection import AD, CN, MCI, balanced_score
+from alzfuse.papers.selection import AD, CN, MCI, balanced_score
 
 if TYPE_CHECKING:
     import torch
 
-    from alzfuse.models.networks.recipe import Explained
+    from alzfuse.models.networks.model import Explained
     from alzfuse.models.networks.samples import Samples
 
 THRESHOLDS = np.arange(0.2, 0.81, 0.05).round(2)
 
 
-class Classifier(Recipe):
+class Classifier(NetworkModel):
     """`members` networks, each from its own seed, are averaged."""
 
     loss: LossSettings = LossSettings()
     members: int = Field(1, ge=1, le=100)
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import apply_network, fresh_network, save_network
 
@@ -40,7 +40,7 @@ class Classifier(Recipe):
         histories, votes = [], []
         expect_epochs(self.members * self.training.epochs)
         with claim_device() as device:
-            samples = self._samples(people, folder, self.views(), device)
+            samples = self._samples(people, folder, self.transforms(), device)
             for member in range(self.members):
                 seed = training.seed + member
                 network = fresh_network(self, CLASS_COUNT, samples, seed)
@@ -50,7 +50,9 @@ class Classifier(Recipe):
         thresholds = tuned_thresholds(training.labels[validation], np.mean(votes, axis=0))
         return {"histories": histories, "unused_thresholds": thresholds}
 
-    def train_network(self, network: Any, samples: "Samples", training: Training) -> dict[str, Any]:
+    def train_network(
+        self, network: Any, samples: "Samples", training: TrainingSet
+    ) -> dict[str, Any]:
         """Leave the network at its chosen checkpoint, and return its history."""
         from alzfuse.models.networks.losses import make_loss
         from alzfuse.models.networks.trainer import Trainer
@@ -59,27 +61,31 @@ class Classifier(Recipe):
         trainer = Trainer(network, samples, labels, ~validation, loss, self.training, training.seed)
         return asdict(trainer.run_selecting(validation, SCORES[self.select]))
 
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import apply_network
 
         with claim_device() as device:
-            samples = self._samples(people, folder, self.views(), device)
+            samples = self._samples(people, folder, self.transforms(), device)
             networks = (self._load(folder, member, samples) for member in range(self.members))
             votes = [apply_network(network, samples) for network in networks]
         return Prediction.most_probable(np.mean(votes, axis=0))
 
-    def explained(self, people: People, folder: Path, device: "torch.device") -> "Explained":
-        samples = self._samples(people, folder, self.views(), device)
+    def explained(self, people: Dataset, folder: Path, device: "torch.device") -> "Explained":
+        samples = self._samples(people, folder, self.transforms(), device)
         return self._load(folder, 0, samples), samples
 
     def _samples(
-        self, people: People, folder: Path, views: list[View], device: "torch.device"
+        self,
+        people: Dataset,
+        folder: Path,
+        transforms: list[InputTransform],
+        device: "torch.device",
     ) -> "Samples":
         from alzfuse.models.networks.samples import Samples
 
         table = Scaler.load(folder / "scaler.safetensors")(people.values())
-        return Samples(people, views, table, device)
+        return Samples(people, transforms, table, device)
 
     def _load(self, folder: Path, member: int, samples: "Samples") -> "torch.nn.Module":
         from alzfuse.models.networks.fitting import load_network

@@ -4,16 +4,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from alzfuse.models.contract import View
+from alzfuse.models.contract import InputTransform
 from alzfuse.models.networks.classifier import Classifier
-from alzfuse.models.networks.recipe import Recipe
-from alzfuse.models.networks.views import Modality, Shape, VolumeView
+from alzfuse.models.networks.model import NetworkModel
+from alzfuse.models.networks.transforms import Modality, Shape, VolumeTransform
 
 if TYPE_CHECKING:
     from torch import nn
 
 
-class DenseNet(Recipe):
+class DenseNet(NetworkModel):
     """Without `ceil_mode`, pooling an odd side drops its last row, and the brain in it."""
 
     modality: Modality = "pet"
@@ -30,8 +30,8 @@ class DenseNet(Recipe):
             raise ValueError(f"{len(self.blocks)} blocks need a shape of at least {least} a side")
         return self
 
-    def views(self) -> list[View]:
-        return [VolumeView(source=self.modality, shape=self.shape)]
+    def transforms(self) -> list[InputTransform]:
+        return [VolumeTransform(source=self.modality, shape=self.shape)]
 
     def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
         from monai.networks import nets

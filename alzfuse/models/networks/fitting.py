@@ -8,12 +8,12 @@ from safetensors.torch import load, save
 from torch import nn
 
 from alzfuse.models.networks.kernels import prepare_kernels, set_training
-from alzfuse.models.networks.recipe import Recipe
+from alzfuse.models.networks.model import NetworkModel
 from alzfuse.models.networks.samples import Samples
 
 
 def fresh_network(
-    recipe: Recipe, classes: int, samples: Samples, seed: int, pretrained: bool = True
+    recipe: NetworkModel, classes: int, samples: Samples, seed: int, pretrained: bool = True
 ) -> nn.Module:
     """The seed also starts the draws of dropout and augmentation."""
     torch.manual_seed(seed)
@@ -27,7 +27,7 @@ def save_network(path: Path, network: nn.Module) -> None:
     path.write_bytes(save(state))
 
 
-def load_network(path: Path, recipe: Recipe, classes: int, samples: Samples) -> nn.Module:
+def load_network(path: Path, recipe: NetworkModel, classes: int, samples: Samples) -> nn.Module:
     network = fresh_network(recipe, classes, samples, seed=0, pretrained=False)
     network.load_state_dict(load(path.read_bytes()))
     set_training(network, False)

@@ -15,14 +15,14 @@ HAS_ONEDNN = (
 )
 # Dilation means nothing to a kernel of one, but on one thread torch only then hands it to oneDNN.
 TO_ONEDNN = 2
-LEAST_PRODUCTS = 4_000_000  # below this, oneDNN's set-up costs more than it saves
+MIN_PRODUCTS = 4_000_000  # below this, oneDNN's set-up costs more than it saves
 
 
 class PointwiseLinear(nn.Linear):
     """The same product as a convolution, with the rows as pixels."""
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if inputs.numel() * self.out_features < LEAST_PRODUCTS:
+        if inputs.numel() * self.out_features < MIN_PRODUCTS:
             return super().forward(inputs)
         pixels = inputs.reshape(1, 1, -1, self.in_features).movedim(-1, 1)
         outputs = conv2d(pixels, self.weight[..., None, None], self.bias, dilation=TO_ONEDNN)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from alzfuse.models.contract import People, View
+from alzfuse.models.contract import Dataset, InputTransform
 
 GPU_SHARE = 0.4  # of its memory, that the cohort may take
 CPU_BYTES = 2**28  # little, since every worker has a copy of its own
@@ -17,21 +17,29 @@ class Samples:
     """Images wait on the device in half precision where they fit, and otherwise on disk."""
 
     def __init__(
-        self, people: People, views: Sequence[View], table: np.ndarray, device: torch.device
+        self,
+        people: Dataset,
+        transforms: Sequence[InputTransform],
+        table: np.ndarray,
+        device: torch.device,
     ) -> None:
-        by_view = [view.files(people.with_later()) for view in views]
-        self.files = list(zip(*(chain(*by_person) for by_person in by_view), strict=True))
-        self.counts = np.array([len(f) for f in by_view[0]] if views else [1] * len(people))
+        by_transform = [transform.files(people.with_later()) for transform in transforms]
+        self.files = list(zip(*(chain(*by_person) for by_person in by_transform), strict=True))
+        self.counts = np.array(
+            [len(f) for f in by_transform[0]] if transforms else [1] * len(people)
+        )
         self.owners = np.repeat(np.arange(len(people)), self.counts)
         self.firsts = np.cumsum(self.counts) - self.counts
         scored = self.counts.copy()
-        if views:
-            scored[:] = [len(people.scans[views[0].modality][each]) for each in people.table.index]
+        if transforms:
+            scored[:] = [
+                len(people.scans[transforms[0].modality][each]) for each in people.table.index
+            ]
         self.is_scored = np.arange(len(self.owners)) < (self.firsts + scored)[self.owners]
         self.device = device
         self.table = torch.as_tensor(table[self.owners], dtype=torch.float32, device=device)
-        self.images: Tensor | None = None if views else self.table[:, :0]
-        if views:
+        self.images: Tensor | None = None if transforms else self.table[:, :0]
+        if transforms:
             first = self._read(0)
             if first.nbytes * len(self.files) < _room(device):
                 self.images = first.new_empty((len(self.files), *first.shape), device=device)

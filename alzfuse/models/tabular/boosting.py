@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from alzfuse.models.contract import Model, People, Prediction, Training
+from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
 from alzfuse.models.tabular.linear import softmax
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.models.weights import balanced_samples
@@ -20,10 +20,10 @@ class Boosting(Model):
     learning_rate: float = Field(0.05, gt=0)
     subsample: float = Field(0.8, gt=0, le=1)
 
-    def columns(self, people: People) -> list[str]:
+    def columns(self, people: Dataset) -> list[str]:
         return people.require(self.features)
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         import xgboost
 
         values, labels = training.people.values(), training.labels
@@ -42,7 +42,7 @@ class Boosting(Model):
         scaler.save(folder / "scaler.safetensors")
         return {}
 
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         import xgboost
 
         rows = xgboost.DMatrix(Scaler.load(folder / "scaler.safetensors")(people.values()))

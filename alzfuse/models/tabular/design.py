@@ -33,7 +33,7 @@ class Design:
         return np.c_[scaled[:, self.columns], scaled[:, first] * scaled[:, second]]
 
 
-class Split:
+class TrainingSplit:
     """What all candidates share on one training split. `blocks` gives each block's columns."""
 
     def __init__(

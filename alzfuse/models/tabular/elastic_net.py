@@ -9,9 +9,9 @@ import numpy as np
 
 from alzfuse.models.tabular.linear import softmax, with_intercept
 
-MOST_STEPS = 3000
+MAX_STEPS = 3000
 CHECK_EVERY = 10
-MOST_GROWTH = 1.3  # of the step, at each check
+MAX_GROWTH = 1.3  # of the step, at each check
 TOLERANCE = 1e-4  # of the mean loss's proximal gradient
 
 
@@ -41,7 +41,7 @@ def fit_elastic_nets(
     age = np.zeros((len(grid), 1, 1), np.float32)
     step = np.full_like(age, safe_step)
     stiffest = np.random.default_rng(0).standard_normal(pull.shape, np.float32) + solved
-    for _ in range(MOST_STEPS // CHECK_EVERY):
+    for _ in range(MAX_STEPS // CHECK_EVERY):
         cut, shrink = lasso * step, 1 / (1 + ridge * step)
         for _ in range(CHECK_EVERY):
             probabilities = softmax(logits(ahead), axis=1)
@@ -56,7 +56,7 @@ def fit_elastic_nets(
             break
         stiffest = over_people(_softmax_slope(probabilities, logits(stiffest)))
         curvature = np.linalg.norm(stiffest, axis=(1, 2), keepdims=True) + np.float32(1e-12)
-        step = np.minimum(step * MOST_GROWTH, 1 / curvature).clip(safe_step)
+        step = np.minimum(step * MAX_GROWTH, 1 / curvature).clip(safe_step)
         state = active, current, ahead, age, lasso, ridge, step, stiffest / curvature
         active, current, ahead, age, lasso, ridge, step, stiffest = (each[going] for each in state)
     return solved.astype(float)

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from alzfuse.models.contract import Model, People, Prediction, Training
+from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
 from alzfuse.models.tabular.linear import Linear
 
 
@@ -14,14 +14,14 @@ class Logistic(Model):
     c: float = Field(1.0, gt=0)
     balanced: bool = True
 
-    def columns(self, people: People) -> list[str]:
+    def columns(self, people: Dataset) -> list[str]:
         return people.require(self.features)
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         fitted = Linear.fit(training.people.values(), training.labels, self.c, self.balanced)
         fitted.save(folder / "linear.safetensors")
         return {}
 
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         fitted = Linear.load(folder / "linear.safetensors")
         return Prediction.most_probable(fitted.probabilities(people.values()))

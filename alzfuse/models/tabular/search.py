@@ -9,22 +9,22 @@ import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from alzfuse.core.errors import InputError
+from alzfuse.evaluation.metrics import confusion, macro_auc
 from alzfuse.models.arrays import load_arrays, save_arrays
-from alzfuse.models.contract import Model, People, Prediction, Training
-from alzfuse.models.tabular.design import Block, Design, Split
+from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
+from alzfuse.models.tabular.design import Block, Design, TrainingSplit
 from alzfuse.models.tabular.elastic_net import elastic_net_probabilities, fit_elastic_nets
 from alzfuse.models.tabular.forest import fit_forest, forest_probabilities
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.models.weights import balanced_samples
-from alzfuse.scores.metrics import confusion, macro_auc
-from alzfuse.scores.selection import tabular_score
+from alzfuse.papers.selection import tabular_score
 
 Member = dict[str, np.ndarray]
 INPUTS = ("regions", "plasma", "covariates", "qc")
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Configuration:
     """An elastic net has `c` and `l1_ratio`; ExtraTrees has `leaf`."""
 
     blocks: tuple[Block, ...]
@@ -71,7 +71,7 @@ class TabularSearch(Model):
     def _used(self) -> set[str]:
         return {block for blocks in (*self.ablations, *self.forest_ablations) for block in blocks}
 
-    def columns(self, people: People) -> list[str]:
+    def columns(self, people: Dataset) -> list[str]:
         # A study may lack what the defaults name, but not what the user has asked for.
         for name in self.model_fields_set.intersection(INPUTS):
             people.require(getattr(self, name))
@@ -83,14 +83,14 @@ class TabularSearch(Model):
             raise InputError("no ablation has any input in this study")
         return columns
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         people, labels = training.people, training.labels
         values, blocks = self._values(people), self._blocks(people)
         candidates = self._candidates(blocks)
         pooled = np.empty((len(candidates), len(labels), 3))
         for fold in np.unique(training.inner):
             held = training.inner == fold
-            split = Split(values[~held], labels[~held], blocks)
+            split = TrainingSplit(values[~held], labels[~held], blocks)
             scaled = split.scaler(values[held])
             members = self._fit_all(candidates, split, training.seed)
             pooled[:, held] = [_probabilities(member, scaled) for member in members]
@@ -98,7 +98,7 @@ class TabularSearch(Model):
 
         best = np.argsort(-scores, kind="stable")[: self.ensemble]
         chosen, shares = [candidates[i] for i in best], ensemble_weights(scores[best])
-        split = Split(values, labels, blocks)
+        split = TrainingSplit(values, labels, blocks)
         split.scaler.save(folder / "scaler.safetensors")
         for number, member in enumerate(self._fit_all(chosen, split, training.seed)):
             save_arrays(folder / f"member{number}.safetensors", member | {"share": shares[number]})
@@ -112,18 +112,18 @@ class TabularSearch(Model):
             "selected_features": list(people.table.columns[selected]),
         }
 
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         scaled = Scaler.load(folder / "scaler.safetensors")(self._values(people))
         members = map(load_arrays, sorted(folder.glob("member*.safetensors")))
         votes = [member["share"] * _probabilities(member, scaled) for member in members]
         return Prediction.most_probable(np.sum(votes, axis=0))
 
-    def _values(self, people: People) -> np.ndarray:
+    def _values(self, people: Dataset) -> np.ndarray:
         """The table, then whether the person's plasma is complete."""
         complete = people.table[people.columns(self.plasma)].notna().all(axis=1)
         return np.c_[people.values(), complete]
 
-    def _blocks(self, people: People) -> dict[str, np.ndarray]:
+    def _blocks(self, people: Dataset) -> dict[str, np.ndarray]:
         names = people.table.columns
         blocks = {name: names.get_indexer(people.columns(getattr(self, name))) for name in INPUTS}
         blocks["markers"] = blocks["interactions"] = blocks["plasma"]
@@ -131,7 +131,7 @@ class TabularSearch(Model):
             blocks["plasma"] = np.r_[blocks["plasma"], len(names)]
         return blocks
 
-    def _candidates(self, columns: dict[str, np.ndarray]) -> list[Candidate]:
+    def _candidates(self, columns: dict[str, np.ndarray]) -> list[Configuration]:
         """Each once, since ablations coincide in a study that lacks a block."""
 
         def inputs(ablations: Any, sizes: Any) -> list[tuple[tuple[Block, ...], int]]:
@@ -141,11 +141,13 @@ class TabularSearch(Model):
 
         nets = product(inputs(self.ablations, self.top_k), self.c, self.l1_ratio)
         forests = product(inputs(self.forest_ablations, self.forest_top_k), self.forest_leaf)
-        candidates = [Candidate(*given, c, ratio) for given, c, ratio in nets]
-        candidates += [Candidate(*given, leaf=leaf) for given, leaf in forests]
+        candidates = [Configuration(*given, c, ratio) for given, c, ratio in nets]
+        candidates += [Configuration(*given, leaf=leaf) for given, leaf in forests]
         return list(dict.fromkeys(candidates))
 
-    def _fit_all(self, candidates: list[Candidate], split: Split, seed: int) -> list[Member]:
+    def _fit_all(
+        self, candidates: list[Configuration], split: TrainingSplit, seed: int
+    ) -> list[Member]:
         labels = split.labels
         weights = balanced_samples(labels) if self.balanced else np.ones(len(labels))
         members: list[Member] = []

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alzfuse.models.contract import View
-from alzfuse.models.networks.views import Modality, clipped_suvr
+from alzfuse.models.contract import InputTransform
+from alzfuse.models.networks.transforms import Modality, clipped_suvr
 
 if TYPE_CHECKING:
     from alzfuse.imaging.volume import Volume
 
 STEP = 4
 MAP_NAMES = {"t1": ("grey matter", "CSF"), "pet": ("SUVR",)}
-LEAST_SUPPORT = 0.25  # of the smoothing kernel's weight, on voxels that have data
+MIN_SUPPORT = 0.25  # of the smoothing kernel's weight, on voxels that have data
 MARGIN_MM = 6  # around a named region, to take in the CSF that replaces it
 
 
@@ -24,7 +24,7 @@ def brain() -> "Volume":
     """The grid, holding which of its voxels the maps keep."""
     from nibabel.affines import from_matvec
 
-    from alzfuse.imaging.atlas import load_atlas
+    from alzfuse.imaging.anatomy.atlas import load_atlas
     from alzfuse.imaging.volume import Volume, block_means
 
     atlas = load_atlas()
@@ -37,14 +37,14 @@ def region_voxels(patterns: Sequence[str]) -> np.ndarray:
     """Which of the kept voxels lie in or near these atlas regions. No pattern means all."""
     from scipy.ndimage import distance_transform_edt
 
-    from alzfuse.imaging.atlas import load_atlas
+    from alzfuse.imaging.anatomy.atlas import load_atlas
     from alzfuse.imaging.volume import block_means
 
     inside = block_means(load_atlas().mask(*patterns), STEP) > 0.25 if patterns else brain().data
     return (distance_transform_edt(~inside, sampling=STEP) <= MARGIN_MM)[brain().data]
 
 
-class MapView(View):
+class MapTransform(InputTransform):
     """(blurs, maps, kept voxels), missing where the scan has no data nearby."""
 
     source: Modality
@@ -57,7 +57,7 @@ class MapView(View):
     def render(self, scan: Path) -> np.ndarray:
         from scipy.ndimage import gaussian_filter
 
-        from alzfuse.imaging.tissue import CSF, GREY, tissue_fractions
+        from alzfuse.imaging.anatomy.tissue import CSF, GREY, tissue_fractions
         from alzfuse.imaging.volume import SIGMA_PER_FWHM, block_means, load_volume
 
         image = load_volume(scan / f"{self.source}_mni.nii.gz").data
@@ -71,5 +71,5 @@ class MapView(View):
         for fwhm in self.fwhm:
             smooth = gaussian_filter(coarse, fwhm * SIGMA_PER_FWHM / STEP, axes=(1, 2, 3))
             support, *sums = smooth[:, brain().data]
-            blurred.append(sums / np.where(support > LEAST_SUPPORT, support, np.nan))
+            blurred.append(sums / np.where(support > MIN_SUPPORT, support, np.nan))
         return np.array(blurred, np.float16)

@@ -9,15 +9,15 @@ from pydantic import Field, PositiveFloat
 
 from alzfuse.core.errors import InputError
 from alzfuse.models.arrays import load_arrays, save_arrays
-from alzfuse.models.contract import Model, People, Prediction, Training, View
-from alzfuse.models.networks.views import Modality
+from alzfuse.models.contract import Dataset, InputTransform, Model, Prediction, TrainingSet
+from alzfuse.models.networks.transforms import Modality
 from alzfuse.models.tabular.scaling import Scaler
-from alzfuse.models.voxel.maps import MapView, region_voxels
+from alzfuse.models.voxel.maps import MapTransform, region_voxels
 from alzfuse.models.voxel.ordinal import fit_ordinal, ordinal_probabilities
 from alzfuse.models.voxel.ridge import evidence_shares, fit_ridge
 from alzfuse.models.weights import balanced_samples
 
-LEAST_KNOWN = 0.9  # the share of training people who must have data in a voxel
+MIN_KNOWN = 0.9  # the share of training people who must have data in a voxel
 
 
 class VoxelModel(Model):
@@ -33,15 +33,15 @@ class VoxelModel(Model):
     c: float = Field(1.0, gt=0)
     balanced: bool = True
 
-    def columns(self, people: People) -> list[str]:
+    def columns(self, people: Dataset) -> list[str]:
         for patterns in self.regions.values():
             region_voxels(patterns)  # refuses a region that the atlas lacks, before any fit
         return people.require(self.covariates)
 
-    def views(self) -> list[View]:
-        return [MapView(source=self.modality, fwhm=self.fwhm)]
+    def transforms(self) -> list[InputTransform]:
+        return [MapTransform(source=self.modality, fwhm=self.fwhm)]
 
-    def fit(self, training: Training, folder: Path) -> dict[str, Any]:
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         maps, labels = self._maps(training.people), training.labels
         known = (~np.isnan(maps)).sum(0)
         mean = (np.nansum(maps, axis=0) / np.maximum(known, 1)).astype(np.float32)
@@ -50,7 +50,7 @@ class VoxelModel(Model):
         fits = {}
         for (name, patterns), blur in product(self.regions.items(), range(len(self.fwhm))):
             used = np.zeros(mean.shape, bool)
-            used[blur] = (known[blur] >= LEAST_KNOWN * len(maps)) & region_voxels(patterns)
+            used[blur] = (known[blur] >= MIN_KNOWN * len(maps)) & region_voxels(patterns)
             if used.any():
                 fits[name, self.fwhm[blur]] = (
                     used,
@@ -75,7 +75,7 @@ class VoxelModel(Model):
         )
         return {"ridges": record}
 
-    def predict(self, people: People, folder: Path) -> Prediction:
+    def predict(self, people: Dataset, folder: Path) -> Prediction:
         fitted = load_arrays(folder / "voxels.safetensors")
         scores = [
             np.nansum((maps - fitted["mean"]) * fitted["weights"], dtype=float)
@@ -90,9 +90,9 @@ class VoxelModel(Model):
         slope = fitted["ordinal"][0] / Scaler.load(folder / "scaler.safetensors").scale[0]
         return slope * fitted["weights"].sum(0)
 
-    def _maps(self, people: People) -> np.ndarray:
+    def _maps(self, people: Dataset) -> np.ndarray:
         """The mean of each person's scans."""
-        by_person = self.views()[0].files(people)
+        by_person = self.transforms()[0].files(people)
         return np.array(
             [np.mean([np.load(f) for f in files], 0, np.float32) for files in by_person]
         )

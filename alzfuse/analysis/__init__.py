@@ -1,1 +1,0 @@
-"""Intervals, tests between models, subgroups and the leakage audit."""

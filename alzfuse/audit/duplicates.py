@@ -1,0 +1,85 @@
+"""One scan, or one head, under two ids.
+
+After an affine alignment everyone's brain has the same outline, but not the same folds. What is
+left when the cohort's mean is taken away is unrelated between people, and alike within one.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+from scipy.stats import median_abs_deviation
+
+from alzfuse.audit.checks import Check, leak_check
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.core.cache import Cache, Task
+from alzfuse.core.keys import Stored
+from alzfuse.imaging.volume import block_means, load_volume
+
+STEP_MM = 3
+
+
+def signature(t1: np.ndarray) -> np.ndarray:
+    """Contrast with the neighbourhood, which gain and bias leave alone; NaN outside the brain."""
+    coarse, inside = block_means(t1, STEP_MM), block_means(t1 > 0, STEP_MM) == 1
+    around = (
+        gaussian_filter(coarse * inside, 1.5)[inside] / gaussian_filter(1.0 * inside, 1.5)[inside]
+    )
+    contrast = np.full(coarse.shape, np.nan, np.float16)
+    contrast[inside] = coarse[inside] / around - 1
+    return contrast.ravel()
+
+
+def _save_signature(folder: Path, visit: Stored) -> None:
+    np.save(folder / "signature.npy", signature(load_volume(visit.path / "t1_mni.nii.gz").data))
+
+
+def signatures(visits: Sequence[Stored], cache: Cache) -> np.ndarray:
+    entries = cache.map([Task(_save_signature, visit) for visit in visits], "signatures")
+    return np.array([np.load(entry / "signature.npy") for entry in entries])
+
+
+def similarity(signed: np.ndarray) -> np.ndarray:
+    """(visits, visits) correlations, in the voxels that most brains fill."""
+    common = signed[:, np.isfinite(signed).mean(0) > 0.8].astype(np.float32)
+    own = np.nan_to_num(common - np.nanmean(common, 0))
+    own /= np.linalg.norm(own, axis=1, keepdims=True).clip(1e-12)
+    return own @ own.T
+
+
+def same_head_from(between_people: np.ndarray) -> float:
+    """Six robust SDs of Fisher's z, which a million pairs of strangers would not reach."""
+    spread = median_abs_deviation(np.arctanh(between_people.clip(-0.999, 0.999)), scale="normal")
+    return float(np.tanh(6 * spread).clip(0.5, 0.9))
+
+
+def duplicate_subjects(cohort: Cohort, signed: np.ndarray) -> Check:
+    """`signed` holds the signature of each of the cohort's visits, if they have scans."""
+    title = "No scan or head has two ids"
+    if not len(signed):
+        return Check(title, "skip", ["This study has no scans."])
+    subjects, visits = cohort.visits["subject"].to_numpy(), cohort.visits["visit"]
+    owners: dict[str, str] = {}
+    found = {}
+    for subject, visit in zip(subjects, visits, strict=True):
+        for kind, scan in cohort.scans[visit].items():
+            if scan.digest and (owner := owners.setdefault(scan.digest, subject)) != subject:
+                found[frozenset((owner, subject))] = (
+                    f"{owner} and {subject} have the same {kind.upper()} file"
+                )
+    alike, strangers = similarity(signed), np.triu(subjects[:, None] != subjects)
+    limit = same_head_from(alike[strangers])
+    for first, second in np.argwhere(strangers & (alike >= limit)):
+        pair = subjects[first], subjects[second]
+        found.setdefault(
+            frozenset(pair),
+            f"{pair[0]} and {pair[1]} have the same head (likeness {alike[first, second]:.2f})",
+        )
+    return leak_check(
+        title,
+        list(found.values()),
+        "Give each person one id, or list one of the two in data/exclude.csv.",
+        f"The closest two people have a likeness of {alike[strangers].max():.2f}; "
+        f"from {limit:.2f} they count as one.",
+    )

@@ -1,0 +1,53 @@
+"""Whether the learned fusions are nested, and if not, how much they gain from that."""
+
+import pandas as pd
+
+from alzfuse.audit.checks import Check, Refit, leak_check
+from alzfuse.cohort.folds import HELD_OUT
+from alzfuse.evaluation.out_of_fold import align, by_model
+from alzfuse.evaluation.panel import everyone
+from alzfuse.evaluation.predictions import OUTER_FOLD
+from alzfuse.evaluation.scoring import weighted_scores
+from alzfuse.fusion.settings import LEARNED, SoftDecision, StackSettings
+from alzfuse.fusion.stack import stack
+from alzfuse.models.nesting import nested_folds, with_outer_folds
+
+TITLE = "Learned fusions against full nesting"
+
+
+def nested_apart(nested: pd.DataFrame, folds: pd.DataFrame) -> Check:
+    """For a study whose learned fusions trained on the `nested` predictions."""
+    held_out = folds[folds["inner"] == HELD_OUT].rename(columns={"fold": OUTER_FOLD})
+    both = nested.merge(held_out, on=["repeat", OUTER_FOLD, "subject"])
+    return leak_check(
+        TITLE,
+        [
+            f"{each} trains the fusions of a fold that tests them"
+            for each in both["subject"].unique()
+        ],
+        "Rebuild the nested scores and all that follows with `dvc repro`.",
+        "They are fully nested: each fold's fusions learn from its training people alone.",
+    )
+
+
+def fusion_optimism(
+    refit: Refit,
+    labels: pd.Series,
+    folds: pd.DataFrame,
+    soft: SoftDecision,
+    settings: StackSettings,
+) -> Check:
+    """Stack the models of `refit` both ways, on the first repeat."""
+    folds = folds[folds["repeat"] == folds["repeat"].min()]
+    inner = nested_folds(folds, labels)
+    if inner.empty:
+        return Check(TITLE, "skip", ["A class is too small to be split once more."])
+    branches = align(dict(by_model(refit(labels, folds))))
+    nested = with_outer_folds(refit(labels, inner), inner)
+    ways = [stack(branches, soft, settings, each)[0] for each in (None, nested)]
+    lines = [f"From {', '.join(branches.models)}; as reported, minus fully nested:"]
+    for name in LEARNED:
+        first, second = (weighted_scores(way, name, everyone(len(way.people))) for way in ways)
+        auc, f1 = ((first[metric] - second[metric])[0] for metric in ("auc", "macro_f1"))
+        lines.append(f"{name}: AUC {auc:+.3f}, macro-F1 {f1:+.3f}")
+    return Check(TITLE, "info", [*lines, "One split's differences are noisy, and can be negative."])

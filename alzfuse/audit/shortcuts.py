@@ -1,0 +1,110 @@
+"""What predicts the label without saying anything about the disease."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.stats import fisher_exact
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from alzfuse.audit.checks import EXAMPLES, Check, against_chance
+from alzfuse.evaluation.metrics import confusion, macro_f1
+from alzfuse.evaluation.significance import ALPHA, holm
+
+
+def missing_patterns(table: pd.DataFrame) -> pd.DataFrame:
+    """A column for each distinct set of people who lack something, named after what they lack."""
+    absent = table.isna()
+    groups: dict[bytes, list[str]] = {}
+    for name in table.columns[absent.any() & ~absent.all()]:
+        groups.setdefault(absent[name].to_numpy().tobytes(), []).append(name)
+    return pd.DataFrame(
+        {
+            first + f" (and {len(others)} more)" * bool(others): absent[first]
+            for first, *others in groups.values()
+        },
+        index=table.index,
+    )
+
+
+def uneven_missingness(table: pd.DataFrame, labels: np.ndarray, classes: Sequence[str]) -> Check:
+    """Fisher's exact test of each class against the rest, with Holm's correction over all."""
+    title, patterns = "Missing values by class", missing_patterns(table)
+    if patterns.empty:
+        return Check(title, "pass", ["Nobody lacks an input that others have."])
+    counts = {
+        name: np.array(
+            [np.bincount(labels[each], minlength=len(classes)) for each in (absent, ~absent)]
+        )
+        for name, absent in zip(patterns, patterns.to_numpy().T, strict=True)
+    }
+    tests = [
+        fisher_exact([column, matrix.sum(1) - column]).pvalue
+        for matrix in counts.values()
+        for column in matrix.T
+    ]
+    least = holm(np.array(tests)).reshape(len(counts), -1).min(1)
+    lines = [
+        f"{name} is missing for "
+        + ", ".join(
+            f"{n} of {n + rest} {each}"
+            for each, (n, rest) in zip(classes, counts[name].T, strict=True)
+        )
+        + f" (p = {p:.1g})"
+        for p, name in sorted(zip(least, counts, strict=True))
+        if p < ALPHA
+    ]
+    if not lines:
+        return Check(title, "pass", ["Whatever is missing is missing alike in every class."])
+    advice = "A model that is told what is missing can read the label from that."
+    return Check(title, "look", [*lines[:EXAMPLES], advice])
+
+
+def lone_predictors(
+    table: pd.DataFrame, sites: pd.Series, labels: np.ndarray, folds: np.ndarray
+) -> Check:
+    """Logistic regression on one nuisance at a time. `folds` is (repeats, n)."""
+    inputs = {
+        "missingness": missing_patterns(table),
+        "age": table.filter(["age"]),
+        "sex": table.filter(["sex"]),
+        "site": pd.get_dummies(sites),
+        "head size": table.filter(["etiv"] if "etiv" in table else ["mri.head_size"]),
+    }
+    lines, any_found = [], False
+    for name, columns in inputs.items():
+        if not (columns.nunique() > 1).any():
+            lines.append(f"{name}: unknown, or the same for everyone")
+            continue
+        predicted = [_cross_predict(columns.to_numpy(float), labels, each) for each in folds]
+        f1 = np.mean([macro_f1(confusion(labels, each.argmax(1))) for each in predicted])
+        # Repeats reuse the same people, so their p-values are averaged and not combined.
+        auc, p = np.mean(
+            [
+                against_chance(
+                    (labels[repeat == fold], each[repeat == fold]) for fold in set(repeat)
+                )
+                for repeat, each in zip(folds, predicted, strict=True)
+            ],
+            axis=0,
+        )
+        any_found |= p < ALPHA
+        lines.append(
+            f"{name}: AUC {auc:.3f}, macro-F1 {f1:.3f}" + ", above chance" * int(p < ALPHA)
+        )
+    return Check("What each nuisance predicts alone", "look" if any_found else "pass", lines)
+
+
+def _cross_predict(values: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:
+    model = make_pipeline(
+        SimpleImputer(strategy="median", keep_empty_features=True),
+        StandardScaler(),
+        LogisticRegression(class_weight="balanced", max_iter=1000),
+    )
+    return cross_val_predict(
+        model, values, labels, cv=PredefinedSplit(folds), method="predict_proba"
+    )

@@ -1,0 +1,1 @@
+"""PET tracers, sidecars and frame timing."""

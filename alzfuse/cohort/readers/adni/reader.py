@@ -1,0 +1,230 @@
+"""An ADNI download. A visit is a tau scan, with the T1, diagnosis and plasma nearest in time."""
+
+from collections import Counter
+from datetime import date
+
+import pandas as pd
+
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.pet.tracers import UNNAMED, tracer_name
+from alzfuse.cohort.readers.adni import tables as adni_tables
+from alzfuse.cohort.readers.adni.choice import choose_pet, choose_t1
+from alzfuse.cohort.readers.adni.images import Series, find_series
+from alzfuse.cohort.readers.adni.listings import read_listings
+from alzfuse.cohort.readers.adni.plasma import read_plasma
+from alzfuse.cohort.readers.adni.tables import StudyTables
+from alzfuse.cohort.readers.candidates import AGES, Candidates
+from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.readers.matching import nearest, within
+from alzfuse.tables.findings import Findings, Refusal
+
+SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
+
+
+def read_adni(download: Download) -> Candidates:
+    settings, findings = download.settings, download.findings
+    tables = StudyTables(download)
+    series = sorted(find_series(download), key=lambda each: (each.day, each.files))
+    owners = [tables.subject(each.rid, each.ptid) for each in series]
+    images = _read_images(download, tables, series)
+    diagnoses = people = plasma = None
+    with findings.attempt():
+        diagnoses = adni_tables.read_diagnoses(tables)
+    with findings.attempt():
+        people = adni_tables.read_demographics(tables)
+    with findings.attempt():
+        plasma = read_plasma(tables, settings.plasma) if settings.plasma else None
+    if diagnoses is None or people is None:
+        raise Refusal("no cohort can be formed until DXSUM and PTDEMOG can be read")
+
+    anchors = {"tau PET": images.get("pet"), "T1": images.get("t1")}
+    anchors["diagnosis"] = diagnoses if images else _visits_with_plasma(diagnoses, plasma, download)
+    anchor, rows = next((name, rows) for name, rows in anchors.items() if rows is not None)
+    found = _visits(rows, anchor, diagnoses, tables.everyone())
+    if "pet" in images:
+        scanned = {owner for owner, each in zip(owners, series, strict=True) if each.is_pet}
+        readable = {o for o, e in zip(owners, series, strict=True) if e.is_pet and e.scan()}
+        without = found.visits["subject"].where(found.visits["visit"].isna())
+        found.unfit = {
+            "PET only with another tracer or level": without.isin(readable),
+            "PET only in a format that cannot be read": without.isin(scanned),
+        } | found.unfit
+    if images:
+        found.add_scans(images, download, f"no T1 within {settings.windows.t1} days")
+    _add_labels(found, diagnoses, download)
+    _add_demographics(found, people, download)
+    if plasma:
+        matched = found.match("plasma", plasma[1], settings.windows.plasma)
+        found.inputs = tuple(name for name in matched if name.startswith("plasma."))
+        found.visits[list(found.inputs)] = matched[list(found.inputs)]
+        found.visits["plasma_censored"] = matched["plasma_censored"].eq(True).astype(int)
+        found.notes["plasma_assay"] = plasma[0]
+    _add_optional_tables(found, tables, "pet" in images)
+    return found
+
+
+def _add_optional_tables(found: Candidates, tables: StudyTables, has_pet: bool) -> None:
+    settings, findings = tables.download.settings, tables.download.findings
+    for column, source in SCORES.items():
+        with findings.attempt():
+            scores = adni_tables.read_score(tables, *source)
+            _describe(found, column, scores, settings.windows.diagnosis)
+    if has_pet:
+        found.notes |= {"tracer": tracer_name(settings.tracer), "pet_level": settings.pet_level}
+        with findings.attempt():
+            _describe(found, "berkeley_suvr", adni_tables.read_berkeley(tables), 0)
+        with findings.attempt():
+            failed = adni_tables.read_failed_scans(tables)
+            days = pd.MultiIndex.from_frame(found.visits[["subject", "day"]])
+            found.unfit["failed ADNI's PET quality control"] = pd.Series(days.isin(failed))
+
+
+def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
+    for subject in cohort.visits["subject"][cohort.visits["site"] == "381"].unique():
+        findings.warn(
+            "someone is from site 381, about which users report an ADNI advisory. Read ADNI's "
+            "notices, and exclude anyone affected",
+            subject,
+        )
+
+
+def _read_images(
+    download: Download, tables: StudyTables, series: list[Series]
+) -> dict[str, pd.DataFrame]:
+    """For `t1` and `pet`, if the study has them: `subject, day, scan`, one per person and day."""
+    chosen = {"t1": [each for each in series if each.is_t1]}
+    pets = [each for each in series if each.is_pet]
+    if download.wants("pet", bool(pets)):
+        chosen["pet"] = choose_pet(_wanted_pet(download, pets, read_listings(download, series)))
+    if not download.wants("t1", bool(series)):
+        chosen = {}
+    elif not chosen["t1"]:
+        download.findings.problem(
+            "no T1 was found. Download the MPRAGE and IR-FSPGR series, or set data.images to []"
+        )
+    else:
+        chosen["t1"] = choose_t1(tables, chosen["t1"])
+    images = {kind: _acquisitions(download, tables, found) for kind, found in chosen.items()}
+    wanted = {each for found in chosen.values() for each in found}
+    for each in series:
+        if each not in wanted:
+            usable = each.is_pet or each.is_t1
+            why = "a kind of image that data.images omits" if usable else "MRI that is not a T1"
+            download.pass_over(each.files, why)
+    return images
+
+
+def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
+    wanted = tracer_name(download.settings.tracer), download.settings.pet_level
+    kinds = {
+        each: (
+            listed.get(each.image, UNNAMED) if each.tracer == UNNAMED else each.tracer,
+            each.level,
+        )
+        for each in pets
+    }
+    chosen = [each for each in pets if kinds[each] == wanted]
+    days = {(each.ptid, each.day) for each in chosen}
+    for each, (tracer, level) in kinds.items():
+        if tracer != wanted[0]:
+            download.pass_over(each.files, f"PET with another tracer ({tracer})")
+        elif level != wanted[1]:
+            download.pass_over(each.files, f"PET at another processing level ({level})")
+            if chosen and (each.ptid, each.day) not in days:
+                download.findings.warn(
+                    f"a tau scan is not used, as it was not downloaded at the level {wanted[1]}",
+                    f"{each.ptid}, {date.fromordinal(each.day)}",
+                )
+    if not chosen and pets and not any(each.scan() for each in pets):
+        for each in pets:  # no other tracer or level would help
+            download.findings.problem(_unreadable(each), each.files[0])
+    elif not chosen:
+        counts = Counter(
+            f"{tracer} at {level}"
+            if each.scan()
+            else f"{each.unreadable_format}, which is not read"
+            for each, (tracer, level) in kinds.items()
+        )
+        seen = ", ".join(f"{count} of {kind}" for kind, count in counts.most_common())
+        download.findings.problem(
+            f"no PET has the tracer {wanted[0]} and the level {wanted[1]}; found "
+            f"{seen or 'none'}. Set data.tracer and data.pet_level, or data.images to [t1]"
+        )
+    return chosen
+
+
+def _unreadable(series: Series) -> str:
+    return (
+        f"a scan is in {series.unreadable_format}, and only DICOM and NIfTI give a reliable "
+        "orientation. Download its processed series in one of those, or exclude the person"
+    )
+
+
+def _acquisitions(download: Download, tables: StudyTables, series: list[Series]) -> pd.DataFrame:
+    """Of each person and day, the first that can be read."""
+    scans = {}
+    for each in sorted(series, key=lambda each: each.scan() is None):
+        key = tables.subject(each.rid), each.day
+        if key in scans:
+            download.pass_over(each.files, "a further scan or copy of the same day")
+        elif scan := each.scan():
+            scans[key] = scan
+            download.pass_over(sorted({*each.files} - {*scan.files}), "another format of a scan")
+        else:
+            download.account(each.files)
+            download.findings.problem(_unreadable(each), each.files[0], key[0])
+    rows = [(*key, scan) for key, scan in scans.items()]
+    return pd.DataFrame(rows, columns=["subject", "day", "scan"])
+
+
+def _visits_with_plasma(
+    diagnoses: pd.DataFrame, plasma: tuple[str, pd.DataFrame] | None, download: Download
+) -> pd.DataFrame:
+    """Without images, a visit is a person's first diagnosis with plasma, or else their first."""
+    gaps = nearest(diagnoses, plasma[1] if plasma else diagnoses)["gap"].abs()
+    ranked = diagnoses.assign(without=~(gaps <= download.settings.windows.plasma))
+    return ranked.sort_values(["without", "day"]).drop_duplicates("subject")
+
+
+def _visits(
+    anchors: pd.DataFrame, anchor: str, diagnoses: pd.DataFrame, everyone: set[str]
+) -> Candidates:
+    """A row per anchor, and one for each other person, under their first diagnosis."""
+    dated = anchors[["subject", "day"]].astype({"day": float})
+    dated["visit"] = [f"{name}_{date.fromordinal(int(day))}" for name, day in dated.to_numpy()]
+    rest = pd.DataFrame({"subject": sorted(everyone - set(dated["subject"]))})
+    rest["label"] = rest["subject"].map(diagnoses.groupby("subject")["label"].first())
+    visits = pd.concat([dated, rest], ignore_index=True).astype(
+        {"subject": object, "visit": object, "label": object}
+    )
+    visits["site"] = visits["subject"].map(lambda name: name[:3] if name[0].isdigit() else None)
+    return Candidates(visits, diagnoses, {f"no {anchor}": visits["visit"].isna()})
+
+
+def _add_labels(found: Candidates, diagnoses: pd.DataFrame, download: Download) -> None:
+    window = download.settings.windows.diagnosis
+    matched = found.match("diagnosis", diagnoses, window)
+    found.visits["label"] = found.visits["label"].fillna(matched["label"])
+    found.unfit[f"no diagnosis within {window} days"] = matched["label"].isna()
+    if download.settings.other_dementia == "exclude":
+        found.unfit["dementia of another cause"] = matched["other_cause"].eq(True)
+        found.history = diagnoses[~diagnoses["other_cause"].astype(bool)]
+
+
+def _add_demographics(found: Candidates, people: pd.DataFrame, download: Download) -> None:
+    visits = found.visits
+    visits["sex"] = visits["subject"].map(people["sex"])
+    visits["age"] = ((visits["day"] - visits["subject"].map(people["born"])) / 365.25).round(2)
+    impossible = visits[(visits["age"] < AGES[0]) | (visits["age"] > AGES[1])]
+    for subject, visit, age in impossible[["subject", "visit", "age"]].to_numpy():
+        download.findings.problem(
+            f"the age at a visit should be between {AGES[0]} and {AGES[1]}. Correct the date of "
+            "birth in PTDEMOG, or exclude the person",
+            f"{visit}: {age:.0f} years",
+            subject,
+        )
+
+
+def _describe(found: Candidates, column: str, rows: pd.DataFrame | None, window: int) -> None:
+    if rows is not None:
+        found.visits[column] = within(nearest(found.visits, rows), window)["value"]

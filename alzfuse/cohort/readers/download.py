@@ -1,0 +1,120 @@
+"""A folder of raw data, and the account of what became of each file in it."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from posixpath import basename, dirname
+
+from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.settings import DataSettings
+from alzfuse.core.fingerprint import walk_files
+from alzfuse.tables.findings import Finding, Findings, Refusal
+from alzfuse.tables.sheets import read_rows
+from alzfuse.tables.table import Table, read_table, stack
+from alzfuse.tables.unfetched import UNFETCHED, refuse_unfetched
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+IMAGE_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".img", ".dcm", ".v")
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".7z")
+
+
+class Download:
+    """Only ever read. `files` are relative to `root`, in order, without hidden ones."""
+
+    def __init__(self, root: Path, settings: DataSettings, findings: Findings) -> None:
+        self.root, self.settings, self.findings = root, settings, findings
+        if not root.is_dir():
+            raise Refusal(
+                "the raw data's folder is missing. Link your download there with `ln -s`", str(root)
+            )
+        try:
+            names = list(walk_files(root))
+        except OSError as error:
+            raise Refusal(f"a folder cannot be read: {error.strerror}", error.filename) from None
+        # Windows and Office leave these beside the real files.
+        litter = re.compile(
+            r"(?:^|/)(?:~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)|:Zone\.Identifier$"
+        )
+        self.files = [name for name in names if not litter.search(name)]
+        self._tables = [name for name in self.files if name.lower().endswith(TABLE_SUFFIXES)]
+        self._accounted: set[str] = set()
+
+    def tables(self, pattern: str) -> list[str]:
+        """The tables, at any depth, whose name without its suffix matches."""
+        matches = re.compile(pattern, re.IGNORECASE).fullmatch
+        return [name for name in self._tables if matches(basename(name).rpartition(".")[0])]
+
+    def one_table(self, pattern: str, title: str) -> str | None:
+        """Names do not say which of two versions is the newer, so two are refused."""
+        names = self.tables(pattern)
+        if len(names) > 1:
+            self.account(names)
+            raise Refusal(f"there are several versions of {title}. Keep one", ", ".join(names))
+        return names[0] if names else None
+
+    def read(self, name: str, expected: Collection[str]) -> Table:
+        self.account([name])
+        return read_table(self.root / name, expected, self.findings, name)
+
+    def read_together(self, names: Collection[str], keys: list[str], title: str) -> Table:
+        """Many small tables as one. It has the columns `keys` even if there are no tables."""
+        self.account(names)
+        parts = {"": [(0, keys)]}
+        for name in names:
+            with self.findings.attempt():
+                parts[name] = read_rows(self.root / name, name, keys, self.findings)
+        return stack(title, parts, self.findings)
+
+    def read_if(self, name: str, expected: Collection[str]) -> Table | None:
+        """For a file whose name only suggests what it is: None if it is something else."""
+        findings = Findings()
+        try:
+            table = read_table(self.root / name, expected, findings, name)
+        except Refusal as refusal:
+            if refusal.finding.what == UNFETCHED:
+                self.pass_over([name], UNFETCHED)
+            return None
+        self.account([name])
+        for each in findings.problems + findings.warnings:
+            self.findings.warn(each.what, each.where)
+        return table
+
+    def wants(self, kind: str, found: bool) -> bool:
+        """Whether the study has this kind of image: as params say, or else if any was found."""
+        images = self.settings.images
+        if images is None and kind == "t1" and not found:
+            for suffixes, what in (
+                (ARCHIVE_SUFFIXES, "no image was found, but an archive was. Unpack it"),
+                (IMAGE_SUFFIXES, "images were found, but none in this format's layout. Restore it"),
+            ):
+                if names := [name for name in self.files if name.lower().endswith(suffixes)]:
+                    remedy = "or set data.images to [] to use the tables alone"
+                    self.findings.problem(f"{what}, {remedy}", names[0])
+            self.findings.warn("no T1 image was found, so only models that need none can run")
+        return found if images is None else kind in images
+
+    def account(self, names: Iterable[str]) -> None:
+        self._accounted.update(names)
+
+    def pass_over(self, names: Collection[str], why: str) -> None:
+        """Note one scan's or table's files as unused, unless they are accounted for."""
+        if names and (first := next(iter(names))) not in self._accounted:
+            self.account(names)
+            self.findings.unused.append(Finding(why, dirname(first) if len(names) > 2 else first))
+
+    def use(self, scans: Iterable[Scan]) -> None:
+        """Only these need to have been fetched. A long DICOM series is judged by its ends."""
+        for scan in scans:
+            self.account(scan.files)
+            with self.findings.attempt():
+                for name in dict.fromkeys([*scan.files[:8], scan.files[-1]]):
+                    refuse_unfetched(self.root / name, name)
+
+    def pass_over_the_rest(self) -> None:
+        for name in self.files:
+            if name.lower().endswith(ARCHIVE_SUFFIXES):
+                self.pass_over([name], "an archive, which is not opened")
+            elif name not in self._accounted:
+                if "." not in basename(name) and not (self.root / name).exists():
+                    self.findings.warn("a link leads nowhere, and may be a folder of data", name)
+                self.pass_over([name], f"not a file that the format {self.settings.format} uses")

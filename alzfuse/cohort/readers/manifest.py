@@ -1,0 +1,153 @@
+"""Any other cohort, as one table with a row per visit that names its images."""
+
+import posixpath
+from datetime import date
+from pathlib import Path
+
+import pandas as pd
+
+from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.readers.candidates import Candidates
+from alzfuse.cohort.readers.columns import account_for_columns, names_for, read_columns, read_inputs
+from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.readers.matching import natural_key
+from alzfuse.cohort.readers.single_scan import is_named_as_dicom
+from alzfuse.cohort.settings import DataSettings, Role
+from alzfuse.tables.findings import Refusal
+from alzfuse.tables.sheets import tidy
+from alzfuse.tables.table import Table
+
+REQUIRED: tuple[Role, ...] = ("subject", "label", "age", "sex")
+VOLUME_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh")
+FOREIGN_SUFFIXES = (".v", ".i")  # ECAT and Interfile, which the reader refuses by name
+
+
+def read_manifest(download: Download) -> Candidates:
+    settings = download.settings
+    name = settings.table or download.one_table("manifest", "the manifest")
+    if name is None:
+        raise Refusal(
+            "there is no manifest.csv. Put one in the raw data's folder, with the columns "
+            f"{', '.join(REQUIRED)} and t1, or give its name as data.table"
+        )
+    table = download.read(name, [each for role in REQUIRED for each in names_for(role, settings)])
+    table.require_each(names_for(role, settings) for role in REQUIRED)
+    subjects = table.ids(table.require(*names_for("subject", settings)))
+    table.keep(subjects.notna())
+    table.people = subjects.dropna()
+    inputs = read_inputs(table, settings)
+    visits = read_columns(table, settings).join(inputs).assign(subject=table.people)
+    visits["visit"] = _visit_names(table, visits, settings)
+    _check_people(table, visits, settings)
+    visits["day"] = _order(table, visits)
+    found = Candidates(visits, visits, inputs=tuple(inputs))
+    _add_scans(found, table, download)
+    account_for_columns(download, table)
+    return found
+
+
+def _visit_names(table: Table, visits: pd.DataFrame, settings: DataSettings) -> pd.Series:
+    """The subject, followed by the visit's name or else its date."""
+    tails = pd.Series(None, table.rows, dtype=object)
+    if column := table.find(*names_for("visit", settings)):
+        tails = table.ids(column, optional=True)
+    if "day" in visits:
+        tails = tails.fillna(
+            visits["day"].dropna().map(lambda day: str(date.fromordinal(int(day))))
+        )
+    names = [
+        f"{subject}_{tail}" if isinstance(tail, str) else subject
+        for subject, tail in zip(visits["subject"], tails, strict=True)
+    ]
+    return pd.Series(names, table.rows, dtype=object)
+
+
+def _check_people(table: Table, visits: pd.DataFrame, settings: DataSettings) -> None:
+    column = table.require(*names_for("subject", settings))
+    subjects = visits["subject"]
+    alike = subjects.groupby(subjects.map(str.casefold)).transform("nunique") > 1
+    if table.find(*names_for("visit", settings), *names_for("date", settings)):
+        # If a spreadsheet made 007 into 7 in one of their rows, a person would be in two folds.
+        bare = subjects.map(lambda subject: subject.lstrip("0"))
+        alike |= subjects.groupby([bare, visits["sex"]]).transform("nunique") > 1
+    for rows, what in (
+        (
+            alike,
+            "ids differ only in case or leading zeros. Write one person's id one way",
+        ),
+        (
+            visits["visit"].map(str.casefold).duplicated(keep=False),
+            "a visit has several rows. Keep one, or tell them apart in a column visit or date",
+        ),
+        (
+            visits.groupby("subject")["sex"].transform("nunique") > 1,
+            "a person's rows disagree on sex. Correct one",
+        ),
+    ):
+        table.complain(rows, what, column)
+
+
+def _order(table: Table, visits: pd.DataFrame) -> pd.Series:
+    """By date, if a person's rows all have one, or else by age."""
+    days = visits.get("day", pd.Series(float("nan"), visits.index))
+    dated = days.notna().groupby(visits["subject"]).transform("all")
+    times = days.where(dated.astype(bool), visits["age"])
+    table.complain(
+        visits["label"].groupby([visits["subject"], times]).transform("nunique") > 1,
+        "a person has different labels, and no date or age shows which came first. Add dates",
+    )
+    keys = zip(
+        times.fillna(float("inf")), visits["visit"].map(natural_key), table.rows, strict=True
+    )
+    return pd.Series({row: rank for rank, (*_, row) in enumerate(sorted(keys))}, dtype=float)
+
+
+def _add_scans(found: Candidates, table: Table, download: Download) -> None:
+    folders: dict[str, list[str]] = {}
+    for name in download.files:
+        folders.setdefault(tidy(posixpath.dirname(name)), []).append(name)
+    files = {tidy(name): name for name in download.files}  # as a cell would be read
+    kinds: tuple[tuple[Role, str], ...] = (("t1", "T1"), ("pet", "PET"))
+    for kind, title in kinds:
+        names = names_for(kind, download.settings)
+        column = table.find(*names)
+        if not download.wants(kind, column is not None and table.text(column).notna().any()):
+            continue
+        if kind == "pet" and "no T1" not in found.unfit:
+            raise Refusal("PET is aligned through the T1. Add a column t1", table.name)
+        column = table.require(*names)
+        paths = table.text(column).dropna().map(lambda cell: _relative(cell, download.root, table))
+        outside = paths.map(lambda path: path.split("/")[0] in ("..", "")).astype(bool)
+        scans = paths[~outside].map(lambda path: _scan(path, files, folders))
+        owners = found.visits["subject"].groupby(paths).transform("nunique")
+        for rows, what in (
+            (outside, "lies outside the raw data's folder. Move or link it there"),
+            (scans.isna(), "names no .nii, .nii.gz or .mgz file and no DICOM. Correct it"),
+            (owners > 1, "names one image for different people. Correct the wrong row"),
+        ):
+            table.complain(rows, f"{column} {what}", column)
+        for row, scan in scans.dropna().items():
+            found.scans.setdefault(found.visits["visit"][row], {})[kind] = scan
+        found.unfit[f"no {title}"] = scans.reindex(table.rows).isna()
+
+
+def _relative(cell: str, root: Path, table: Table) -> str:
+    """From the raw data's root. A relative path in a cell starts at the manifest's folder."""
+    path = cell.replace("\\", "/")
+    for prefix in (root.absolute(), root.resolve()):
+        if path.startswith(f"{prefix}/"):
+            return posixpath.normpath(path.removeprefix(f"{prefix}/"))
+    return posixpath.normpath(posixpath.join(posixpath.dirname(table.name), path))
+
+
+def _scan(path: str, files: dict[str, str], folders: dict[str, list[str]]) -> Scan | None:
+    if path in files and path.lower().endswith((*VOLUME_SUFFIXES, *FOREIGN_SUFFIXES)):
+        return Scan(files=(files[path],))
+    if path in files and is_named_as_dicom(path):
+        return Scan(files=(files[path],), dicom=True)
+    pair = (f"{path[:-4]}.hdr", f"{path[:-4]}.img")
+    if path in pair and files.keys() >= set(pair):
+        return Scan(files=tuple(files[name] for name in pair))
+    others = (*VOLUME_SUFFIXES, ".hdr", ".img", ".json", ".xml", ".txt", ".csv", "dicomdir")
+    series = tuple(name for name in folders.get(path, ()) if not name.lower().endswith(others))
+    return Scan(files=series, dicom=True) if series else None

@@ -1,0 +1,45 @@
+"""A scan that is given by its path alone, with what its name and its sidecar say of it."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.pet.sidecars import read_pet, sidecar_name
+from alzfuse.cohort.readers.oasis import IMAGE_KINDS
+from alzfuse.cohort.scan_settings import TimingSettings
+from alzfuse.core.settings import parse_settings
+
+
+def is_named_as_dicom(name: str) -> bool:
+    """DICOM files often have no suffix, or a UID as their name."""
+    return bool(re.fullmatch(r"(?i)|\.(?:dcm|dicom|ima|\d+)", Path(name).suffix))
+
+
+def scan_at(path: Path) -> tuple[Path, Scan]:
+    """An image file, a folder with one DICOM series or an enhanced DICOM file, as root and scan.
+
+    The scan names its files by absolute path, so any root will do.
+    """
+    path = path.absolute()
+    if path.is_dir():
+        series = (file for file in path.rglob("*") if not file.is_dir() and file.name[0] != ".")
+        return path, Scan(files=tuple(sorted(map(str, series))), dicom=True)
+    if path.suffix in (".hdr", ".img"):
+        # An Analyze pair has no orientation of its own, so OASIS's are known by their names.
+        pair = [str(file) for kind in (".hdr", ".img") if (file := path.with_suffix(kind)).exists()]
+        stem = path.with_suffix("").as_posix()
+        kinds = (kind for _, kind, ending in IMAGE_KINDS if re.search(f"{ending}$", stem))
+        return path.parent, Scan(files=tuple(pair), geometry=next(kinds, "header"))
+    return path.parent, Scan(files=(str(path),), dicom=is_named_as_dicom(path.name))
+
+
+def pet_at(path: Path, **timing: Any) -> tuple[Path, Scan]:
+    """As `scan_at`, with the sidecar of the same name. `timing` has keys of `TimingSettings`."""
+    settings = parse_settings(TimingSettings, timing)
+    root, scan = scan_at(path)
+    name = sidecar_name(path.name)
+    sidecars = [name] if not scan.dicom and os.path.lexists(root / name) else []
+    pet = read_pet(root, str(path), sidecars)
+    return root, pet.timed(scan, settings)

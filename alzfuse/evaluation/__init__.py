@@ -1,0 +1,1 @@
+"""Prediction tables, metrics, intervals, tests and subgroups."""

@@ -1,0 +1,110 @@
+"""Which models are compared, and what may be concluded."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.roles import UNRANKED, Role
+from alzfuse.evaluation.scoring import Scored, fold_weights, percentile_interval
+from alzfuse.evaluation.settings import EvaluateSettings
+from alzfuse.evaluation.significance import (
+    ALPHA,
+    Difference,
+    corrected_t_test,
+    holm,
+    mcnemar,
+    permutation_test,
+)
+
+Comparison = dict[str, Any]
+# The best model of each of these roles is one that all others are tested against.
+REFERENCES: tuple[Role, ...] = ("branch", "baseline", "regions")
+
+
+def ranking(scored: Mapping[str, Scored], roles: Mapping[str, Role], metric: str) -> list[str]:
+    """The competing models, highest first."""
+    competing = [model for model in scored if roles[model] not in UNRANKED]
+    return sorted(competing, key=lambda model: -round(scored[model].pooled[metric], 12))
+
+
+def compare_models(
+    aligned: OutOfFold,
+    scored: Mapping[str, Scored],
+    roles: Mapping[str, Role],
+    settings: EvaluateSettings,
+) -> dict[str, list[Comparison]]:
+    """Families of comparisons, each with its own Holm correction.
+
+    The best model is known only afterwards, so its family holds every model that could have been
+    best. The planned comparison is a family of one, and needs no correction.
+    """
+    ranked = ranking(scored, roles, settings.metric)
+    families = {}
+    if settings.primary and all(roles[model] != "unnested" for model in settings.primary):
+        families["primary"] = [settings.primary]
+    for role in REFERENCES:
+        if reference := next((model for model in ranked if roles[model] == role), None):
+            families[role] = [(model, reference) for model in ranked if roles[model] != role]
+    if not any(map(families.get, REFERENCES)):
+        families["pairs"] = list(combinations(ranked, 2))
+    return {
+        name: _judge([compare(aligned, scored, *pair, settings) for pair in pairs])
+        for name, pairs in families.items()
+        if pairs
+    }
+
+
+def compare(
+    aligned: OutOfFold,
+    scored: Mapping[str, Scored],
+    model: str,
+    against: str,
+    settings: EvaluateSettings,
+) -> Comparison:
+    first, second, metric = scored[model], scored[against], settings.metric
+    right, other_right = (aligned.decisions[name][0] == aligned.labels for name in (model, against))
+    discordant = int((right & ~other_right).sum()), int((~right & other_right).sum())
+    by_fold = (first.folds[metric] - second.folds[metric]).to_numpy()
+    corrected = fold_test(aligned, by_fold)
+    return {
+        "model": model,
+        "against": against,
+        "difference": first.pooled[metric] - second.pooled[metric],
+        "bootstrap": list(
+            percentile_interval(first.replicates[metric] - second.replicates[metric])
+        ),
+        "discordant": discordant,
+        "mcnemar": mcnemar(*discordant),
+        "permutation": corrected and permutation_test(by_fold, settings.seed),
+        "corrected": corrected and asdict(corrected),
+    }
+
+
+def fold_test(aligned: OutOfFold, differences: np.ndarray) -> Difference | None:
+    """The test behind every verdict; None without folds, or when a fold has no score."""
+    held_out = np.hstack(fold_weights(aligned)).T.astype(bool)
+    if held_out.all(1).any() or np.isnan(differences).any():
+        return None
+    # Repeats that hold out the same people, as few sites force, are one run and not several.
+    run = np.unique([people.tobytes() for people in held_out], return_inverse=True)[1]
+    return corrected_t_test(np.bincount(run, differences) / np.bincount(run), held_out.mean())
+
+
+def _judge(family: list[Comparison]) -> list[Comparison]:
+    if any(each["corrected"] is None for each in family):
+        return [each | {"holm": None, "verdict": None} for each in family]
+    adjusted = holm(np.array([each["corrected"]["p"] for each in family]))
+    return [
+        each | {"holm": p, "verdict": _verdict(each["corrected"]["mean"], p)}
+        for each, p in zip(family, adjusted, strict=True)
+    ]
+
+
+def _verdict(difference: float, p: float) -> str:
+    if p >= ALPHA:
+        return "unclear"
+    return "better" if difference > 0 else "worse"

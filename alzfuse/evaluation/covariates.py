@@ -1,0 +1,160 @@
+"""What the covariates add: the cohort table, subgroups, conversion and the SUVR check.
+
+`people` has a row per person, in the order of the predictions. Any column may be absent.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.evaluation.metrics import confusion
+from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.predictions import class_numbers
+from alzfuse.evaluation.rounding import MIN_PEOPLE, rounded, rounded_spread
+from alzfuse.evaluation.scoring import bootstrap, percentile_interval, weighted_scores
+from alzfuse.evaluation.settings import EvaluateSettings
+
+DESCRIBED = ("cdr", "mmse", "meta_temporal_suvr")
+
+
+def cohort_table(
+    people: pd.DataFrame, classes: Sequence[str], inputs: Sequence[str]
+) -> dict[str, dict[str, Any]]:
+    """By variable, then for each class and for everyone: a count, or a mean and SD."""
+    groups = [people[people["label"] == name] for name in classes] + [people]
+    measures = [
+        name for name in dict.fromkeys(("age", *inputs, *DESCRIBED)) if _known(people, name)
+    ]
+    counts = {"people": [len(group) for group in groups]}
+    if _known(people, "sex"):
+        counts["women"] = [(group["sex"] == "F").sum() for group in groups]
+    if _plasma(people).shape[1]:
+        counts["complete plasma"] = [_plasma(group).notna().all(axis=1).sum() for group in groups]
+    return {
+        "counts": counts,
+        "measures": {name: [_spread(group[name]) for group in groups] for name in measures},
+    }
+
+
+def _known(people: pd.DataFrame, column: str) -> bool:
+    return column in people and people[column].notna().any()
+
+
+def _plasma(people: pd.DataFrame) -> pd.DataFrame:
+    return people.filter(regex=r"^plasma\.")
+
+
+def _spread(values: pd.Series) -> dict[str, float]:
+    known = values.dropna().astype(float)
+    return {"people": len(known), **rounded_spread(known.to_numpy())._asdict()}
+
+
+def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.Series]:
+    found = {}
+    if _known(people, "age") and (edges := sorted(set(age_bands))):
+        between = [f"{low:g} to under {high:g}" for low, high in pairwise(edges)]
+        names = [f"under {edges[0]:g}", *between, f"{edges[-1]:g} and over"]
+        found["age"] = pd.cut(people["age"], [-np.inf, *edges, np.inf], right=False, labels=names)
+    found |= {name: people[name] for name in ("sex", "site") if _known(people, name)}
+    if _plasma(people).shape[1]:
+        complete = _plasma(people).notna().all(axis=1)
+        found["plasma"] = complete.map({True: "complete", False: "incomplete"})
+    return {name: groups for name, groups in found.items() if groups.nunique() > 1}
+
+
+def subgroups(
+    aligned: OutOfFold, models: Sequence[str], people: pd.DataFrame, settings: EvaluateSettings
+) -> list[dict[str, Any]]:
+    """Each group's size and scores, with an interval for the first model.
+
+    Groups too small to score, or to show safely, are pooled.
+    """
+    members: dict[tuple[str, str], np.ndarray] = {}
+    for by, groups in groupings(people, settings.age_bands).items():
+        sizes = groups.value_counts().sort_index()
+        small = sizes.index[(sizes > 0) & (sizes < settings.smallest_group)]
+        for name in sizes.index[sizes >= settings.smallest_group]:
+            members[by, str(name)] = (groups == name).to_numpy()
+        if len(small):
+            name = str(small[0]) if len(small) == 1 else f"{len(small)} small ones, pooled"
+            members[by, name] = groups.isin(small).to_numpy()
+    if not members:
+        return []
+    weights = np.column_stack(list(members.values())).astype(float)
+    scores = {model: weighted_scores(aligned, model, weights)[settings.metric] for model in models}
+    rows = []
+    for index, ((by, name), inside) in enumerate(members.items()):
+        row = {"by": by, "group": name, "people": inside.sum(), "classes": None, "scores": None}
+        if inside.sum() >= settings.smallest_group:
+            row["classes"] = np.bincount(aligned.labels[inside], minlength=len(aligned.classes))
+            row["scores"] = {model: scores[model][index] for model in models}
+            resampled = bootstrap(
+                aligned.take(models[:1], inside), settings.replicates, settings.seed
+            )
+            row["interval"] = list(percentile_interval(resampled[models[0]][settings.metric]))
+        rows.append(row)
+    return rows
+
+
+def conversion(
+    aligned: OutOfFold, models: Sequence[str], people: pd.DataFrame, smallest_group: int
+) -> list[dict[str, Any]]:
+    """What each model called the people of the middle class, by what became of them."""
+    if not _known(people, "later_label"):
+        return []
+    later, middle = class_numbers(people["later_label"], aligned.classes), aligned.labels == 1
+    outcomes = {
+        f"later {aligned.classes[-1]}": middle & (later > 1),
+        f"not {aligned.classes[-1]} at follow-up": middle & np.isin(later, (0, 1)),
+        "no follow-up": middle & (later < 0),
+    }
+
+    def shares(model: str, inside: np.ndarray) -> np.ndarray:
+        matrix = confusion(aligned.labels[inside], aligned.decisions[model][:, inside])
+        return matrix.mean(0)[1] / inside.sum()
+
+    return [
+        {
+            "outcome": outcome,
+            "people": inside.sum(),
+            "called": {model: shares(model, inside) for model in models}
+            if inside.sum() >= smallest_group
+            else None,
+        }
+        for outcome, inside in outcomes.items()
+        if inside.any()
+    ]
+
+
+def suvr_agreement(people: pd.DataFrame, smallest_group: int) -> dict[str, Any] | None:
+    """Our meta-temporal SUVR against UC Berkeley's; the curve is of groups, never of people."""
+    pairs = people.reindex(columns=["berkeley_suvr", "meta_temporal_suvr"]).dropna().astype(float)
+    smallest_group = max(smallest_group, MIN_PEOPLE)
+    if len(pairs) < smallest_group or (pairs.nunique() < 2).any():
+        return None
+    theirs, ours = pairs.sort_values("berkeley_suvr", kind="stable").to_numpy().T
+    slope, intercept = np.polyfit(theirs, ours, 1)
+    count, pearson = len(pairs), np.corrcoef(theirs, ours)[0, 1]
+    slope_influence = (ours - slope * theirs).std() / theirs.std()
+    bias, spread, _ = rounded_spread(ours - theirs)
+    groups = np.array_split(np.arange(count), min(12, count // smallest_group))
+    return {
+        "people": count,
+        "pearson": rounded(pearson, 1 - pearson**2, count),
+        "slope": rounded(slope, slope_influence, count),
+        "intercept": rounded(intercept, slope_influence * np.sqrt(np.mean(theirs**2)), count),
+        "bias": bias,
+        "limits": [bias - 1.96 * spread, bias + 1.96 * spread],
+        # By everyone's SD: a group's own is small, and the groups add up to everyone.
+        "groups": [
+            {
+                "theirs": rounded(theirs[each].mean(), theirs.std(), len(each)),
+                "ours": rounded(ours[each].mean(), ours.std(), len(each)),
+                "sd": rounded_spread(ours[each]).sd,
+            }
+            for each in groups
+        ],
+    }

@@ -1,0 +1,178 @@
+"""Prediction tables of the same people, labels and folds, as arrays that line up."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.core.errors import InputError
+from alzfuse.evaluation.predictions import (
+    KEY_COLUMNS,
+    class_numbers,
+    classes_of,
+    empty_table,
+    prediction_table,
+    probabilities_of,
+)
+
+# Lets through probabilities that were rounded to two decimals.
+SUM_TOLERANCE = 0.0151
+
+
+@dataclass(frozen=True)
+class OutOfFold:
+    """`splits` has the columns of `KEY_COLUMNS`, sorted by repeat and subject.
+
+    By model, `probabilities` are (repeats, n, classes) and `decisions` (repeats, n).
+    """
+
+    classes: tuple[str, ...]
+    splits: pd.DataFrame
+    probabilities: Mapping[str, np.ndarray]
+    decisions: Mapping[str, np.ndarray]
+
+    @property
+    def models(self) -> list[str]:
+        return list(self.probabilities)
+
+    @cached_property
+    def repeats(self) -> int:
+        return self.splits["repeat"].nunique()
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        return self.splits.iloc[: len(self.splits) // self.repeats]
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return class_numbers(self.people["label"], self.classes)
+
+    @cached_property
+    def folds(self) -> np.ndarray:
+        """(repeats, n): the fold that holds each person out."""
+        return self.splits["fold"].to_numpy().reshape(self.repeats, -1)
+
+    def with_models(self, probabilities: Mapping[str, np.ndarray]) -> "OutOfFold":
+        """Other models of the same people, each deciding for its most probable class."""
+        decisions = {name: values.argmax(-1) for name, values in probabilities.items()}
+        return replace(self, probabilities=probabilities, decisions=decisions)
+
+    def take(self, models: Sequence[str], people: np.ndarray) -> "OutOfFold":
+        """Only these models, and the people for whom the mask is true."""
+        return OutOfFold(
+            self.classes,
+            self.splits[np.tile(people, self.repeats)],
+            {name: self.probabilities[name][:, people] for name in models},
+            {name: self.decisions[name][:, people] for name in models},
+        )
+
+    def table(self) -> pd.DataFrame:
+        tables = [
+            prediction_table(
+                name,
+                self.splits,
+                self.classes,
+                self.probabilities[name].reshape(len(self.splits), -1),
+                self.decisions[name].ravel(),
+            )
+            for name in self.models
+        ]
+        return pd.concat(tables, ignore_index=True) if tables else empty_table(self.classes)
+
+
+def by_model(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    return ((str(name), rows) for name, rows in table.groupby("model", sort=False))
+
+
+def align(tables: Mapping[str, pd.DataFrame]) -> OutOfFold:
+    """Line up one table per model, and refuse any that differs from the first."""
+    ordered = {
+        name: table.sort_values(["repeat", "subject"], ignore_index=True)
+        for name, table in tables.items()
+    }
+    first_name, first = next(iter(ordered.items()))
+    classes = classes_of(first)
+    for name, table in ordered.items():
+        _check_alone(name, table)
+        _check_alike(name, table, first_name, first)
+    shape = first["repeat"].nunique(), -1
+    return OutOfFold(
+        tuple(classes),
+        first[KEY_COLUMNS],
+        {
+            name: probabilities_of(table).reshape(*shape, len(classes))
+            for name, table in ordered.items()
+        },
+        {
+            name: class_numbers(table["decision"], classes).reshape(shape)
+            for name, table in ordered.items()
+        },
+    )
+
+
+def _check_alone(name: str, table: pd.DataFrame) -> None:
+    classes, subjects = classes_of(table), table["subject"]
+    for column in ("label", "decision"):
+        if len(unknown := table.loc[~table[column].isin(classes), column].unique()):
+            raise InputError(
+                f"{name}: the {column} {_some(unknown)} is none of the classes that the p_ "
+                f"columns name ({', '.join(classes)}). Spell both alike"
+            )
+    if len(twice := subjects[table.duplicated(["repeat", "subject"])].unique()):
+        raise InputError(
+            f"{name}: more than one row for {_some(twice)}. Keep one row per person, or tell "
+            "the rows apart with a repeat or model column"
+        )
+    rows = subjects.value_counts(sort=False)
+    if len(short := rows.index[rows < table["repeat"].nunique()]):
+        raise InputError(f"{name}: some repeat has no row for {_some(short)}. Add the rows")
+    labels = table.groupby("subject")["label"].nunique()
+    if len(torn := labels.index[labels > 1]):
+        raise InputError(f"{name}: the label of {_some(torn)} differs between repeats")
+    probabilities = probabilities_of(table)
+    in_range = (probabilities >= 0) & (probabilities <= 1 + 1e-6)
+    valid = in_range.all(1) & (np.abs(probabilities.sum(1) - 1) <= SUM_TOLERANCE)
+    if not valid.all():
+        example = probabilities[~valid][0]
+        raise InputError(
+            f"{name}: probabilities must lie between 0 and 1 and sum to one, but those of "
+            f"{_some(subjects[~valid].unique())} do not: {' + '.join(f'{p:g}' for p in example)} "
+            f"= {example.sum():g}. Give every class a p_ column, and no logits or percentages"
+        )
+
+
+def _check_alike(name: str, table: pd.DataFrame, first_name: str, first: pd.DataFrame) -> None:
+    if classes_of(table) != classes_of(first):
+        raise InputError(
+            f"{name} has the classes {', '.join(classes_of(table))}, but {first_name} has "
+            f"{', '.join(classes_of(first))}. Models can be compared only on the same classes"
+        )
+    for lacking, rows, having, other in (
+        (name, table, first_name, first),
+        (first_name, first, name, table),
+    ):
+        if missing := sorted(set(other["subject"].unique()) - set(rows["subject"].unique())):
+            raise InputError(
+                f"{lacking} is missing subjects that {having} has: {_some(missing)}. "
+                "Every model must predict for the same people"
+            )
+    if len(table) != len(first):
+        raise InputError(
+            f"{name} has {table['repeat'].nunique()} repeats, but {first_name} has "
+            f"{first['repeat'].nunique()}. Give every model the same repeats"
+        )
+    for column in ("label", "repeat", "fold"):
+        if (differs := table[column] != first[column]).any():
+            row = differs.idxmax()
+            raise InputError(
+                f"{name} and {first_name} disagree on the {column} of "
+                f"{_some(table['subject'][differs].unique())}: {table[column][row]} against "
+                f"{first[column][row]}. All models must share their labels, repeats and folds"
+            )
+
+
+def _some(values: Sequence[object]) -> str:
+    more = f" and {len(values) - 3} more" if len(values) > 3 else ""
+    return ", ".join(repr(str(value)) for value in values[:3]) + more

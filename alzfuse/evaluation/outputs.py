@@ -1,0 +1,58 @@
+"""The statistics as files, for people and for `dvc metrics` and `dvc plots`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.core.files import write_csv, write_json
+from alzfuse.evaluation.curves import FALSE_POSITIVE_RATES
+from alzfuse.evaluation.statistics import Statistics, featured_model
+from alzfuse.evaluation.training import curve_table
+
+SUMMARISED = ("accuracy", "balanced_accuracy", "macro_f1", "auc")
+STATISTICS_FILES = SUMMARY, STATISTICS = "summary.json", "statistics.json"
+
+
+def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
+    """The few numbers that `dvc metrics` shows, for the competing models."""
+    names = [*SUMMARISED, *(f"f1_{name}" for name in statistics["classes"]), "severe_errors"]
+    return {
+        model: {name: scores["pooled"][name] for name in names} | _origin(statistics)
+        for model, scores in statistics["models"].items()
+        if model in statistics["ranking"]
+    }
+
+
+def plot_tables(statistics: Statistics) -> dict[str, pd.DataFrame]:
+    """What `dvc plots` draws: every model's score and training, and the featured one in detail."""
+    name, classes = featured_model(statistics), statistics["classes"]
+    model = statistics["models"][name]
+    rates = np.mean(list(model["roc"].values()), 0).round(4)
+    cells = [f"{true} called {called}" for true in classes for called in classes]
+    details = {
+        "roc": {"false_positive_rate": FALSE_POSITIVE_RATES, "true_positive_rate": rates},
+        "confusion": {"cell": cells, "people": np.ravel(model["confusion"])},
+    }
+    scores = [
+        {"model": each, "macro_f1": row["macro_f1"]} for each, row in summary(statistics).items()
+    ]
+    tables = {key: pd.DataFrame({"model": name, **columns}) for key, columns in details.items()}
+    tables["models"] = pd.DataFrame(scores)
+    tables["training"] = curve_table(statistics["training"])
+    return {key: table.assign(**_origin(statistics)) for key, table in tables.items()}
+
+
+def _origin(statistics: Statistics) -> dict[str, bool]:
+    return {"synthetic": True} if statistics["synthetic"] else {}
+
+
+def write_statistics(folder: Path, statistics: Statistics) -> None:
+    write_json(folder / SUMMARY, summary(statistics))
+    write_json(folder / STATISTICS, statistics)
+
+
+def write_plot_tables(folder: Path, statistics: Statistics) -> None:
+    for name, table in plot_tables(statistics).items():
+        write_csv(folder / f"{name}.csv", table)

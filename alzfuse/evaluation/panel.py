@@ -1,0 +1,125 @@
+"""Every metric at once, for many weightings of the same people.
+
+`weights` is (n, w): how often each person counts in each of w samples. A bootstrap replicate, a
+fold and a subgroup are each one column, so scores are sorted once for all of them. A metric that a
+sample leaves undefined, such as the AUC of a class that nobody in it has, is NaN.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alzfuse.evaluation import metrics
+
+CALIBRATION_BINS = 10
+
+
+def panel(
+    labels: np.ndarray,
+    probabilities: np.ndarray,
+    decisions: np.ndarray,
+    classes: Sequence[str],
+    weights: np.ndarray,
+) -> dict[str, np.ndarray]:
+    """Each metric by name, as (w,) values."""
+    matrix = weighted_confusion(labels, decisions, len(classes), weights)
+    auc, average_precision = one_vs_rest(labels, probabilities, weights)
+    by_class = {
+        "f1": metrics.f1(matrix),
+        "precision": metrics.precision(matrix),
+        "recall": metrics.recall(matrix),
+        "auc": auc,
+        "ap": average_precision,
+    }
+    return {
+        "accuracy": metrics.accuracy(matrix),
+        "balanced_accuracy": metrics.balanced_accuracy(matrix),
+        "macro_f1": metrics.macro_f1(matrix),
+        "macro_precision": metrics.macro_precision(matrix),
+        "weighted_f1": metrics.weighted_f1(matrix),
+        "auc": mean_of_defined(auc),
+        "ap": mean_of_defined(average_precision),
+        "log_loss": log_loss(labels, probabilities, weights),
+        "ece": calibration_error(labels, probabilities, weights),
+        "kappa": metrics.quadratic_kappa(matrix),
+        "severe_errors": metrics.severe_errors(matrix),
+    } | {
+        f"{metric}_{name}": values[:, index]
+        for metric, values in by_class.items()
+        for index, name in enumerate(classes)
+    }
+
+
+def everyone(count: int) -> np.ndarray:
+    """The one weighting in which each person counts once."""
+    return np.ones((count, 1))
+
+
+def weighted_confusion(
+    labels: np.ndarray, decisions: np.ndarray, classes: int, weights: np.ndarray
+) -> np.ndarray:
+    cells = np.eye(classes**2)[labels * classes + decisions]
+    return (weights.T @ cells).reshape(-1, classes, classes)
+
+
+def one_vs_rest(
+    labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """AUC and average precision of each class, both (w, classes)."""
+    areas = [
+        ranking_areas(labels == index, scores, weights)
+        for index, scores in enumerate(probabilities.T)
+    ]
+    auc, average_precision = np.transpose(areas, (1, 2, 0))
+    return auc, average_precision
+
+
+def ranking_areas(
+    positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The areas under the ROC and the precision-recall curve. A tie counts half in the first."""
+    order = np.argsort(-scores, kind="stable")
+    cases, controls = order[positive[order]], order[~positive[order]]
+    case_weights, case_scores, control_scores = weights[cases], -scores[cases], -scores[controls]
+    cases_so_far, controls_so_far = _running_sum(case_weights), _running_sum(weights[controls])
+    # At each case's own score: the weight of the cases and controls that score at least as high.
+    true = cases_so_far[np.searchsorted(case_scores, case_scores, "right")]
+    false = controls_so_far[np.searchsorted(control_scores, case_scores, "right")]
+    strictly_false = controls_so_far[np.searchsorted(control_scores, case_scores, "left")]
+    losses = np.einsum("iw,iw->w", case_weights, false + strictly_false) / 2
+    precisions = np.einsum("iw,iw->w", case_weights, true / np.maximum(true + false, 1e-300))
+    with np.errstate(invalid="ignore"):
+        return 1 - losses / (cases_so_far[-1] * controls_so_far[-1]), precisions / cases_so_far[-1]
+
+
+def _running_sum(weights: np.ndarray) -> np.ndarray:
+    """Row i is the sum of the first i rows."""
+    sums = np.zeros((len(weights) + 1, weights.shape[1]))
+    np.cumsum(weights, 0, out=sums[1:])
+    return sums
+
+
+def mean_of_defined(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis) / (~np.isnan(values)).sum(axis)
+
+
+def log_loss(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    tiny = np.finfo(float).eps
+    of_truth = probabilities[np.arange(len(labels)), labels].clip(tiny, 1 - tiny)
+    return -np.log(of_truth) @ weights / weights.sum(0)
+
+
+def calibration_bins(probabilities: np.ndarray) -> np.ndarray:
+    """(n, 10) membership of (0, 0.1], (0.1, 0.2], ... by the top probability."""
+    edges = np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS
+    return np.eye(CALIBRATION_BINS)[np.searchsorted(edges, probabilities.max(1))]
+
+
+def calibration_error(
+    labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Top-label expected calibration error."""
+    gap = (probabilities.argmax(1) == labels) - probabilities.max(1)
+    by_bin = weights.T @ (calibration_bins(probabilities) * gap[:, None])
+    return np.abs(by_bin).sum(1) / weights.sum(0)

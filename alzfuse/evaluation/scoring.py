@@ -1,0 +1,103 @@
+"""One model's metrics: pooled, by fold and under the bootstrap."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.panel import everyone, mean_of_defined, panel
+
+# Weights per block of replicates: few enough to stay in the processor's cache.
+BLOCK = 100_000
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Tables with a column per metric, and a row per repeat, fold or bootstrap replicate."""
+
+    repeats: pd.DataFrame
+    folds: pd.DataFrame
+    replicates: pd.DataFrame
+
+    @property
+    def pooled(self) -> pd.Series:
+        return self.repeats.mean()
+
+    def describe(self) -> dict[str, Any]:
+        low, high = percentile_interval(self.replicates).to_numpy()
+        return {
+            "pooled": self.pooled.to_dict(),
+            "interval": dict(zip(self.replicates, zip(low, high, strict=True), strict=True)),
+            "fold_mean": self.folds.mean().to_dict(),
+            "fold_sd": self.folds.std().to_dict(),
+            "repeat_sd": self.repeats.std().to_dict(),
+        }
+
+
+def score_models(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, Scored]:
+    resampled = bootstrap(aligned, replicates, seed)
+    whole = everyone(len(aligned.people))
+    return {
+        model: Scored(
+            _stacked(_panels(aligned, model, [whole] * aligned.repeats)),
+            fold_scores(aligned, model),
+            resampled[model],
+        )
+        for model in aligned.models
+    }
+
+
+def fold_weights(aligned: OutOfFold) -> list[np.ndarray]:
+    """For each repeat, (n, folds): who is held out in which."""
+    return [(folds[:, None] == np.unique(folds)).astype(float) for folds in aligned.folds]
+
+
+def fold_scores(aligned: OutOfFold, model: str) -> pd.DataFrame:
+    return _stacked(_panels(aligned, model, fold_weights(aligned)))
+
+
+def weighted_scores(aligned: OutOfFold, model: str, weights: np.ndarray) -> dict[str, np.ndarray]:
+    """Each metric for each column of weights, averaged over repeats."""
+    panels = _panels(aligned, model, [weights] * aligned.repeats)
+    return {
+        name: mean_of_defined(np.array([each[name] for each in panels]), 0) for name in panels[0]
+    }
+
+
+def resample(people: int, replicates: int, seed: int) -> Iterator[np.ndarray]:
+    """Blocks of (n, replicates) counts: how often each person is drawn."""
+    random, step = np.random.default_rng(seed), max(1, BLOCK // people)
+    for start in range(0, replicates, step):
+        drawn = random.integers(people, size=(min(step, replicates - start), people))
+        counts = [np.bincount(row, minlength=people) for row in drawn]
+        yield np.ascontiguousarray(np.transpose(counts), dtype=float)
+
+
+def bootstrap(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, pd.DataFrame]:
+    """People are drawn with all their repeats, and every model sees the same draws."""
+    blocks: dict[str, list[dict[str, np.ndarray]]] = {model: [] for model in aligned.models}
+    for counts in resample(len(aligned.people), replicates, seed):
+        for model, results in blocks.items():
+            results.append(weighted_scores(aligned, model, counts))
+    return {model: _stacked(results) for model, results in blocks.items()}
+
+
+def percentile_interval(replicates: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    return replicates.quantile([0.025, 0.975])
+
+
+def _panels(
+    aligned: OutOfFold, model: str, weights: list[np.ndarray]
+) -> list[dict[str, np.ndarray]]:
+    repeats = zip(aligned.probabilities[model], aligned.decisions[model], weights, strict=True)
+    return [
+        panel(aligned.labels, probabilities, decisions, aligned.classes, columns)
+        for probabilities, decisions, columns in repeats
+    ]
+
+
+def _stacked(panels: list[dict[str, np.ndarray]]) -> pd.DataFrame:
+    return pd.DataFrame({name: np.hstack([each[name] for each in panels]) for name in panels[0]})

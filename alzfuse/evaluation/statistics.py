@@ -1,0 +1,112 @@
+"""All the statistics of a set of models, as plain data that names nobody."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.core.errors import InputError, did_you_mean
+from alzfuse.evaluation import covariates
+from alzfuse.evaluation.comparisons import compare_models, ranking
+from alzfuse.evaluation.curves import curves
+from alzfuse.evaluation.diagnostics import Records, region_frequency, stagewise
+from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.roles import Role, reads_of
+from alzfuse.evaluation.scoring import score_models
+from alzfuse.evaluation.settings import EvaluateSettings
+from alzfuse.evaluation.training import one_class_folds, training_curves
+
+Statistics = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known beside the predictions. `people` holds covariates, indexed by subject."""
+
+    roles: Mapping[str, Role]
+    people: pd.DataFrame = field(default_factory=pd.DataFrame)
+    inputs: Sequence[str] = ()
+    records: Mapping[str, Records] = field(default_factory=dict)
+    synthetic: bool = False
+    prealigned: bool = False  # the scans came aligned, so no engine ran
+    pooled_visits: bool = False
+
+
+def evaluate(aligned: OutOfFold, context: Context, settings: EvaluateSettings) -> Statistics:
+    _check(aligned, settings)
+    scored = score_models(aligned, settings.replicates, settings.seed)
+    ranked = ranking(scored, context.roles, settings.metric)
+    subjects = aligned.people["subject"]
+    people = context.people.reindex(subjects).assign(label=aligned.people["label"].to_numpy())
+    labels, records = pd.Series(aligned.labels, subjects), context.records
+    statistics = {
+        "synthetic": context.synthetic,
+        "prealigned": context.prealigned,
+        "pooled_visits": context.pooled_visits,
+        "classes": aligned.classes,
+        "people": len(people),
+        "repeats": aligned.repeats,
+        "folds": len(set(aligned.folds[0])),
+        "runs": sum(len(set(folds)) for folds in aligned.folds),
+        "settings": settings.model_dump(),
+        "ranking": ranked,
+        "comparisons": compare_models(aligned, scored, context.roles, settings),
+        "cohort": covariates.cohort_table(people, aligned.classes, context.inputs),
+        "subgroups": covariates.subgroups(aligned, ranked, people, settings),
+        "conversion": covariates.conversion(aligned, ranked, people, settings.smallest_group),
+        "suvr": covariates.suvr_agreement(people, settings.smallest_group),
+        "regions": _found({name: region_frequency(each) for name, each in records.items()}),
+        "stages": _found({name: stagewise(each, labels) for name, each in records.items()}),
+        "training": _found({name: training_curves(each) for name, each in records.items()}),
+        "one_class_folds": _found({name: one_class_folds(aligned, name) for name in ranked}),
+        "choices": {
+            name: each
+            for name, each in records.items()
+            if context.roles.get(name) in ("learned", "unnested", "variant")
+        },
+        "models": {
+            name: {
+                "role": context.roles[name],
+                "reads": reads_of(records.get(name, ())),
+                "voxels": any(record.get("voxels") for record in records.get(name, ())),
+                **scores.describe(),
+                **curves(aligned, name),
+            }
+            for name, scores in scored.items()
+        },
+    }
+    return plain(statistics)
+
+
+def _check(aligned: OutOfFold, settings: EvaluateSettings) -> None:
+    if len(set(aligned.labels)) < 2:
+        raise InputError("everyone has the same label, so there is nothing to tell apart")
+    for name in settings.primary or ():
+        if name not in aligned.models:
+            hint = did_you_mean(name, aligned.models)
+            raise InputError(f"the primary comparison names {name!r}, which is no model: {hint}")
+
+
+def _found(tables: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    return {name: rows for name, rows in tables.items() if rows}
+
+
+def plain(value: Any) -> Any:
+    """JSON's own types. Undefined values become None, and rounding hides the last bits' noise."""
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    if isinstance(value, float):
+        return float(f"{value:.10g}") if np.isfinite(value) else None
+    return value
+
+
+def featured_model(statistics: Statistics) -> str:
+    """The fixed fusion, or where there is none the highest model."""
+    fusions = (name for name, each in statistics["models"].items() if each["role"] == "fusion")
+    return next(fusions, statistics["ranking"][0])

@@ -1,0 +1,46 @@
+"""How the training went: each network's curves, and the folds in which a model learned nothing."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from alzfuse.evaluation.diagnostics import Records
+from alzfuse.evaluation.out_of_fold import OutOfFold
+
+CURVE_COLUMNS = ["model", "network", "repeat", "fold", "epoch", "loss", "score"]
+DIGITS = 3  # enough for a chart, and keeps the statistics small
+
+
+def training_curves(records: Records) -> list[dict[str, Any]]:
+    """A record per fold and network: the training loss and validation score of each epoch."""
+    return [
+        {"repeat": record["repeat"], "fold": record["fold"], "network": network}
+        | {"best_epoch": history["best_epoch"]}
+        | {key: np.round(history[key], DIGITS) for key in ("losses", "scores")}
+        for record in records
+        for network, history in enumerate(record.get("histories", ()), 1)
+    ]
+
+
+def one_class_folds(aligned: OutOfFold, model: str) -> list[dict[str, Any]]:
+    """The folds whose held-out people are of several classes, and were all called the same."""
+    found = []
+    for repeat, folds in enumerate(aligned.folds):
+        for fold in np.unique(folds):
+            called = set(aligned.decisions[model][repeat, folds == fold])
+            if len(called) == 1 < len(set(aligned.labels[folds == fold])):
+                split = {"repeat": repeat, "fold": fold}
+                found.append(split | {"called": aligned.classes[called.pop()]})
+    return found
+
+
+def curve_table(curves: dict[str, list[dict[str, Any]]]) -> pd.DataFrame:
+    """A row per model, fold, network and epoch."""
+    rows = [
+        (model, each["network"], each["repeat"], each["fold"], epoch, *values)
+        for model, found in curves.items()
+        for each in found
+        for epoch, values in enumerate(zip(each["losses"], each["scores"], strict=True), 1)
+    ]
+    return pd.DataFrame(rows, columns=CURVE_COLUMNS)

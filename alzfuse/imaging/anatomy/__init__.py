@@ -1,0 +1,1 @@
+"""The atlas, tissue classes and the T1's preprocessing."""

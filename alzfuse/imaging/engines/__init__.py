@@ -1,0 +1,1 @@
+"""Adapters for other tools: ANTs, deepbet, FSL and SynthStrip."""

@@ -1,0 +1,83 @@
+"""N4 and registration through ANTsPy. ITK's LPS coordinates stay inside this file."""
+
+import tempfile
+from typing import Any
+
+import numpy as np
+
+from alzfuse.core.errors import InputError
+from alzfuse.imaging.resample import regrid
+from alzfuse.imaging.volume import Volume, bounding_box
+
+FLIP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+N4_MM = 8
+N4_ITERATIONS = [15, 25, 35, 25]
+
+
+def to_ants(volume: Volume) -> Any:
+    import ants
+
+    lps = FLIP_RAS_LPS @ volume.affine
+    return ants.from_numpy(
+        volume.data.astype(np.float32),
+        origin=tuple(lps[:3, 3]),
+        spacing=tuple(volume.spacing),
+        direction=lps[:3, :3] / volume.spacing,
+    )
+
+
+def n4_field(t1: Volume, mask: np.ndarray) -> Volume:
+    """The bias field, on a coarse grid around the brain: it is smooth, and N4 is slow."""
+    import ants
+
+    box = bounding_box(mask, margin=2 * N4_MM)
+    brain = t1.with_data(t1.data * mask).cropped(box)
+    coarse = regrid(brain, 1)
+    every = (slice(None, None, N4_MM),) * 3
+    # Picked voxels, not averages: mixing tissues would flatten the histogram that N4 sharpens.
+    values = coarse.data[every] / np.float32(brain.data.max()) * 1000
+    spacing = (float(N4_MM),) * 3
+    field = ants.n4_bias_field_correction(
+        ants.from_numpy(values, spacing=spacing),
+        ants.from_numpy((values > 0).astype(np.float32), spacing=spacing),
+        shrink_factor=1,
+        convergence={"iters": N4_ITERATIONS, "tol": 1e-7},
+        spline_param=[1, 1, 1],
+        return_bias_field=True,
+    ).numpy()
+    field /= np.median(field[values > 0])
+    return Volume(field, coarse.affine @ np.diag([N4_MM, N4_MM, N4_MM, 1]))
+
+
+def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:
+    """The matrix from `moving`'s space to `fixed`'s, with ANTsPy's own presets."""
+    import ants
+
+    ants.config._random_seed = 1  # `random_seed=` would be ignored
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            result = ants.registration(
+                to_ants(fixed),
+                to_ants(moving.with_data(moving.data / moving.data.max())),
+                "Rigid" if rigid else "Affine",
+                outprefix=f"{scratch}/",
+            )
+            return read_matrix(result["fwdtransforms"][0])
+        except (RuntimeError, IndexError) as error:
+            # No verdict on the scan: ANTs says the same when it lacks memory or disk space.
+            raise InputError(
+                f"ANTs failed ({error}). Check the free memory and the room in "
+                f"{tempfile.gettempdir()}, and run again"
+            ) from None
+
+
+def read_matrix(path: str) -> np.ndarray:
+    """ITK stores fixed-to-moving, in LPS, about a centre; we want moving-to-fixed in RAS."""
+    import ants
+
+    transform = ants.read_transform(path)
+    linear, shift = transform.parameters[:9].reshape(3, 3), transform.parameters[9:]
+    centre = transform.fixed_parameters
+    lps = np.eye(4)
+    lps[:3] = np.c_[linear, shift + centre - linear @ centre]
+    return np.linalg.inv(FLIP_RAS_LPS @ lps @ FLIP_RAS_LPS)

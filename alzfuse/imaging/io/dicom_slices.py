@@ -1,0 +1,134 @@
+"""The header of each slice in a DICOM file, whether it holds one slice or, if enhanced, many."""
+
+import math
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pydicom
+from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.multival import MultiValue
+
+from alzfuse.imaging.io.faults import first_bytes, judging
+
+# Where enhanced DICOM keeps what a classic file has at its top level.
+GROUPS = (
+    "PlanePositionSequence",
+    "PlaneOrientationSequence",
+    "PixelMeasuresSequence",
+    "PixelValueTransformationSequence",
+    "FrameContentSequence",
+    "MREchoSequence",
+    "MRImageFrameTypeSequence",
+)
+IN_TIME = (
+    "TemporalPositionIndex",
+    "FrameReferenceTime",
+    "FrameAcquisitionDateTime",
+    "AcquisitionDate",
+    "AcquisitionTime",
+    "ImageIndex",
+    "InstanceNumber",
+)
+BROKEN = (
+    InvalidDicomError,
+    BytesLengthException,
+    struct.error,
+    zlib.error,
+    EOFError,
+    NotImplementedError,
+    AttributeError,
+    KeyError,
+    IndexError,
+    TypeError,
+    ValueError,
+)
+
+
+@contextmanager
+def parsing(file: Path) -> Iterator[None]:
+    """pydicom warns of each value that breaks the standard, and real files hold many."""
+    with judging(file.name, BROKEN), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """`groups` are the functional groups of frame `index`, if the file is enhanced."""
+
+    file: Path
+    header: pydicom.Dataset
+    index: int = 0
+    groups: tuple[pydicom.Dataset, ...] = ()
+
+    def get(self, *keywords: str) -> Any:
+        """The value of the first of these that has one, or None."""
+        for keyword in keywords:
+            for source in (*self.groups, self.header):
+                if keyword in source:
+                    with parsing(self.file):
+                        value = source[keyword].value
+                    if value is not None and value != "":
+                        return value
+        return None
+
+    def values(self, *keywords: str) -> list[Any]:
+        value = self.get(*keywords)
+        return (
+            list(value) if isinstance(value, MultiValue | list) else [value] * (value is not None)
+        )
+
+    def numbers(self, *keywords: str) -> list[float]:
+        try:
+            numbers = [float(value) for value in self.values(*keywords)]
+        except (TypeError, ValueError):
+            return []
+        return numbers if all(map(math.isfinite, numbers)) else []
+
+    def number(self, *keywords: str) -> float | None:
+        return next(iter(self.numbers(*keywords)), None)
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Anonymisers have been known to give all files one UID."""
+        place = tuple(self.numbers("ImagePositionPatient"))
+        return self.get("SOPInstanceUID") or self.file, self.index, place, self.order
+
+    @cached_property
+    def order(self) -> tuple[float, ...]:
+        """Sorts the slices of one position by time."""
+        return *(self.number(keyword) or 0 for keyword in IN_TIME), self.index
+
+
+def read_slices(file: Path) -> list[Slice]:
+    """None of a file that is no DICOM image, such as a DICOMDIR or a note beside the series."""
+    start = first_bytes(file)
+    if start[128:] != b"DICM" and start[:2] not in (b"\x02\x00", b"\x08\x00"):
+        if file.suffix.lower() in (".dcm", ".ima"):
+            with parsing(file):
+                raise InvalidDicomError("it does not start as DICOM does")
+        return []
+    with parsing(file):
+        header = pydicom.dcmread(file, defer_size=4096, force=True)
+        if "PixelData" not in header:
+            kind = header.file_meta.get("MediaStorageSOPClassUID")
+            if kind is None or "Image Storage" in kind.name:
+                raise EOFError("it ends before its pixels")
+            return []
+        if "PerFrameFunctionalGroupsSequence" not in header:
+            return [Slice(file, header)]
+        shared = header.get("SharedFunctionalGroupsSequence") or ()
+        return [
+            Slice(file, header, index, tuple(_groups(own, *shared)))
+            for index, own in enumerate(header.PerFrameFunctionalGroupsSequence)
+        ]
+
+
+def _groups(*sources: pydicom.Dataset) -> Iterator[pydicom.Dataset]:
+    return (item for source in sources for name in GROUPS for item in source.get(name) or ())

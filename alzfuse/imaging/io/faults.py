@@ -1,0 +1,44 @@
+"""Tells a broken scan from a passing failure. Only the first is a `ScanError`, which is cached."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from alzfuse.core.errors import InputError
+from alzfuse.imaging.volume import ScanError
+from alzfuse.tables.unfetched import refuse_unfetched
+
+
+def first_bytes(file: Path) -> bytes:
+    """Also shows that the file can be read, for nibabel would call an unreadable one corrupt."""
+    refuse_unfetched(file, str(file))
+    try:
+        with file.open("rb") as opened:
+            return opened.read(132)
+    except (FileNotFoundError, PermissionError):
+        raise InputError(
+            f"{file} is missing or unreadable. Preprocessing needs the raw data: link or mount it, "
+            "and run again"
+        ) from None
+
+
+@contextmanager
+def judging(name: str, broken: tuple[type[Exception], ...]) -> Iterator[None]:
+    """`broken` are the errors by which a library says that a file's content is wrong."""
+    caught: tuple[type[Exception], ...] = (*broken, OSError)
+    try:
+        yield
+    except caught as error:
+        if passing := _passing_failure(error):
+            raise passing from None
+        cause = str(error).splitlines()[0] if str(error) else type(error).__name__
+        raise ScanError("the file is corrupt, cut short or no image", f"{name}: {cause}") from None
+
+
+def _passing_failure(error: BaseException | None) -> BaseException | None:
+    """The system's own errors have a number. Libraries wrap them, so the chain is searched."""
+    while error is not None:
+        if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
+            return error
+        error = error.__cause__ or error.__context__
+    return None

@@ -1,0 +1,1 @@
+"""A PET's preprocessing."""

@@ -1,0 +1,1 @@
+"""Quality control: measures, limits, pictures and the review page."""

@@ -1,0 +1,24 @@
+"""The allowed range of a QC measure."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limit:
+    """`typical` is a good scan's value; the way from there to a limit ranks the scans."""
+
+    least: float | None
+    typical: float
+    most: float | None
+    reason: str
+    excludes: bool = True
+
+    def qc_score(self, value: float) -> float:
+        """Zero at the typical value, and above one beyond a limit."""
+        for bound, sign in ((self.least, -1), (self.most, 1)):
+            if bound is not None and sign * (value - bound) > 0:
+                return 1 + abs(value - bound) / max(abs(bound - self.typical), 1e-9)
+        bound = self.least if value < self.typical else self.most
+        if bound is None or bound == self.typical:
+            return 0
+        return (value - self.typical) / (bound - self.typical)

@@ -1,0 +1,85 @@
+"""A visit's QC picture: three planes of each scan as it came, then with the template's outlines."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from alzfuse.core.files import atomic
+from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.anatomy.zones import near_brain
+from alzfuse.imaging.resample import sample
+from alzfuse.imaging.volume import Volume, move_points
+
+SIDE = 220  # pixels, of 1 mm
+MNI_MIDDLE = np.array([0, -18, 8])
+MNI_CUTS = np.array([-26, -18, 4])  # through the left hippocampus, both, and the ventricles
+
+Outlines = list[tuple[tuple[int, ...], Volume]]
+
+
+class Row(NamedTuple):
+    """A scan as it came and in MNI152. `mask` is on the first one's grid."""
+
+    native: Volume
+    to_mni: np.ndarray
+    aligned: Volume
+    mask: Volume | None = None
+
+
+def draw_visit(path: Path, rows: dict[str, Row], faceless: bool = False) -> None:
+    """Shows only the inside of the skull, unless the scans are `faceless` already."""
+    picture = Image.new("RGB", (6 * SIDE, len(rows) * SIDE))
+    for row, (title, (native, to_mni, aligned, mask)) in enumerate(rows.items()):
+        centre = mask.centre_of_mass() if mask else move_points(np.linalg.inv(to_mni), MNI_MIDDLE)
+        planes = _planes(centre, centre)
+        shown = near_brain(move_points(to_mni, planes.reshape(-1, 3))) | faceless
+        before = _transforms(native, planes, [((255, 220, 0), mask)] if mask else [], shown)
+        after = _transforms(aligned, _planes(MNI_MIDDLE, MNI_CUTS), _template_outlines())
+        picture.paste(Image.fromarray(np.hstack([before, after])), (0, row * SIDE))
+        pen = ImageDraw.Draw(picture)
+        for column, space in ((0, "as it came"), (3, "in MNI152")):
+            pen.text((column * SIDE + 4, row * SIDE + 2), f"{title} {space}", fill="white")
+            for view in (1, 2):
+                pen.text(((column + view) * SIDE + 4, row * SIDE + SIDE // 2), "L", fill="white")
+    with atomic(path) as partial:
+        picture.save(partial, "PNG", compress_level=3)
+
+
+@cache
+def _template_outlines() -> Outlines:
+    atlas = load_atlas()
+    brain, landmarks = atlas.brain, atlas.mask("*_ventricle", "macro_hippocampus")
+    shapes = {(255, 80, 80): brain, (80, 220, 255): landmarks}
+    return [
+        (colour, atlas.template.with_data(m.astype(np.float32))) for colour, m in shapes.items()
+    ]
+
+
+def _planes(middle: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """(SIDE, 3 * SIDE, 3) points of a sagittal, a coronal and an axial plane, side by side."""
+    right, up = np.meshgrid(np.arange(SIDE) - SIDE // 2, SIDE // 2 - np.arange(SIDE))
+    planes = []
+    for axis in range(3):
+        across, upward = (other for other in range(3) if other != axis)
+        points = np.full((SIDE, SIDE, 3), cuts[axis], np.float32)
+        points[..., across], points[..., upward] = middle[across] + right, middle[upward] + up
+        planes.append(points)
+    return np.hstack(planes)
+
+
+def _transforms(
+    volume: Volume, planes: np.ndarray, outlines: Outlines, shown: np.ndarray | bool = True
+) -> np.ndarray:
+    def cut(each: Volume) -> np.ndarray:
+        return (sample(each, planes.reshape(-1, 3)) * shown).reshape(planes.shape[:2])
+
+    values = cut(volume)
+    grey = np.clip(values / (np.quantile(values, 0.998) or 1), 0, 1) * 255
+    pixels = np.repeat(grey.astype(np.uint8)[..., None], 3, axis=2)
+    for colour, shape in outlines:
+        inside = cut(shape) > 0.5
+        pixels[(inside != np.roll(inside, 1, 0)) | (inside != np.roll(inside, 1, 1))] = colour
+    return pixels

@@ -1,0 +1,1 @@
+"""Alignment of a T1 to the template, and of a PET to its T1."""

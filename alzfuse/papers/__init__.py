@@ -1,0 +1,1 @@
+"""The two papers' selection scores and published figures."""

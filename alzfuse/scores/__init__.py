@@ -1,1 +1,0 @@
-"""The prediction table, its metrics and the papers' selection scores."""
