@@ -11,6 +11,7 @@ folds: {k: 3, seeds: [7], inner: 3}
 branches:
   tab:
     model: tabular_search
+    paper: fusion.tab
     top_k: [5, 20]
     c: [0.1, 1]
     l1_ratio: [0.2, 0.8]
@@ -19,6 +20,7 @@ branches:
     forest_trees: 50
   mri:
     model: densenet3d
+    paper: fusion.mri
     modality: t1
     shape: [32, 40, 32]
     stem: 8
@@ -29,6 +31,7 @@ branches:
                learning_rate: 0.003, scans: one, augment: null}
   pet:
     model: densenet3d
+    paper: fusion.pet
     modality: pet
     shape: [24, 28, 24]
     stem: 8
@@ -39,6 +42,7 @@ branches:
                learning_rate: 0.003}
   hier:
     model: hierarchical
+    paper: fusion.hier
     shape: [24, 28, 24]
     stem: 8
     growth: 8

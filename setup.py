@@ -1,4 +1,4 @@
-"""Puts the pipeline's files into a wheel, so that they exist only once in the repository."""
+"""Puts the stages, the presets and a new study's files into a wheel, so that they exist once."""
 
 import shutil
 from pathlib import Path
@@ -24,7 +24,8 @@ class BuildWithPipeline(build_py):
 
 
 def pipeline_files() -> list[Path]:
-    names = [*Path("pipeline.txt").read_text().splitlines()[1:], "params.yaml", "presets"]
+    names = ["dvc.yaml", "docker/launch", ".dvc/plots", "params.yaml", "presets", "stages"]
+    names += [".gitignore", ".dvcignore", ".gitattributes"]
     paths = [path for name in names for path in (Path(name), *Path(name).rglob("*"))]
     return [path for path in paths if path.is_file() and "__pycache__" not in path.parts]
 

@@ -8,7 +8,7 @@ import nibabel as nib
 import numpy as np
 from ruamel.yaml import YAML
 
-from alzfuse.core.code import CODE_ROOT
+from alzfuse.core.files import CODE_ROOT
 from alzfuse.core.settings import read_yaml
 from benchmarks.timing import Cost, run_command
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import torch
 
-from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.device import claim_device
+from alzfuse.core.files import CODE_ROOT
 from alzfuse.core.settings import read_yaml
 from alzfuse.models.benchmark.slice_models import TriFuse
 from alzfuse.models.networks.classifier import Classifier

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from alzfuse.study.roles import role_of
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
@@ -32,7 +33,6 @@ from alzfuse.models.nesting import nested_folds, with_outer_folds
 from alzfuse.models.registry import parse_model
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
-from alzfuse.study.roles import role_of
 
 CLASSES = ("CN", "MCI", "AD")
 REGIONS = 10

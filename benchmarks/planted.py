@@ -10,8 +10,9 @@ from torch.nn.functional import interpolate
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.keys import Stored
-from alzfuse.models.contract import Dataset, InputTransform, Model
+from alzfuse.models.contract import Dataset, Model
 from alzfuse.models.networks.densenet3d import DenseNetClassifier
+from alzfuse.models.transform import InputTransform
 
 
 class PlantedView(InputTransform):

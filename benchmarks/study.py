@@ -12,8 +12,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from alzfuse.core.code import CODE_ROOT
-from alzfuse.core.files import read_json
+from alzfuse.core.files import CODE_ROOT, read_json
 from alzfuse.core.settings import read_yaml
 from alzfuse.study.template import git
 from benchmarks.timing import run_command

@@ -16,6 +16,7 @@ folds: {k: 5, seeds: [7], inner: 5, hold_out: people}
 branches:
   tab:
     model: tabular_search
+    paper: fusion.tab
     regions: ["*.*.mean", "*.*.median", "*.*.std", "*.*.iqr", "*.*.p[79][05]", "*.*.tmean10",
               "*_robust", "*_over_global_*", "*.*.nvox", "*.*.coverage", "*.*.used_eroded"]
     covariates: [age, sex]
@@ -24,6 +25,7 @@ branches:
     l1_ratio: [0.1, 0.5, 0.9]
   mri:
     model: densenet3d
+    paper: fusion.mri
     modality: t1
     shape: [91, 109, 91]
     loss: {name: weighted_ce}
@@ -33,6 +35,7 @@ branches:
                warmup_epochs: 0, average_epochs: 0, scans: one}
   pet:
     model: densenet3d
+    paper: fusion.pet
     modality: pet
     shape: [91, 109, 91]
     loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01, alpha: [1.0, 1.2, 1.0]}
@@ -42,6 +45,7 @@ branches:
                warmup_epochs: 0, average_epochs: 0}
   hier:
     model: hierarchical
+    paper: fusion.hier
     shape: [91, 109, 91]
     ad_gate: 0.45
     select: balanced

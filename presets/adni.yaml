@@ -15,12 +15,14 @@ folds: {k: 5, seeds: [7], inner: 5, hold_out: people}
 branches:
   tab:
     model: tabular_search
+    paper: fusion.tab
     covariates: [age, sex, mri.head_size]
     top_k: [20, 50, 100]
     c: [0.01, 0.03, 0.1, 0.3, 1, 3]
     l1_ratio: [0.1, 0.5, 0.9]
   mri:
     model: densenet3d
+    paper: fusion.mri
     modality: t1
     shape: [91, 109, 91]
     loss: {name: weighted_ce}
@@ -28,6 +30,7 @@ branches:
     training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002, scans: one}
   pet:
     model: densenet3d
+    paper: fusion.pet
     modality: pet
     shape: [91, 109, 91]
     loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01, alpha: [1.0, 1.2, 1.0]}
@@ -35,6 +38,7 @@ branches:
     training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
   hier:
     model: hierarchical
+    paper: fusion.hier
     shape: [91, 109, 91]
     ad_gate: 0.45
     training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}

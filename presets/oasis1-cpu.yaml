@@ -14,13 +14,11 @@ branches:
     model: voxel
     regions: {medial_temporal: [macro_medial_temporal], whole_brain: []}
     fwhm: [4, 8]
-  pet: null
-  hier: null
 
 baselines:
-  age: {model: logistic, features: [age]}
-  demographics: {model: xgboost, features: [age, sex, educ, ses]}
-  xgboost: {model: xgboost, features: [age, sex, educ, ses, etiv, nwbv, asf]}
+  age: {model: logistic, paper: benchmark.age, features: [age]}
+  demographics: {model: xgboost, paper: benchmark.demographics, features: [age, sex, educ, ses]}
+  xgboost: {model: xgboost, paper: benchmark.xgboost, features: [age, sex, educ, ses, etiv, nwbv, asf]}
   regions:
     model: tabular_search
     ablations: [[regions]]
@@ -35,9 +33,6 @@ explain: {right: 6, wrong: 3}
 fusion:
   w_tab: 0.5
   w_mri: 0.5
-  w_pet: 0
-  w_hier: 0
-  soft_decision: {branches: [hier], confidence: 0.8}
 
 stack: {primary_anchor: uniform}
 uncertainty: {coverage: 0.9, mci_recall: null}

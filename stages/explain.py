@@ -3,59 +3,57 @@
 from pathlib import Path
 
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.core.files import read_json, write_csv, write_text
+from alzfuse.core.files import read_json, write_csv
+from alzfuse.core.plugins import use_plugins
 from alzfuse.evaluation.predictions import read_predictions
+from alzfuse.explain.files import write_contents
 from alzfuse.explain.settings import ExplainSettings
 from alzfuse.models.contract import Model
 from alzfuse.models.crossval import narrow
+from alzfuse.models.fit import MODEL_FOLDER
 from alzfuse.models.networks.model import NetworkModel
 from alzfuse.models.registry import parse_model
 from alzfuse.models.voxel.model import VoxelModel
-from alzfuse.study import layout as study
+from alzfuse.study.folder import BENCHMARK, BRANCHES, MODEL_GROUPS, StudyFolder
 from alzfuse.study.inputs import load_inputs
-from stages.runner import run_stage
-
-CONTENTS = """\
-For each network, Grad-CAM on held-out people and a table of regional occlusion. For each voxel
-model, its weights. Left is on the left.
-"""
 
 
-def main() -> None:
-    settings = study.read_settings(ExplainSettings, "explain")
-    write_text(study.EXPLAINED / "README.txt", CONTENTS)
-    for group in study.MODEL_GROUPS:
-        for name, recipe in read_json(study.MODELS / group / "recipes.json").items():
+def main(study: StudyFolder) -> None:
+    settings = study.settings(ExplainSettings, "explain")
+    use_plugins(study.root)
+    explained = {}
+    for group in MODEL_GROUPS:
+        for name, recipe in read_json(study.recipes_file(group)).items():
             model = parse_model(recipe, name)
-            if model.transforms() and (group != "benchmark" or name in settings.benchmark):
-                _explain(group, name, model, settings)
+            if model.transforms() and (group != BENCHMARK or name in settings.benchmark):
+                explained[name if group == BRANCHES else f"{group}.{name}"] = group, name, model
+    write_contents(study.explained, explained)
+    for stem, (group, name, model) in explained.items():
+        _explain(study, study.explained / f"{stem}.png", group, name, model, settings)
 
 
-def _explain(group: str, name: str, model: Model, settings: ExplainSettings) -> None:
+def _explain(
+    study: StudyFolder, path: Path, group: str, name: str, model: Model, settings: ExplainSettings
+) -> None:
     from alzfuse.explain.held_out import FoldNetworks
     from alzfuse.explain.montage import choose_people, draw_montage
     from alzfuse.explain.occlusion import occlusion_table
     from alzfuse.explain.weights import draw_weights
 
     def folder_of(repeat: int, fold: int) -> Path:
-        return study.fit_folder(group, name, repeat, fold) / "model"
+        return study.fit_folder(group, name, repeat, fold) / MODEL_FOLDER
 
     table = read_predictions(study.predictions_file(group))
     table = table[table["model"] == name]
-    path = study.EXPLAINED / (f"{name}.png" if name == group else f"{group}.{name}.png")
-    note = " (synthetic data)" if Cohort.load(study.COHORT).description.synthetic else ""
+    note = " (synthetic data)" if Cohort.load(study.cohort).description.synthetic else ""
     if isinstance(model, VoxelModel):
         folders = [folder_of(*split) for split, _ in table.groupby(["repeat", "fold"])]
         draw_weights(path, f"{name}: weights, mean of {len(folders)} fits{note}", model, folders)
     elif isinstance(model, NetworkModel):
-        networks = FoldNetworks(model, narrow(load_inputs().people, model, name), folder_of)
+        networks = FoldNetworks(model, narrow(load_inputs(study).people, model, name), folder_of)
         title = f"{name}: evidence for a later stage (red) or an earlier one (blue){note}"
         reference = networks.reference(table)
         draw_montage(path, title, networks, choose_people(table, settings), reference)
         if settings.occluded:
             drops = occlusion_table(networks, table, reference, settings.occluded)
             write_csv(path.with_suffix(".occlusion.csv"), drops, "%.3g")
-
-
-if __name__ == "__main__":
-    run_stage(main)

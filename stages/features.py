@@ -7,41 +7,35 @@ import pandas as pd
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.flow import summarise
 from alzfuse.cohort.visits import without_failed
-from alzfuse.core.cache import Cache
 from alzfuse.core.entry import publish
 from alzfuse.core.files import read_csv, write_csv, write_json, write_text
 from alzfuse.imaging.features import feature_table, input_table, measure_visits
 from alzfuse.imaging.qc.review import partial_coverage
 from alzfuse.imaging.settings import FeatureSettings
-from alzfuse.study import layout as study
-from stages.runner import run_stage
+from alzfuse.study.folder import PER_VISIT, StudyFolder
 
 # Kept with the cohort too, since the report and the audit read no features.
 DESCRIBING = {"pet.macro_meta_temporal.suvr": "meta_temporal_suvr", "mri.head_size": "head_size"}
 
 
-def main() -> None:
-    settings = study.read_settings(FeatureSettings, "features")
-    qc = read_csv(study.QC / "qc.csv", text=("visit", "reason")).set_index("visit")
-    cohort = without_failed(Cohort.load(study.INGESTED), qc["reason"].dropna().to_dict())
-    folders = {visit: (study.PREPROCESSED / visit).resolve() for visit in cohort.scans}
-    entries = measure_visits(folders, settings, Cache(study.cache_folder()))
+def main(study: StudyFolder) -> None:
+    settings = study.settings(FeatureSettings, "features")
+    qc = read_csv(study.qc / "qc.csv", text=("visit", "reason")).set_index("visit")
+    cohort = without_failed(Cohort.load(study.ingested), qc["reason"].dropna().to_dict())
+    folders = {visit: (study.preprocessed / visit).resolve() for visit in cohort.scans}
+    entries = measure_visits(folders, settings, study.cache)
     # An out, so that a pulled clone measures only the visits that it adds.
-    write_text(study.REGIONS / "README.txt", study.PER_VISIT)
+    write_text(study.regions / "README.txt", PER_VISIT)
     for visit, entry in zip(folders, entries, strict=True):
-        publish(entry, study.REGIONS / visit)
+        publish(entry, study.regions / visit)
     by_visit = feature_table(folders, entries, settings)
     table = input_table(cohort, by_visit)
-    write_csv(study.FEATURES, pd.concat([table.index.to_series(), table], axis=1), "%.7g")
+    write_csv(study.features, pd.concat([table.index.to_series(), table], axis=1), "%.7g")
 
     describing = by_visit.filter(DESCRIBING).rename(columns=DESCRIBING)
     cohort = replace(cohort, visits=cohort.visits.join(describing, on="visit"))
-    cohort.save(study.COHORT)
+    cohort.save(study.cohort)
     summary = summarise(cohort)
     if coverage := partial_coverage(qc.get("aligned_coverage", pd.Series()).dropna().tolist()):
         summary["partial_brain_coverage"] = round(coverage, 3)
-    write_json(study.METRICS / "cohort.json", summary)
-
-
-if __name__ == "__main__":
-    run_stage(main)
+    write_json(study.metrics / "cohort.json", summary)

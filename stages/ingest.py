@@ -5,28 +5,24 @@ from dataclasses import replace
 from alzfuse.cohort.exclusions import without_names
 from alzfuse.cohort.read import read_cohort, with_digests
 from alzfuse.cohort.settings import DataSettings
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
+from alzfuse.study.raw import exclusions_file
 from alzfuse.tables.findings import describe
-from stages.runner import run_stage
 
 
-def main() -> None:
-    root = study.raw_folder()
-    settings = study.read_settings(DataSettings, "data")
-    cohort, findings = read_cohort(root, settings, study.exclusions_file())
+def main(study: StudyFolder) -> None:
+    root = study.raw
+    settings = study.settings(DataSettings, "data")
+    cohort, findings = read_cohort(root, settings, exclusions_file(study))
     findings.raise_problems()
     assert cohort is not None
-    cohort = with_digests(cohort, root, study.digest_memory())
-    synthetic = study.param("synthetic") is not None
+    cohort = with_digests(cohort, root, study.digest_memory)
+    synthetic = study.is_synthetic
     description = cohort.description.model_copy(update={"synthetic": synthetic})
-    without_names(replace(cohort, description=description)).save(study.INGESTED)
+    without_names(replace(cohort, description=description)).save(study.ingested)
     for line in describe(findings.warnings, examples=0):
         print(line)
     print(
         f"{len(cohort.subjects())} people with {len(cohort.visits)} visits. "
         "`alzfuse check` lists what was left out, and why."
     )
-
-
-if __name__ == "__main__":
-    run_stage(main)

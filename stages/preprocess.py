@@ -1,7 +1,6 @@
 """Every visit's scans to MNI152, and the verdict on each."""
 
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.core.cache import Cache
 from alzfuse.core.entry import publish
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_csv, write_text
@@ -10,15 +9,14 @@ from alzfuse.imaging.qc.losses import Losses
 from alzfuse.imaging.qc.review import Review
 from alzfuse.imaging.qc.verdict import QcSettings
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.study import layout as study
-from stages.runner import run_stage
+from alzfuse.study.folder import PER_VISIT, StudyFolder
 
 
-def main() -> None:
-    settings = study.read_settings(PreprocessSettings, "preprocess")
-    qc = study.read_settings(QcSettings, "qc")
-    cohort = Cohort.load(study.INGESTED)
-    entries = preprocess_cohort(cohort, study.raw_folder(), settings, Cache(study.cache_folder()))
+def main(study: StudyFolder) -> None:
+    settings = study.settings(PreprocessSettings, "preprocess")
+    qc = study.settings(QcSettings, "qc")
+    cohort = Cohort.load(study.ingested)
+    entries = preprocess_cohort(cohort, study.raw, settings, study.cache)
     if unfinished := [visit for visit in cohort.scans if visit not in entries]:
         # Not an exclusion: DVC would keep it, and the cohort would depend on the machine.
         raise InputError(
@@ -26,17 +24,17 @@ def main() -> None:
             f"at work. The other {len(entries)} visits are finished and kept. Run again with more "
             "memory, or list what failed in data/exclude.csv"
         )
-    write_text(study.PREPROCESSED / "README.txt", study.PER_VISIT)
+    write_text(study.preprocessed / "README.txt", PER_VISIT)
     for visit, entry in entries.items():
-        publish(entry, study.PREPROCESSED / visit)
+        publish(entry, study.preprocessed / visit)
 
     review = Review.of(
         {visit: read_json(entry / "qc.json") for visit, entry in entries.items()}, qc
     )
-    page = study.QC / "index.html"
-    write_csv(study.QC / "qc.csv", review.table(), float_format="%.6g")
+    page = study.qc / "index.html"
+    write_csv(study.qc / "qc.csv", review.table(), float_format="%.6g")
     losses = Losses.of(cohort, review.failed)
-    review.write_page(page, f"../{study.PREPROCESSED.name}", cohort.description.synthetic, losses)
+    review.write_page(page, f"../{study.preprocessed.name}", cohort.description.synthetic, losses)
     if losses.warning:
         print(f"Warning: {losses.warning}")
     if retimed := sum("pet_retimed" in each for each in review.numbers.values()):
@@ -54,7 +52,3 @@ def main() -> None:
             f"{outcome}. That is more than qc.most_failed, {qc.most_failed:.0%}, allows"
         )
     print(outcome)
-
-
-if __name__ == "__main__":
-    run_stage(main)

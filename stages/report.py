@@ -3,23 +3,19 @@
 from alzfuse.core.files import read_json
 from alzfuse.report.page import write_report
 from alzfuse.report.results import Results
-from alzfuse.study import layout as study
-from stages.runner import run_stage
+from alzfuse.study.folder import StudyFolder
+from alzfuse.study.models import fusion_settings
 
 DESCRIBED = ("preprocess", "folds", "branches", "baselines", "benchmark", "fusion", "stack")
 
 
-def main() -> None:
-    params = study.all_params()
+def main(study: StudyFolder) -> None:
+    params = study.params()
     results = Results(
-        read_json(study.METRICS / "statistics.json"),
-        read_json(study.METRICS / "cohort.json"),
-        read_json(study.METRICS / "fusion.json")["weights"],
-        {key: params[key] for key in DESCRIBED},
-        read_json(study.METRICS / "uncertainty.json"),
+        read_json(study.metrics / "statistics.json"),
+        read_json(study.metrics / "cohort.json"),
+        read_json(study.metrics / "fusion.json")["weights"],
+        {key: params[key] for key in DESCRIBED} | {"fusion": fusion_settings(study).model_dump()},
+        read_json(study.metrics / "uncertainty.json"),
     )
-    write_report(study.METRICS, results)
-
-
-if __name__ == "__main__":
-    run_stage(main)
+    write_report(study.metrics, results)

@@ -4,26 +4,21 @@ from alzfuse.core.files import read_json, write_json
 from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.predictions import read_predictions, write_predictions
 from alzfuse.fusion.settings import SoftDecision, StackSettings
-from alzfuse.study import layout as study
-from alzfuse.study.branches import enabled_branches
-from stages.runner import run_stage
+from alzfuse.study.folder import NESTED, StudyFolder
+from alzfuse.study.predictions import branch_tables
 
 
-def main() -> None:
+def main(study: StudyFolder) -> None:
     soft = SoftDecision(**read_json(study.diagnostics_file("soft_decision")))
-    settings = study.read_settings(StackSettings, "stack")
-    enabled, nobody = enabled_branches()
+    settings = study.settings(StackSettings, "stack")
+    enabled, nobody = branch_tables(study)
     if len(enabled) > 1:
         from alzfuse.fusion.stack import stack  # here, since scikit-learn is slow to load
 
-        nested = read_predictions(study.predictions_file("nested"))
+        nested = read_predictions(study.predictions_file(NESTED))
         stacked, records = stack(align(enabled), soft, settings, nested if len(nested) else None)
         table = stacked.table()
     else:
         table, records = nobody, {}
     write_predictions(study.predictions_file("stack"), table)
     write_json(study.diagnostics_file("stack"), records)
-
-
-if __name__ == "__main__":
-    run_stage(main)

@@ -2,15 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from alzfuse.core.errors import InputError
-from alzfuse.study import layout as study
-from alzfuse.tables.findings import EXAMPLES, Finding, Findings, describe
+from alzfuse.tables.findings import EXAMPLES, Finding, describe
 
 if TYPE_CHECKING:
     from alzfuse.cohort.cohort import Cohort
@@ -22,12 +19,10 @@ if TYPE_CHECKING:
 def command(counts_only: bool, everything: bool) -> None:
     """Report every problem with this study's params and raw data, and who is left out."""
     from alzfuse.cohort.flow import summarise
-    from alzfuse.study.params import problems
+    from alzfuse.study.check import check_study
+    from alzfuse.study.folder import StudyFolder
 
-    study.all_params()
-    faults = problems()
-    cohort, findings = _read_cohort()
-    findings.problems[:0] = map(Finding, faults)
+    cohort, findings = check_study(StudyFolder.open())
     examples = 0 if counts_only else None if everything else EXAMPLES
     if cohort is not None:
         summary = summarise(cohort)
@@ -39,66 +34,6 @@ def command(counts_only: bool, everything: bool) -> None:
     if count := len(set(findings.problems)):
         raise InputError(f"{_some(count, 'problem')} to mend before `dvc repro`")
     click.echo("No problems.")
-
-
-def _read_cohort() -> "tuple[Cohort | None, Findings]":
-    from alzfuse.cohort.folds import FoldSettings, make_folds
-    from alzfuse.cohort.read import read_cohort
-    from alzfuse.cohort.settings import DataSettings
-    from alzfuse.study.preflight import missing_inputs, networks_without_gpu, unread_inputs
-
-    try:
-        settings, root = study.read_settings(DataSettings, "data"), study.raw_folder()
-    except InputError:  # it is among the problems with params
-        return None, Findings()
-    if study.param("synthetic") is not None and not root.is_dir():
-        findings = Findings()
-        findings.warn("the synthetic cohort is not checked, as `dvc repro` has yet to generate it")
-        return None, findings
-    cohort, findings = read_cohort(root, settings, study.exclusions_file())
-    if cohort is None or cohort.visits.empty:
-        return cohort, findings
-    _check_headers(root, cohort, findings)
-    findings.problems += map(Finding, missing_inputs(cohort))
-    for name in unread_inputs(cohort):
-        findings.warn(
-            f"no model reads the input {name}. Name it in a model's features, covariates or "
-            "plasma in params.yaml"
-        )
-    if cohort.scans and study.param("synthetic") is None and (networks := networks_without_gpu()):
-        findings.warn(
-            f"there is no GPU here for {', '.join(networks)}. At the papers' size they take "
-            "hundreds of CPU hours. Run `dvc repro folds` here and the rest on a GPU, or shrink "
-            "them, or switch them off with null"
-        )
-    with suppress(InputError):  # bad fold params, too, are reported already
-        folds = study.read_settings(FoldSettings, "folds")
-        try:
-            make_folds(cohort.subjects(), folds)
-        except InputError as error:
-            findings.problem(str(error))
-    return cohort, findings
-
-
-def _check_headers(root: Path, cohort: "Cohort", findings: Findings) -> None:
-    from alzfuse.imaging.io.reader import check_header
-    from alzfuse.imaging.volume import ScanError
-
-    remedy = "Replace the file, or list the visit in data/exclude.csv"
-    faulty = {problem.where for problem in findings.problems}
-    for visit, scans in cohort.scans.items():
-        for modality, scan in scans.items():
-            if not faulty.isdisjoint(scan.files):
-                continue
-            where = f"{visit}, {scan.files[0]}"
-            try:
-                check_header(root, scan, modality)
-            except ScanError as error:
-                what = f"{modality.upper()}: {error.reason}. {remedy}"
-                findings.problem(what, f"{where} ({error.detail})")
-            except (InputError, OSError) as error:
-                what = f"{modality.upper()}: the file cannot be read. {remedy}"
-                findings.problem(what, f"{where} ({error})")
 
 
 def _section(title: str, lines: Iterator[str]) -> None:

@@ -1,14 +1,12 @@
 """The `alzfuse` command. Each subcommand's module imports its heavy libraries only when it runs."""
 
 import os
-import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import click
 
-from alzfuse.core.code import CODE_ROOT
+from alzfuse import __version__
 from alzfuse.core.errors import InputError
 from alzfuse.core.process import ONE_THREAD
 
@@ -23,9 +21,8 @@ COMMANDS = (
     "predict",
     "prune",
     "upgrade",
+    "stage",
 )
-# These hand out the installed code, so they never defer to a study's copy.
-FROM_INSTALLATION = ("init", "upgrade")
 
 
 class Commands(click.Group):
@@ -43,17 +40,11 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="alzfuse")
+@click.version_option(__version__)
 def commands() -> None:
     """Three-stage dementia classification from MRI, tau PET and plasma. For research only."""
 
 
 def main() -> None:
-    here = Path.cwd()
-    in_study = (here / "dvc.yaml").is_file() and (here / "alzfuse/cli/main.py").is_file()
-    if in_study and not here.samefile(CODE_ROOT) and not set(sys.argv[1:2]) & {*FROM_INSTALLATION}:
-        # `-m` imports from the working directory first, which is the study's copy.
-        os.environ.pop("PYTHONSAFEPATH", None)
-        os.execv(sys.executable, [sys.executable, "-m", "alzfuse", *sys.argv[1:]])
     os.environ.update(ONE_THREAD)
     commands(prog_name="alzfuse")

@@ -57,6 +57,11 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     help="Use only this fold's models.",
 )
 @click.option("--cache", type=FOLDER, help="Keep preprocessed scans here, to resume or rerun.")
+@click.option(
+    "--trust-code",
+    is_flag=True,
+    help="Consent to running the model's plugins, or other code from outside alzfuse.",
+)
 @timing_options
 def command(
     model: Path,
@@ -66,6 +71,7 @@ def command(
     mci_recall: float | None,
     fits: tuple[tuple[int, int], ...],
     cache: Path | None,
+    trust_code: bool,
     timing: dict[str, Any],
     **person: Any,
 ) -> None:
@@ -84,7 +90,13 @@ def command(
     from alzfuse.deploy.predictor import Predictor
 
     predictor = Predictor.load(
-        model, coverage=coverage, mci_recall=mci_recall, fits=fits, cache=cache, **timing
+        model,
+        coverage=coverage,
+        mci_recall=mci_recall,
+        fits=fits,
+        cache=cache,
+        trust_code=trust_code,
+        **timing,
     )
     if manifest:
         check_manifest_is_safe(out, manifest)

@@ -1,7 +1,7 @@
 """The one way to do expensive work: map a pure function over items through a content cache."""
 
 import shutil
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,12 +10,18 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from alzfuse.core.code import check_unedited, code_digest, digested_code
 from alzfuse.core.entry import distrust, entry_key, intact, not_intact, publish, write_manifest
 from alzfuse.core.epochs import Epochs, counting_epochs, read_epochs
 from alzfuse.core.errors import InputError
 from alzfuse.core.keys import content_key
+from alzfuse.core.memory import Job
+from alzfuse.core.plugins import WithPlugins, is_plugin, plugins_root
 from alzfuse.core.pool import Cap, run_all
+from alzfuse.core.revisions import Versions, steps_in
+from alzfuse.core.user_code import code_versions
+
+# The code that this process has run. Python keeps it, whatever happens to its files.
+_loaded: Versions = {}
 
 
 class Task:
@@ -25,10 +31,22 @@ class Task:
         self.function = function
         self.arguments = arguments
 
+    def versions(self) -> Versions:
+        """Of the function's step, and of each argument that brings code, such as a model."""
+        found = code_versions(self.function.__module__)
+        for each in self.arguments:
+            found = found | (each.versions() if hasattr(each, "versions") else {})
+        return dict(sorted(found.items()))
+
+    @cached_property
+    def keyed_versions(self) -> Versions:
+        return self.versions()
+
     @cached_property
     def key(self) -> str:
-        code = code_digest(self.function.__module__)
-        return content_key(self.function.__qualname__, code, self.arguments)
+        # A built-in step is known by its name and revision, so its function may be renamed.
+        name = "" if steps_in(self.function.__module__) else self.function.__qualname__
+        return content_key(name, self.keyed_versions, self.arguments)
 
 
 @dataclass(frozen=True)
@@ -49,14 +67,14 @@ class Cache:
         """The task's folder, computed in this process unless it is already there, intact."""
         if intact(self.folder(task.key)):
             return self.folder(task.key)
-        return self._build(task.key, partial(_compute, task, digested_code()))
+        return self._build(task.key, partial(_compute, task))
 
     def map(self, tasks: Sequence[Task], what: str, most_workers: Cap = lambda: None) -> list[Path]:
         """Each task's folder. `most_workers` is asked only if any must be computed here."""
         if not tasks:
             return []
-        missing, code = self.lacks(tasks), digested_code()
-        jobs = [partial(self._build, task.key, partial(_compute, task, code)) for task in missing]
+        missing = self.lacks(tasks)
+        jobs = list(map(self._job, missing))
         run_all(jobs, what, most_workers, partial(self._training, missing))
         if missing:
             list(self.root.glob("*/*"))  # makes an NFS client forget that these entries were absent
@@ -81,6 +99,19 @@ class Cache:
             if (key := entry_key(entry)).isalnum() and not self.folder(key).exists():
                 self._build(key, partial(publish, entry))
         return damaged
+
+    def adopt_as(self, task: Task, entry: Path) -> None:
+        """Take an entry that an earlier release made under another key as this task's result."""
+
+        def fill(folder: Path) -> None:
+            publish(entry, folder)
+            write_manifest(folder, task.key)
+
+        self._build(task.key, fill)
+
+    def _job(self, task: Task) -> Job:
+        job = partial(self._build, task.key, partial(_compute, task))
+        return WithPlugins(plugins_root(), job) if any(map(is_plugin, task.keyed_versions)) else job
 
     def _training(self, tasks: Sequence[Task]) -> list[Epochs]:
         found = (read_epochs(self._scratch(task.key)) for task in tasks)
@@ -116,9 +147,17 @@ def user_cache() -> Cache:
     return Cache(user_cache_path("alzfuse"))
 
 
-def _compute(task: Task, code: Mapping[Path, str], folder: Path) -> None:
+def _compute(task: Task, folder: Path) -> None:
     with counting_epochs(folder):
         task.function(folder, *task.arguments)
-    # A worker imports code later than the key was made, and so may have run an edited version.
-    check_unedited(code)
+    _check_code(task)
     write_manifest(folder, task.key)
+
+
+def _check_code(task: Task) -> None:
+    """A worker imports code later than the key was made, or kept it from an earlier run."""
+    now = task.versions()
+    for name, keyed in task.keyed_versions.items():
+        ran = keyed if is_plugin(name) else _loaded.setdefault(name, keyed)  # plugins are reloaded
+        if not keyed == ran == now.get(name):
+            raise InputError(f"{name} changed during this run. Run it again")

@@ -1,6 +1,6 @@
 """Jobs on Dask workers that share our file system.
 
-Each batch runs in a fresh interpreter started in our own code's folder, so a long-lived worker
+Each batch runs in a fresh interpreter with our own import paths, so a long-lived worker
 never runs another study's code, or an earlier version of this one's.
 """
 
@@ -15,8 +15,8 @@ from typing import Any
 
 import cloudpickle
 
-from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
+from alzfuse.core.files import CODE_ROOT
 from alzfuse.core.memory import Job, completes
 from alzfuse.core.process import WORKER_ENVIRONMENT, exit_with_parent
 
@@ -77,7 +77,8 @@ def run_on_cluster(jobs: Sequence[Job], scheduler: str) -> Iterator[tuple[Job, b
 def _command() -> list[str]:
     ours = {name: value for name, value in os.environ.items() if name.startswith("ALZFUSE_")}
     settings = [f"{name}={value}" for name, value in (ours | WORKER_ENVIRONMENT).items()]
-    python = [f"PYTHONPATH={CODE_ROOT}", sys.executable, "-m", __name__]
+    paths = os.pathsep.join([*map(os.path.abspath, sys.path), str(CODE_ROOT)])
+    python = [f"PYTHONPATH={paths}", sys.executable, "-P", "-m", __name__]
     return ["env", *settings, *python, str(Path.cwd())]
 
 

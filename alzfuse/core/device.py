@@ -15,9 +15,9 @@ from filelock import FileLock, Timeout
 
 
 @contextmanager
-def claim_device() -> Iterator[torch.device]:
-    """Wait for a GPU that no other process has claimed, and hold it; without one, the CPU."""
-    if not torch.cuda.is_available():
+def claim_device(wanted: bool = True) -> Iterator[torch.device]:
+    """Wait for a GPU that no other process has claimed, and hold it. Otherwise give the CPU."""
+    if not wanted or not torch.cuda.is_available():
         yield torch.device("cpu")
         return
     for index in cycle(range(torch.cuda.device_count())):

@@ -15,6 +15,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import pandas as pd
 
+# The folder that holds the package: a checkout, or site-packages.
+CODE_ROOT = Path(__file__).parents[2]
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic_core import to_jsonable_python
 
-from alzfuse.core.code import code_digest
 from alzfuse.core.settings import Settings
 
 
@@ -38,8 +38,12 @@ def _parts(value: Any) -> Iterator[Any]:
         case None | bool() | int() | float() | str() | bytes():
             yield value
         case Settings():
-            # A model's settings class holds its behaviour, so its code belongs to the key.
-            yield from _parts((code_digest(type(value).__module__), dict(value)))
+            # Without keys that are null, so that a release can add an option and redo nothing.
+            for name, each in sorted(value, key=lambda field: field[0]):
+                if each is not None:
+                    plain = each if isinstance(each, Settings) else to_jsonable_python(each)
+                    yield from _parts((name, plain))
+            yield "end of settings"
         case Mapping():
             yield from _parts(list(value.items()))
         case list() | tuple():

@@ -23,29 +23,38 @@ T = TypeVar("T")
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        """As params.yaml spells them."""
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @classmethod
+    def knows(cls, key: str) -> bool:
+        return key in cls.known_keys()
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            known = [field.alias or name for name, field in cls.model_fields.items()]
-            hints = [
-                f"unknown key {key!r}: {did_you_mean(str(key), known)}"
-                for key in given
-                if key not in known
-            ]
-            if hints:
-                raise ValueError("; ".join(hints))
+        keys = map(str, given) if isinstance(given, dict) else ()
+        if unknown := [key for key in keys if not cls.knows(key)]:
+            hints = (
+                f"unknown key {key!r}: {did_you_mean(key, cls.known_keys())}" for key in unknown
+            )
+            raise ValueError("; ".join(hints))
         return given
 
     @field_validator("*", mode="before")
     @classmethod
     def _refuse_true_as_one(cls, given: Any, info: ValidationInfo) -> Any:
-        if isinstance(given, bool) and cls.model_fields[str(info.field_name)].annotation in (
-            int,
-            float,
-        ):
-            raise ValueError(f"should be a number, got {str(given).lower()}")
-        return given
+        is_number = cls.model_fields[str(info.field_name)].annotation in (int, float)
+        return refuse_true(given) if is_number else given
+
+
+def refuse_true(given: Any) -> Any:
+    """A validator for numbers, since Python would take `true` for 1."""
+    if isinstance(given, bool):
+        raise ValueError(f"should be a number, got {str(given).lower()}")
+    return given
 
 
 def parse_settings(kind: type[T], given: Any, key: str = "") -> T:

@@ -8,6 +8,7 @@ import jinja2
 
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.reference import Reference
+from alzfuse.models.registry import describe_model
 from alzfuse.report.words import SYNTHETIC_MODEL, listed, number
 from alzfuse.uncertainty.patterns import SOURCES
 
@@ -30,6 +31,7 @@ def model_card(contents: Contents, reference: Reference, figures: Mapping[str, A
         figures=figures,
         warnings=cautions(contents),
         sources=SOURCES,
+        describe_model=describe_model,
         listed=listed,
         number=number,
     )

@@ -1,43 +1,54 @@
 """What `model.json` holds: everything about an exported model but its fitted weights."""
 
-from importlib.metadata import version
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from alzfuse.cohort.settings import ClassName
-from alzfuse.core.code import code_digest
-from alzfuse.core.keys import content_key
+from alzfuse.core.revisions import Versions, step_versions
 from alzfuse.core.settings import Settings
 from alzfuse.fusion.settings import SoftDecision
 from alzfuse.imaging.qc.verdict import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
+from alzfuse.models.contract import Model
+from alzfuse.models.registry import ModelName
 from alzfuse.uncertainty.calibration import Calibration
 from alzfuse.uncertainty.patterns import Pattern, Reads, all_patterns, pattern_for
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 Split = tuple[int, int]  # a repeat and a fold
+SCAN_STEPS = ("stage.preprocess", "features")
 
 
 class Software(Settings):
-    """`code` changes with the code, and the libraries, that take a scan to a probability."""
+    """`made_with` has the revisions, libraries and plugin digests that made the fits."""
 
     alzfuse: str
-    code: str
+    made_with: Versions
 
-    @classmethod
-    def here(cls) -> "Software":
-        path = ("alzfuse.imaging.batch", "alzfuse.imaging.features", "alzfuse.models.registry")
-        return cls(alzfuse=version("alzfuse"), code=content_key(list(map(code_digest, path))))
+
+def prediction_versions(models: Iterable[Model], with_scans: bool) -> Versions:
+    """Those of all the code between a raw scan and these models' probabilities, as installed."""
+    found = step_versions(["fit", *SCAN_STEPS * with_scans])
+    for model in models:
+        found |= model.versions()
+    return found
 
 
 class ExportedBranch(Settings):
-    """`recipe` has every default filled in; `columns` are those it was fitted on, in order."""
+    """`recipe` has every default filled in; `columns` are those it was fitted on, in order.
+
+    `code` lists what it runs from outside alzfuse. `training_rows` is the sign that its files hold
+    people's inputs, if there is one.
+    """
 
     recipe: dict[str, Any]
     reads: tuple[str, ...]
     columns: tuple[str, ...]
     weight: float = Field(gt=0)
+    code: tuple[str, ...] = ()
+    training_rows: str = ""
 
 
 class Origin(Settings):
@@ -69,17 +80,21 @@ class Contents(Settings):
     soft_decision: SoftDecision
     uncertainty: UncertaintySettings
     fits: tuple[Split, ...] = Field(min_length=1)
-    branches: dict[str, ExportedBranch] = Field(min_length=1)
+    branches: dict[ModelName, ExportedBranch] = Field(min_length=1)
     calibrations: dict[str, Calibration]
 
     @model_validator(mode="after")
     def _every_pattern_is_calibrated(self) -> Self:
-        """Building the patterns also checks the branches' names, which become folders."""
         for name in (pattern.name for pattern in self.patterns):
             folds = self.calibrations[name].folds if name in self.calibrations else ()
             if tuple((each.repeat, each.fold) for each in folds) != self.fits:
                 raise ValueError(f"calibrations: {name!r} should have scores for each of the fits")
         return self
+
+    @property
+    def with_training_rows(self) -> dict[str, str]:
+        """The branches whose files hold people's inputs, each with the sign of it."""
+        return {name: b.training_rows for name, b in self.branches.items() if b.training_rows}
 
     @property
     def reads(self) -> Reads:

@@ -1,9 +1,10 @@
-"""The model folder, format version 2. It holds JSON and safetensors, so loading runs no code."""
+"""The model folder, format version 2. Loading it runs no code without its user's consent."""
 
 import shutil
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, read_json, write_json, write_text
 from alzfuse.core.keys import Stored, content_key
 from alzfuse.core.output_folder import OutputFolder
+from alzfuse.core.plugins import IMPORT_PATH, PLUGINS, use_plugins
 from alzfuse.core.settings import parse_settings
 from alzfuse.deploy.contents import Contents, Split
-from alzfuse.deploy.migration import migrated_recipe
+from alzfuse.deploy.migration import migrated_contents
 from alzfuse.deploy.reference import Reference
+from alzfuse.models.adapters.estimator import Sklearn, untrusted_types
 from alzfuse.models.contract import Model
 from alzfuse.models.registry import parse_model
 from alzfuse.tables.findings import printable
@@ -22,7 +25,8 @@ from alzfuse.tables.findings import printable
 FORMAT, VERSION = "alzfuse model", 2
 MANIFEST, CONTENTS, REFERENCE, CARD = "manifest.json", "model.json", "reference.json", "README.md"
 FITS = "fits"
-PLAIN_DATA = (".json", ".safetensors")
+# What file managers and Python leave behind. No model reads these, unless it wrote them.
+LITTER = (".*", "Thumbs.db", "desktop.ini", "*.pyc", "*:Zone.Identifier")
 AGAIN = "Copy the folder again, or export it again"
 
 
@@ -31,12 +35,13 @@ class ModelFolder:
     path: Path
     contents: Contents
     reference: Reference
-    models: Mapping[str, Model]
     digests: Mapping[str, str]
 
     @classmethod
-    def load(cls, path: Path) -> "ModelFolder":
-        (version, listed), found = _read_manifest(path), _digests(path)
+    def load(cls, path: Path, trust_code: bool = False) -> "ModelFolder":
+        """Check every file against the manifest, and read the settings."""
+        version, listed = _read_manifest(path)
+        found = {n: each for n, each in _digests(path).items() if n in listed or not _is_litter(n)}
         for names, fault in (
             (listed.keys() - found.keys(), "is missing"),
             (found.keys() - listed.keys(), "is no part of the model"),
@@ -44,18 +49,43 @@ class ModelFolder:
         ):
             if names:
                 raise InputError(f"{path}: {printable(min(names))} {fault}. {AGAIN}")
-        contents = parse_settings(Contents, _read(path / CONTENTS), CONTENTS)
+        stored = migrated_contents(_read(path / CONTENTS), version)
+        contents = parse_settings(Contents, stored, CONTENTS)
         reference = parse_settings(Reference, _read(path / REFERENCE), REFERENCE)
-        models = {
-            name: parse_model(migrated_recipe(branch.recipe, version), f"{CONTENTS}: {name}")
-            for name, branch in contents.branches.items()
-        }
-        return cls(path.resolve(), contents, reference, models, found)
+        folder = cls(path.resolve(), contents, reference, found)
+        if not trust_code and (code := folder._outside_code()):
+            raise InputError(
+                f"{path} runs code from outside alzfuse, which could do anything that you can: "
+                f"{printable(', '.join(code))}. If you trust its author, and have read any files "
+                f"in {path / PLUGINS}, add --trust-code (in Python, trust_code=True)"
+            )
+        folder.models()
+        return folder
+
+    def models(self) -> dict[str, Model]:
+        """Each branch's model. From now on, `plugins` means this folder's."""
+        use_plugins(self.path)
+        branches = self.contents.branches
+        return {name: parse_model(b.recipe, f"{CONTENTS}: {name}") for name, b in branches.items()}
+
+    def _outside_code(self) -> list[str]:
+        """Found without importing any of it, and without believing what the folder says."""
+        code = []
+        for name, branch in self.contents.branches.items():
+            if IMPORT_PATH.fullmatch(kind := str(branch.recipe.get("model"))):
+                code.append(kind)
+                continue
+            model = parse_model(branch.recipe, f"{CONTENTS}: {name}")
+            code += model.code_to_trust()
+            for split in self.contents.fits if isinstance(model, Sklearn) else ():
+                code += untrusted_types(self.path / _fit_name(name, split))
+        return list(dict.fromkeys(code))
 
     def fit(self, branch: str, split: Split) -> Stored:
+        """One fold's fitted model."""
         name = _fit_name(branch, split)
         files = {key: value for key, value in self.digests.items() if key.startswith(f"{name}/")}
-        return Stored(self.path / name, content_key(files))
+        return Stored(self.path / name, content_key(name, files))
 
 
 def check_folder(path: Path) -> None:
@@ -64,8 +94,8 @@ def check_folder(path: Path) -> None:
     if not earlier and any(not entry.name.startswith(".") for entry in path.glob("*")):
         raise InputError(f"{path} is not empty. Export to a new folder")
     _output(path).check([MANIFEST, CONTENTS, REFERENCE, CARD])
-    for file in (path / FITS).rglob("*"):
-        if _is_part(file) and file.relative_to(path).as_posix() not in earlier:
+    for file in filter(Path.is_file, _parts(path)):
+        if (name := file.relative_to(path).as_posix()) not in earlier and not _is_litter(name):
             raise InputError(f"{file} is no part of the earlier export. Move it away")
 
 
@@ -75,10 +105,17 @@ def write_folder(
     reference: Reference,
     card: str,
     fits: Mapping[tuple[str, Split], Path],
+    plugins: Mapping[str, Path],
 ) -> None:
-    """Fits are copied, since links lead into a cache."""
+    """Write the model folder. `fits` are folders, and `plugins` files by their name in it.
+
+    Both are copied, since links would lead into a cache or a study.
+    """
     check_folder(path)
-    with _output(path).writing() as made:
+    with replace(_output(path), private=bool(contents.with_training_rows)).writing() as made:
+        for name, source in plugins.items():
+            (made / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, made / name)
         for key, source in fits.items():
             shutil.copytree(source, made / _fit_name(*key), copy_function=shutil.copyfile)
         write_json(made / CONTENTS, contents.model_dump(mode="json", by_alias=True))
@@ -88,7 +125,8 @@ def write_folder(
 
 
 def _output(path: Path) -> OutputFolder:
-    return OutputFolder(path, "export", [MANIFEST, CONTENTS, REFERENCE, CARD, f"{FITS}/*"])
+    patterns = [MANIFEST, CONTENTS, REFERENCE, CARD, f"{FITS}/*", f"{PLUGINS}/*"]
+    return OutputFolder(path, "export", patterns)
 
 
 def _fit_name(branch: str, split: Split) -> str:
@@ -119,19 +157,21 @@ def _read_manifest(path: Path) -> tuple[int, dict[str, str]]:
 
 def _digests(path: Path) -> dict[str, str]:
     """Of what is there, so that no name in a manifest is ever opened. The card may be edited."""
-    _refuse_link(path / FITS)
-    entries = [path / CONTENTS, path / REFERENCE, *sorted((path / FITS).rglob("*"))]
+    entries = [path / CONTENTS, path / REFERENCE, path / FITS, path / PLUGINS, *_parts(path)]
     for entry in entries:
         _refuse_link(entry)
-    files = list(filter(_is_part, entries))
+    files = list(filter(Path.is_file, entries))
     with ThreadPoolExecutor(4) as threads:
         digests = threads.map(file_digest, files)
         return {f.relative_to(path).as_posix(): d for f, d in zip(files, digests, strict=True)}
 
 
-def _is_part(entry: Path) -> bool:
-    """File managers leave their own files behind, and no model reads those."""
-    return entry.suffix in PLAIN_DATA and entry.name[0] != "." and entry.is_file()
+def _parts(path: Path) -> list[Path]:
+    return sorted(entry for name in (FITS, PLUGINS) for entry in (path / name).rglob("*"))
+
+
+def _is_litter(name: str) -> bool:
+    return any(fnmatchcase(part, each) for part in name.split("/") for each in LITTER)
 
 
 def _refuse_link(entry: Path) -> None:

@@ -10,6 +10,22 @@ FORMAT_1 = {
 }
 
 
-def migrated_recipe(recipe: dict[str, Any], version: int) -> dict[str, Any]:
-    """A branch's recipe, as stored in a model folder of that format version."""
-    return recipe | FORMAT_1.get(str(recipe.get("model")), {}) if version == 1 else recipe
+def migrated_contents(contents: Any, version: int) -> Any:
+    """The content of `model.json` in today's form, given the folder's format version."""
+    if version > 1:
+        return contents
+    try:
+        branches = {
+            name: branch | {"recipe": migrated_recipe(branch["recipe"])}
+            for name, branch in contents["branches"].items()
+        }
+        # It recorded one digest of all its code, which cannot be compared with revisions.
+        software = {"alzfuse": contents["software"]["alzfuse"], "made_with": {}}
+    except (LookupError, TypeError, AttributeError):  # validation will name the fault
+        return contents
+    return contents | {"branches": branches, "software": software}
+
+
+def migrated_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
+    """A branch's recipe of format 1, with the keys that keep its computation."""
+    return recipe | FORMAT_1.get(str(recipe.get("model")), {})

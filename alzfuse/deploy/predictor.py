@@ -17,8 +17,9 @@ import pandas as pd
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
+from alzfuse.core.revisions import describe_changes
 from alzfuse.core.settings import parse_settings
-from alzfuse.deploy.contents import Contents, Software, Split
+from alzfuse.deploy.contents import Contents, Split, prediction_versions
 from alzfuse.deploy.folder import ModelFolder
 from alzfuse.deploy.output import check_folder, keep_cache_out_of_git
 from alzfuse.deploy.people import NewPeople, read_manifest, read_person
@@ -55,6 +56,7 @@ class Predictor:
         pet_minutes: tuple[float, float] | None = None,
         pet_start_minutes: float | None = None,
         pet_milliseconds: bool = False,
+        trust_code: bool = False,
     ) -> "Predictor":
         """Check and read a folder from `alzfuse export`.
 
@@ -62,8 +64,9 @@ class Predictor:
         repeat and fold, in place of all. `cache` is a folder that keeps preprocessed scans, so
         that a second run is quick; without it, nothing of a person stays behind. The `pet_`
         options are as in a study's `data` section; without `pet_minutes`, the study's is used.
+        `trust_code` consents to running the model's plugins, or other code from outside alzfuse.
         """
-        model = ModelFolder.load(Path(folder))
+        model = ModelFolder.load(Path(folder), trust_code)
         asked = {"coverage": coverage, "mci_recall": mci_recall}
         given = {name: value for name, value in asked.items() if value is not None}
         settings = parse_settings(UncertaintySettings, dict(model.contents.uncertainty) | given)
@@ -199,10 +202,14 @@ class Predictor:
         yield from (f"{printable(row.where)}: {row.what}" for row in people.skipped)
         if people.unread:
             yield f"given, but not read by this model: {printable(', '.join(people.unread))}"
-        if self.model.software != Software.here():
+        made, models = self.model.software, self.folder.models().values()
+        changes = describe_changes(made.made_with, prediction_versions(models, with_scans=True))
+        if changes or not made.made_with:
             yield (
-                f"the model was made by alzfuse {self.model.software.alzfuse} with other code or "
+                f"the model was made by alzfuse {printable(made.alzfuse)} with other code or "
                 "libraries than these, so results can differ from its study's"
+                + f" ({printable(', '.join(changes))})"
+                * bool(changes)
             )
 
     @contextmanager

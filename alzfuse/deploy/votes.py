@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.core.cache import Cache, Task
-from alzfuse.core.keys import Stored
-from alzfuse.core.pool import gpu_count, gpu_sharers
+from alzfuse.core.pool import gpu_sharers
 from alzfuse.deploy.contents import Split
 from alzfuse.deploy.folder import ModelFolder
+from alzfuse.deploy.vote import VOTE_FILE, save_vote
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.imaging.features import stored_scans
-from alzfuse.models.arrays import load_arrays, save_arrays
-from alzfuse.models.contract import Dataset, Model
+from alzfuse.models.arrays import load_arrays
+from alzfuse.models.contract import Dataset
+from alzfuse.models.crossval import run_fits
 
 
 def branch_votes(
@@ -28,14 +29,14 @@ def branch_votes(
     """The votes for the visits of `table`. Each fit stands where a study has a repeat."""
     exported = folder.contents.branches
     stored = {visit: stored_scans(scans[visit]) for visit in table.index if visit in scans}
-    models = {name: folder.models[name] for name in branches}
+    models = {name: model for name, model in folder.models().items() if name in branches}
     transforms = [transform for model in models.values() for transform in model.transforms()]
     rendering = [
         transform.task(each[transform.modality])
         for transform in transforms
         for each in stored.values()
     ]
-    cache.map(rendering, "views", gpu_sharers)
+    cache.map(rendering, "model inputs", gpu_sharers)
 
     tasks = []
     for name, model in models.items():
@@ -46,10 +47,10 @@ def branch_votes(
             for transform in model.transforms()
         }
         people = Dataset(table.reindex(columns=exported[name].columns), seen, cache)
-        tasks += [Task(_vote, model, people, folder.fit(name, split)) for split in fits]
-    on_gpu = any(model.uses_gpu for model in models.values())
-    entries = cache.map(tasks, "fold models", gpu_count if on_gpu else lambda: None)
-    votes = [load_arrays(entry / "vote.safetensors") for entry in entries]
+        tasks += [Task(save_vote, model, people, folder.fit(name, split)) for split in fits]
+    run_fits(tasks, cache, "fold models")
+    entries = [cache.folder(task.key) for task in tasks]
+    votes = [load_arrays(entry / VOTE_FILE) for entry in entries]
 
     def by_branch(field: str) -> dict[str, np.ndarray]:
         return dict(
@@ -65,9 +66,3 @@ def branch_votes(
         by_branch("probabilities"),
         by_branch("decisions"),
     )
-
-
-def _vote(folder: Path, model: Model, people: Dataset, fit: Stored) -> None:
-    prediction = model.predict(people, fit.path)
-    arrays = {"probabilities": prediction.probabilities, "decisions": prediction.decisions}
-    save_arrays(folder / "vote.safetensors", arrays)

@@ -1,12 +1,12 @@
 """The `fusion` and `stack` sections of the params."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from alzfuse.core.errors import InputError, did_you_mean
-from alzfuse.core.settings import Settings
+from alzfuse.core.settings import Settings, refuse_true
 
 # The fusions that compete on the leaderboard. The others are variants of these.
 FUSION, SUPERLEARNER, META, META_MCI = "fusion", "superlearner", "meta", "meta_mci"
@@ -17,7 +17,11 @@ CALIBRATED: dict[str, CalibrationMethod] = {
     f"{META}_{each}": each for each in get_args(CalibrationMethod)
 }
 
-Branch = Literal["tab", "mri", "pet", "hier"]
+# The one branch whose weight is an exact share of the fusion.
+EXACT_SHARE = "tab"
+DEFAULT_WEIGHT = 0.15
+OTHERS = "*"  # in an anchor, each branch that it does not name
+
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 Penalty = Annotated[float, Field(ge=0, le=1e6)]
 ClassWeights = Literal["balanced"] | tuple[Positive, Positive, Positive]
@@ -31,52 +35,60 @@ def equal_without(branch: str) -> str:
 class SoftDecision(Settings):
     """These branches enter a fusion as their decision, with `confidence` on the decided class."""
 
-    branches: tuple[Branch, ...] = ("hier",)
+    branches: tuple[str, ...] = ()
     confidence: float = Field(0.8, gt=1 / 3, le=1)
 
 
 class FusionSettings(Settings):
+    """Beside `w_tab`, it takes a key `w_<name>` for each branch."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Annotated[float, Field(ge=0), BeforeValidator(refuse_true)]]
+
     w_tab: float = Field(0.55, ge=0, le=1)
-    w_mri: float = Field(0.15, ge=0)
-    w_pet: float = Field(0.15, ge=0)
-    w_hier: float = Field(0.15, ge=0)
     soft_decision: SoftDecision = SoftDecision()
 
+    @classmethod
+    def knows(cls, key: str) -> bool:
+        return key.startswith("w_") or super().knows(key)
+
+    @property
+    def weighted(self) -> list[str]:
+        """The branches that were given a weight."""
+        keys = sorted({*self.model_fields_set, *self.__pydantic_extra__})
+        return [key.removeprefix("w_") for key in keys if key.startswith("w_")]
+
     def weights(self, branches: Sequence[str]) -> dict[str, float]:
-        """`w_tab` is an exact share; the other branches that are on split the rest."""
+        """Each of these branches' share. `w_tab` is exact, and the others split the rest."""
         if len(branches) < 2:
             return dict.fromkeys(branches, 1.0)
-        others = {name: getattr(self, f"w_{name}") for name in branches if name != "tab"}
-        rest, total = 1 - self.w_tab * ("tab" in branches), sum(others.values())
+        others = {
+            name: getattr(self, f"w_{name}", DEFAULT_WEIGHT)
+            for name in branches
+            if name != EXACT_SHARE
+        }
+        rest, total = 1 - self.w_tab * (EXACT_SHARE in branches), sum(others.values())
         if rest and not total:
             raise InputError(
                 f"fusion: the weights of {', '.join(others)} are all zero, which leaves "
                 f"{rest:g} to no branch. Raise one of them"
-                + (", or set w_tab to 1" if "tab" in branches else "")
+                + (", or set w_tab to 1" if EXACT_SHARE in branches else "")
             )
         shares = {name: rest * weight / (total or 1) for name, weight in others.items()}
         return {name: round(shares.get(name, self.w_tab), 12) for name in branches}
 
 
-class Anchor(Settings):
-    """Weights that the superlearner is pulled to, rescaled over the branches that are on."""
-
-    tab: Positive = 0.25
-    mri: Positive = 0.25
-    pet: Positive = 0.25
-    hier: Positive = 0.25
-
-    def weight(self, model: str) -> float:
-        """The audit stacks baselines too, and they weigh as the lightest branch."""
-        return dict(self).get(model, min(dict(self).values()))
+def anchor_weights(anchor: Mapping[str, float], branches: Sequence[str]) -> list[float]:
+    """What the superlearner is pulled to, before it is rescaled to sum to one."""
+    return [anchor.get(name, anchor.get(OTHERS, 0.25)) for name in branches]
 
 
 class StackSettings(Settings):
-    anchors: dict[AnchorName, Anchor] = Field(
+    anchors: dict[AnchorName, dict[str, Positive]] = Field(
         default_factory=lambda: {
-            "uniform": Anchor(),
-            "mild": Anchor(tab=0.40, mri=0.20, pet=0.20, hier=0.20),
-            "tabular": Anchor(tab=0.55, mri=0.15, pet=0.15, hier=0.15),
+            "uniform": {OTHERS: 0.25},
+            "mild": {EXACT_SHARE: 0.40, OTHERS: 0.20},
+            "tabular": {EXACT_SHARE: 0.55, OTHERS: 0.15},
         }
     )
     primary_anchor: str = "tabular"

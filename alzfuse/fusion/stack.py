@@ -20,6 +20,7 @@ from alzfuse.fusion.settings import (
     UNANCHORED,
     SoftDecision,
     StackSettings,
+    anchor_weights,
     equal_without,
 )
 from alzfuse.fusion.superlearner import Superlearner
@@ -73,7 +74,7 @@ def candidate_grids(branches: Sequence[str], settings: StackSettings) -> dict[st
 
     grids = {}
     for name, anchor in settings.anchors.items():
-        shares = [anchor.weight(branch) for branch in branches]
+        shares = anchor_weights(anchor, branches)
         grids[settings.superlearner(name)] = convex(shares, settings.lambdas)
     grids[UNANCHORED] = convex([1] * len(branches), [0])
     for name, weights in ((META, settings.class_weights), (META_MCI, settings.mci_class_weights)):

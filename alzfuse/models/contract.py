@@ -12,10 +12,14 @@ import pandas as pd
 
 from alzfuse.cohort.folds import VALIDATION
 from alzfuse.cohort.settings import NOT_AN_INPUT, is_label_like
-from alzfuse.core.cache import Cache, Task
+from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.keys import Stored
+from alzfuse.core.plugins import IMPORT_PATH
+from alzfuse.core.revisions import Versions, step_versions, steps
 from alzfuse.core.settings import Settings
+from alzfuse.core.user_code import code_versions
+from alzfuse.models.transform import INPUT_FILE, InputTransform
 
 # Where a column comes from, by how its name starts.
 SOURCE_BY_PREFIX = {
@@ -28,9 +32,14 @@ SOURCE_BY_PREFIX = {
 Scans = Mapping[str, Mapping[str, tuple[Stored, ...]]]
 
 
+def source_of(column: str) -> str:
+    """Whether an input comes from `t1`, `pet`, `plasma` or a `table`."""
+    return next((s for start, s in SOURCE_BY_PREFIX.items() if column.startswith(start)), "table")
+
+
 @dataclass(frozen=True)
 class Dataset:
-    """Unlabelled people.
+    """A model's inputs for some people, without their labels.
 
     `table` is numeric and indexed by subject. `scans` maps `t1` or `pet`, then a subject, to the
     preprocessed scans that the person is scored on. `later` holds those of further visits, for
@@ -65,19 +74,23 @@ class Dataset:
 
     def sources(self) -> list[str]:
         """Which of `t1`, `pet`, `plasma` and `table` these data come from, age and sex aside."""
-        found = set(self.scans)
-        for name in self.table.columns.difference(["age", "sex"]):
-            found.add(
-                next(
-                    (s for start, s in SOURCE_BY_PREFIX.items() if name.startswith(start)), "table"
-                )
-            )
-        return sorted(found)
+        columns = self.table.columns.difference(["age", "sex"])
+        return sorted({*self.scans, *map(source_of, columns)})
 
     def values(self) -> np.ndarray:
+        """The table as (people, columns) floats. A missing value is NaN."""
         return self.table.to_numpy(float)
 
+    def inputs(self, transform: InputTransform) -> list[list[Path]]:
+        """For each person, a `.npy` file per scan, as this transform renders it."""
+        scans = self.scans[transform.modality]
+        return [
+            [self.cache.run(transform.task(scan)) / INPUT_FILE for scan in scans[subject]]
+            for subject in self.table.index
+        ]
+
     def take(self, rows: np.ndarray) -> "Dataset":
+        """The people at these row numbers, or for whom this mask is true."""
         table = self.table.iloc[rows]
         scans, later = (
             {
@@ -120,7 +133,11 @@ class Dataset:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """The labelled people of one outer fold, each with their stored inner fold."""
+    """The labelled people of one outer fold.
+
+    `labels` are class numbers from 0, mildest first. `inner` is each person's inner fold, for
+    tuning. `seed` should start every random draw of the fit.
+    """
 
     people: Dataset
     labels: np.ndarray
@@ -130,6 +147,7 @@ class TrainingSet:
 
     @property
     def is_validation(self) -> np.ndarray:
+        """Who is in the first inner fold, which networks keep for choosing a checkpoint."""
         return self.inner == VALIDATION
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
@@ -151,57 +169,60 @@ class Prediction:
         return cls(probabilities, probabilities.argmax(1))
 
 
-class InputTransform(Settings):
-    """An array derived from one preprocessed scan, computed once for all folds and models."""
-
-    @property
-    @abstractmethod
-    def modality(self) -> str: ...
-
-    @abstractmethod
-    def render(self, scan: Path) -> np.ndarray: ...
-
-    def task(self, scan: Stored) -> Task:
-        return Task(_save_input, self, scan)
-
-    def files(self, people: Dataset) -> list[list[Path]]:
-        """For each person, a `.npy` file per scan."""
-        scans = people.scans[self.modality]
-        return [
-            [people.cache.run(self.task(scan)) / "view.npy" for scan in scans[subject]]
-            for subject in people.table.index
-        ]
-
-
-def _save_input(folder: Path, transform: InputTransform, scan: Stored) -> None:
-    np.save(folder / "view.npy", transform.render(scan.path))
-
-
 class Model(Settings):
-    """A recipe. Its fitted state is a folder of plain data, which is all that `predict` sees.
+    """A model's settings, and how to fit and apply it. Its fields are its keys in params.yaml.
 
-    A model's module imports heavy libraries inside its methods, so that params validate quickly.
+    An instance never changes. `fit` writes the fitted state into a folder, which is all that
+    `predict` sees, so every prediction comes from the saved model.
+
+    Set `uses_gpu` if a fit needs a GPU to itself, and `keeps_training_rows` if the saved model
+    holds any person's inputs. Import heavy libraries inside the methods: params are checked often.
     """
 
-    model: str
+    model: str = ""
     uses_gpu: ClassVar[bool] = False
+    keeps_training_rows: ClassVar[bool] = False
+
+    @abstractmethod
+    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any] | None:
+        """Write the fitted model into `folder`. May return diagnostics, which must name nobody."""
+
+    @abstractmethod
+    def predict(self, people: Dataset, folder: Path) -> Prediction | np.ndarray:
+        """Return (people, classes) probabilities, or a `Prediction`, from the model in `folder`.
+
+        Each person's result must not depend on who else is in `people`.
+        """
 
     def columns(self, people: Dataset) -> list[str]:
-        """The table columns that this model reads. It is given no others."""
-        return []
+        """The table columns that the model is given: by default, those of a field `features`."""
+        return people.require(getattr(self, "features", ()))
 
     def transforms(self) -> list[InputTransform]:
-        """What it reads of the scans."""
+        """What the model reads of the scans."""
         return []
 
     def weights_digest(self) -> str:
-        """A digest of what else a fit starts from, such as pretrained weights."""
+        """A digest of any file that a fit starts from, such as pretrained weights."""
         return ""
 
-    @abstractmethod
-    def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
-        """Write the fitted model into `folder`, and return diagnostics that name nobody."""
+    def import_paths(self) -> list[str]:
+        """The code outside alzfuse that this model runs."""
+        kind = type(self)
+        built_in = kind.__module__.startswith("alzfuse.")
+        named = [self.model] if IMPORT_PATH.fullmatch(self.model) else []
+        return list(dict.fromkeys(named + [f"{kind.__module__}:{kind.__name__}"] * (not built_in)))
 
-    @abstractmethod
-    def predict(self, people: Dataset, folder: Path) -> Prediction:
-        """Each person's result must not depend on who else is in `people`."""
+    def code_to_trust(self) -> list[str]:
+        """The part of that code which a model folder may run only with its user's consent."""
+        return self.import_paths()
+
+    def check(self) -> None:
+        """Raise an `InputError` for a fault that only importing that code can show."""
+
+    def versions(self) -> Versions:
+        """The revisions, library versions and source digests that decide its results."""
+        found = step_versions({f"model.{self.model}"} & steps().keys())
+        for path in self.import_paths():
+            found |= code_versions(path)
+        return found

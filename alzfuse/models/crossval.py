@@ -9,15 +9,13 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.folds import HELD_OUT
-from alzfuse.core.cache import Task
+from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import read_json, write_json
+from alzfuse.core.files import read_json
 from alzfuse.core.pool import gpu_count, gpu_sharers
 from alzfuse.evaluation.predictions import class_numbers, empty_table, prediction_table
-from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
-
-HELD_OUT_FILE = "held_out.json"
-NO_PLASMA_FILE = "held_out_no_plasma.json"
+from alzfuse.models.contract import Dataset, Model, TrainingSet
+from alzfuse.models.fit import DIAGNOSTICS_FILE, HELD_OUT_FILE, fit_and_predict
 
 
 @dataclass(frozen=True)
@@ -46,14 +44,44 @@ def cross_validate(
     lacking = {task.key for task in people.cache.lacks(tasks.values())}
     pending = {name for (name, *_), task in tasks.items() if task.key in lacking}
     unfinished = [model for name, model in models.items() if name in pending]
-    people.cache.map(_transform_tasks(unfinished, people), "views", gpu_sharers)
-    on_gpu = any(model.uses_gpu for model in unfinished)
-    folders = people.cache.map(list(tasks.values()), "fits", gpu_count if on_gpu else lambda: None)
-    return [Fit(*key, folder) for key, folder in zip(tasks, folders, strict=True)]
+    people.cache.map(_transform_tasks(unfinished, people), "model inputs", gpu_sharers)
+    run_fits(list(tasks.values()), people.cache, "fits")
+    return [Fit(*key, people.cache.folder(task.key)) for key, task in tasks.items()]
+
+
+def cross_validate_here(
+    name: str,
+    model: Model,
+    people: Dataset,
+    labels: pd.Series,
+    classes: Sequence[str],
+    folds: pd.DataFrame,
+    scratch: Path,
+) -> list[Fit]:
+    """As `cross_validate`, but for one model, in this process, into `scratch` and not the cache."""
+    seen, fits = narrow(people, model, name), []
+    if model.transforms():
+        people.cache.map(_transform_tasks([model], seen), "model inputs", gpu_sharers)
+    for (repeat, fold), task in fold_tasks(model, seen, labels, classes, folds):
+        (folder := scratch / f"{repeat}-{fold}").mkdir(parents=True)
+        task.function(folder, *task.arguments)
+        fits.append(Fit(name, repeat, fold, folder))
+    return fits
+
+
+def run_fits(tasks: Sequence[Task], cache: Cache, what: str) -> None:
+    """Run tasks whose first argument is a model. Those that need a GPU wait for one apart."""
+    networks = [task for task in tasks if task.arguments[0].uses_gpu]
+    others = [task for task in tasks if not task.arguments[0].uses_gpu]
+    if cache.lacks(networks) and gpu_count():
+        cache.map(networks, what, gpu_count)
+        cache.map(others, what)
+    else:
+        cache.map(networks + others, what)  # the longest first, so that the workers end together
 
 
 def narrow(people: Dataset, model: Model, name: str) -> Dataset:
-    """Only what the model reads, so that nothing else can reach it or make it run again."""
+    """Keep only what the model reads, so that nothing else can reach it or make it run again."""
     modalities = sorted({transform.modality for transform in model.transforms()})
     if absent := [modality for modality in modalities if modality not in people.scans]:
         raise InputError(
@@ -72,6 +100,7 @@ def narrow(people: Dataset, model: Model, name: str) -> Dataset:
 def fold_tasks(
     model: Model, people: Dataset, labels: pd.Series, classes: Sequence[str], folds: pd.DataFrame
 ) -> Iterator[tuple[tuple[int, int], Task]]:
+    """For each repeat and fold, the task of fitting the model and predicting the held out."""
     for (repeat, fold, seed), rows in folds.groupby(["repeat", "fold", "seed"]):
         train, test = rows[rows["inner"] != HELD_OUT], rows[rows["inner"] == HELD_OUT]
         training = TrainingSet(
@@ -83,30 +112,7 @@ def fold_tasks(
         )
         held_out = people.take(people.table.index.get_indexer(test["subject"]))
         held_out = replace(held_out, later={})
-        yield (int(repeat), int(fold)), Task(_fit_and_predict, model, training, held_out)
-
-
-def _fit_and_predict(folder: Path, model: Model, training: TrainingSet, held_out: Dataset) -> None:
-    (folder / "model").mkdir()
-    diagnostics = model.fit(training, folder / "model")
-    inputs = {"reads": held_out.sources(), "voxels": bool(held_out.scans)}
-    write_json(folder / "diagnostics.json", inputs | diagnostics)
-    prediction = model.predict(held_out, folder / "model")
-    write_json(folder / HELD_OUT_FILE, _plain(held_out, prediction))
-    # What the same people would get without plasma, to calibrate for new people who lack it.
-    if markers := held_out.columns(["plasma.*"]):
-        masked = replace(held_out, table=held_out.table.assign(**dict.fromkeys(markers, np.nan)))
-        prediction = model.predict(masked, folder / "model")
-    write_json(folder / NO_PLASMA_FILE, _plain(held_out, prediction))
-
-
-def _plain(people: Dataset, prediction: Prediction) -> dict[str, Any]:
-    return {
-        "subject": list(people.table.index),
-        "probabilities": prediction.probabilities.tolist(),
-        "decisions": prediction.decisions.tolist(),
-        "scores": {name: values.tolist() for name, values in prediction.scores.items()},
-    }
+        yield (int(repeat), int(fold)), Task(fit_and_predict, model, training, held_out)
 
 
 def _transform_tasks(models: Sequence[Model], people: Dataset) -> list[Task]:
@@ -123,6 +129,7 @@ def _transform_tasks(models: Sequence[Model], people: Dataset) -> list[Task]:
 def collect_predictions(
     fits: Sequence[Fit], labels: pd.Series, classes: Sequence[str], file: str = HELD_OUT_FILE
 ) -> pd.DataFrame:
+    """The prediction table of these fits. `file` chooses with or without plasma."""
     tables = []
     for fit in fits:
         result = read_json(fit.folder / file)
@@ -140,7 +147,7 @@ def collect_diagnostics(fits: Sequence[Fit]) -> dict[str, list[dict[str, Any]]]:
     records: dict[str, list[dict[str, Any]]] = {}
     for fit in fits:
         record = {"repeat": fit.repeat, "fold": fit.fold}
-        record |= read_json(fit.folder / "diagnostics.json")
+        record |= read_json(fit.folder / DIAGNOSTICS_FILE)
         result = read_json(fit.folder / HELD_OUT_FILE)
         scores = {"scores": {"subject": result["subject"], **result["scores"]}}
         records.setdefault(fit.name, []).append({**record, **(scores if result["scores"] else {})})

@@ -1,4 +1,29 @@
-# What the two papers report, under our models' names.
+# What the two papers report.
+
+# What a model must be, to be set beside each row.
+rows:
+  fusion.tab: {model: tabular_search}
+  fusion.mri: {model: densenet3d, modality: t1}
+  fusion.pet: {model: densenet3d, modality: pet}
+  fusion.hier: {model: hierarchical}
+  benchmark.age: {model: logistic}
+  benchmark.demographics: {model: xgboost}
+  benchmark.xgboost: {model: xgboost}
+  benchmark.tabular_mlp: {model: tabular_mlp}
+  benchmark.resnet50: {model: resnet50}
+  benchmark.densenet121: {model: densenet121}
+  benchmark.resnet18_3d: {model: resnet18_3d}
+  benchmark.vit_b16: {model: vit_b16}
+  benchmark.swin_3d: {model: swin_3d}
+  benchmark.hcct: {model: hcct}
+  benchmark.cnn_vswin: {model: cnn_vswin}
+  benchmark.densenet_concat: {model: densenet_concat}
+  benchmark.trifuse: {model: trifuse}
+  benchmark.trifuse_axial: {model: trifuse}
+  benchmark.trifuse_mean_pool: {model: trifuse}
+  benchmark.trifuse_no_table: {model: trifuse}
+  benchmark.trifuse_concat: {model: trifuse}
+  benchmark.trifuse_weighted_ce: {model: trifuse}
 
 # ADNI, 881 people, pooled over five folds. `meta` is Table 8's, `meta_mci` that of Tables 6 and 16.
 fusion:

@@ -6,6 +6,7 @@ from typing import Any
 from alzfuse.cohort.folds import FoldSettings
 from alzfuse.fusion.settings import FusionSettings, StackSettings
 from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.models.registry import describe_model
 from alzfuse.report import optimism, uncertainty
 from alzfuse.report.results import Results
 from alzfuse.report.words import listed, metric_name
@@ -111,12 +112,12 @@ def _models(results: Results) -> str:
 
 
 def _recipe(entry: Mapping[str, Any]) -> str:
-    words = RECIPES.get(entry["model"], entry["model"])
+    words = RECIPES.get(entry["model"]) or describe_model(entry)
     if entry.get("frozen"):
         words += " with a frozen backbone"
     if not entry.get("features"):
         return words
-    words += f" on {', '.join(entry['features'])}"
+    words += f" on {', '.join(map(str, entry['features']))}"
     if entry["model"] in ("trifuse", "densenet_concat") and entry.get("table_skip", True):
         words += ", added to a logistic regression on those"
     return words

@@ -1,11 +1,9 @@
 """The papers' figures beside ours, for a study of the same kind of download."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-from alzfuse.core.settings import read_yaml
+from alzfuse.papers.published import declared_row, published
 from alzfuse.report.results import Results
 from alzfuse.report.table import ReportTable
 from alzfuse.report.words import MISSING, heading, interval, number, spread
@@ -13,39 +11,47 @@ from alzfuse.report.words import MISSING, heading, interval, number, spread
 SKIP_DEPARTURE = (
     "Unless table_skip is off, our slice networks start from a logistic regression on their table."
 )
+FORMATS = {"fusion": "adni", "benchmark": "oasis1"}
+FUSION_BRANCHES = ("tab", "mri", "pet", "hier")
 FUSION_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "f1_MCI", "auc")
 
 
-@cache
-def _published() -> dict[str, Any]:
-    return read_yaml(Path(__file__).parents[1] / "papers/published.yaml")
-
-
-def _is(results: Results, data_format: str) -> bool:
-    return results.cohort.get("format") == data_format
+def _models_by_row(results: Results, paper: str) -> dict[str, str]:
+    """By row of this paper, our model that stands for it."""
+    if results.cohort.get("format") != FORMATS[paper]:
+        return {}
+    rows = {declared_row(entry) or "": model for model, entry in results.entries.items()}
+    found = {row.partition(".")[2]: m for row, m in rows.items() if row.startswith(f"{paper}.")}
+    branches = results.with_role("branch")
+    if paper == "fusion" and {found.get(row) for row in FUSION_BRANCHES} == set(branches):
+        # Only a fusion of just the paper's four branches is the paper's.
+        fusions = results.with_role("fusion", "learned", "unnested", "variant")
+        found |= {name: name for name in fusions}
+    return found
 
 
 def published_scores(results: Results, metric: str) -> dict[str, float]:
-    """By model, for those of ours that a paper has."""
+    """The paper's figure for each of our models that stands for one of its rows."""
+    benchmark = {
+        row: {"macro_f1": figures[0], "balanced_accuracy": figures[2]}
+        for table in reversed(published()["benchmark"].values())
+        for row, figures in table.items()
+    }
     found: dict[str, dict[str, float]] = {}
-    if _is(results, "adni"):
-        found = _published()["fusion"]
-    if _is(results, "oasis1"):
-        for table in reversed(_published()["benchmark"].values()):
-            found |= {
-                model: {"macro_f1": row[0], "balanced_accuracy": row[2]}
-                for model, row in table.items()
-            }
+    for paper, table in (("fusion", published()["fusion"]), ("benchmark", benchmark)):
+        ours = _models_by_row(results, paper)
+        found |= {ours[row]: figures for row, figures in table.items() if row in ours}
     return {
-        model: row[metric]
-        for model, row in found.items()
-        if model in results["models"] and metric in row and not results.is_frozen(model)
+        m: row[metric] for m, row in found.items() if metric in row and not results.is_frozen(m)
     }
 
 
-def published_subgroups(results: Results) -> dict[str, dict[str, float]]:
-    comparable = results.metric == "macro_f1" and "xgboost" in results["ranking"]
-    return _published()["subgroups"] if _is(results, "oasis1") and comparable else {}
+def published_subgroups(results: Results) -> tuple[str | None, dict[str, dict[str, float]]]:
+    """Our model that stands for the benchmark paper's XGBoost, and that one's subgroup scores."""
+    model = _models_by_row(results, "benchmark").get("xgboost")
+    return (
+        (model, published()["subgroups"]) if model and results.metric == "macro_f1" else (None, {})
+    )
 
 
 def fusion_paper(results: Results) -> ReportTable:
@@ -64,7 +70,7 @@ def fusion_paper(results: Results) -> ReportTable:
         "so the columns give context and test nothing."
         + " Our learned fusions, like its own, are not fully nested."
         * bool(results.with_role("unnested")),
-        rows if _is(results, "adni") else [],
+        rows,
     )
 
 
@@ -101,11 +107,11 @@ def benchmark_baselines(results: Results) -> ReportTable:
 def _benchmark_rows(
     results: Results, table: str, summaries: tuple[str, str], last: str
 ) -> list[dict[str, str]]:
-    published = _published()["benchmark"][table]
-    if not _is(results, "oasis1") or not published.keys() & results["models"].keys():
+    theirs, models = published()["benchmark"][table], _models_by_row(results, "benchmark")
+    if not theirs.keys() & models.keys():
         return []
     rows = []
-    for model, ours, (macro_f1, sd, balanced_accuracy, of_ad) in _pairs(results, published):
+    for model, ours, (macro_f1, sd, balanced_accuracy, of_ad) in _pairs(results, theirs, models):
         mean, deviation = (ours.get(summary, {}) for summary in summaries)
         rows.append(
             {
@@ -124,13 +130,14 @@ def _benchmark_rows(
 
 
 def _pairs(
-    results: Results, published: dict[str, list[float]]
+    results: Results, table: dict[str, list[float]], models: dict[str, str]
 ) -> Iterator[tuple[str, dict[str, Any], Sequence[float | None]]]:
     """Ours and theirs by model. A frozen backbone is another model, and gets a row of its own."""
-    for model, theirs in published.items():
-        ours = results["models"].get(model, {})
-        if results.is_frozen(model):
-            yield model, {}, theirs
+    for row, theirs in table.items():
+        model = models.get(row, row)
+        ours = results["models"][model] if row in models else {}
+        if ours and results.is_frozen(model):
+            yield row, {}, theirs
             yield model, ours, [None] * len(theirs)
         else:
             yield model, ours, theirs

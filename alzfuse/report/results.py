@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from alzfuse.cohort.folds import FoldSettings
@@ -67,10 +68,21 @@ class Results:
     def with_role(self, *roles: str) -> list[str]:
         return [model for model in self["models"] if self.role(model) in roles]
 
+    @cached_property
+    def entries(self) -> dict[str, Mapping[str, Any]]:
+        """The params of each model that has some, by its name in the results."""
+        found: dict[str, Mapping[str, Any]] = {}
+        for group in ("branches", "baselines", "benchmark"):
+            for name, entry in (self.params.get(group) or {}).items():
+                # Where a name recurs, the later group's has that group before it.
+                own = next(filter(self["models"].get, (f"{group}.{name}", name)), None)
+                if entry and own:
+                    found[own] = entry
+        return found
+
     def is_frozen(self, model: str) -> bool:
-        """With a frozen backbone it is not the published model of that name."""
-        groups = (self.params.get(group) or {} for group in ("branches", "baselines", "benchmark"))
-        return any((group.get(model) or {}).get("frozen") for group in groups)
+        """Whether its backbone is frozen, which makes it another model than the paper's."""
+        return bool(self.entries.get(model, {}).get("frozen"))
 
     def kind(self, model: str) -> str:
         """Branches and baselines can be any model, so they are named by what they read."""

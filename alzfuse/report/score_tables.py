@@ -135,8 +135,8 @@ def variants(results: Results) -> ReportTable:
 
 
 def subgroups(results: Results) -> ReportTable:
-    published, classes = published_subgroups(results), " / ".join(results["classes"])
-    models = list(dict.fromkeys(results.shortlist(5) + ["xgboost"] * bool(published)))
+    (xgboost, published), classes = published_subgroups(results), " / ".join(results["classes"])
+    models = list(dict.fromkeys(filter(None, [*results.shortlist(5), xgboost])))
     rows = []
     for each in results["subgroups"]:
         scores = each["scores"] or {}

@@ -5,9 +5,9 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
-from alzfuse.core.code import code_digest
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import link, write_csv, write_text
+from alzfuse.core.revisions import step_versions
 from alzfuse.simulate.settings import SyntheticSettings
 
 NOTICE = "SYNTHETIC.txt"
@@ -17,7 +17,7 @@ TABLE_DATE = "01Jan2026"
 
 def ensure_download(folder: Path, settings: SyntheticSettings, cache_folder: Path) -> None:
     """Write the cohort unless it is there. Only a folder of our own making is ever replaced."""
-    notice = f"{NOTICE_TEXT}{settings}\ncode={code_digest(__name__)}\n"
+    notice = f"{NOTICE_TEXT}{settings}\n{step_versions(['synthetic_download'])}\n"
     found = (folder / NOTICE).read_text() if (folder / NOTICE).is_file() else ""
     if found == notice:
         return

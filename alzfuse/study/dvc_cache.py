@@ -13,32 +13,31 @@ from typing import Any
 
 from dvc.config import Config
 
-from alzfuse.core.cache import Cache
 from alzfuse.core.files import link
 from alzfuse.core.fingerprint import Stamped, remembered_digests
 from alzfuse.core.settings import read_yaml
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
 
 MD5 = re.compile(r"[0-9a-f]{32}")
-LAUNCHER = "docker/launch stages."  # in the command of each of our stages
+LAUNCHER = "docker/launch "  # in the command of each of our stages
 
 
-def set_aside_edited_objects() -> Iterator[str]:
+def set_aside_edited_objects(study: StudyFolder) -> Iterator[str]:
     """Move each out's object whose content is not what its name says, and tell of it.
 
     DVC then runs the stage again. Only an object that is new or was written to is read.
     """
-    folder = study.home() / ".dvc"
+    folder = study.home / ".dvc"
     cache = Path(Config(str(folder))["cache"].get("dir") or folder / "cache")
     root = cache / "files/md5"
-    found = remembered_digests(_objects(root), study.cache_folder() / "dvc-digests.json", _md5)
+    found = remembered_digests(_objects(root), study.cache.root / "dvc-digests.json", _md5)
     edits = {name: digest for name, digest in found.items() if digest != name}
-    ours = _pipelines_objects(root, cache / "runs") if edits else set()
+    ours = _pipelines_objects(study, root, cache / "runs") if edits else set()
     for name in sorted(edits.keys() & ours):
         edited, digest = _object(root, name), edits[name]
-        outs = [out for out in _outs_of_size(edited.stat().st_size) if _md5(out) == digest]
+        outs = [out for out in _outs_of_size(study, edited.stat().st_size) if _md5(out) == digest]
         # In the form of an entry that no result needs, so that `alzfuse prune` clears it.
-        aside = Cache(study.cache_folder()).folder(digest) / (outs[0].name if outs else name)
+        aside = study.cache.folder(digest) / (outs[0].name if outs else name)
         link(edited, aside)
         edited.unlink(missing_ok=True)
         # DVC may have "restored" the edit already, and stored it as a result.
@@ -51,9 +50,9 @@ def set_aside_edited_objects() -> Iterator[str]:
         )
 
 
-def _pipelines_objects(root: Path, runs: Path) -> set[str]:
+def _pipelines_objects(study: StudyFolder, root: Path, runs: Path) -> set[str]:
     """Those of the lock, and of earlier runs of our stages, which DVC could restore."""
-    names = {out["md5"] for out in _locked_outs() if "md5" in out}
+    names = {out["md5"] for out in _locked_outs(study) if "md5" in out}
     for record in filter(Path.is_file, runs.glob("*/*/*")):
         # As text: there may be thousands, and YAML is slow to parse.
         inputs, _, outs = record.read_text(errors="replace").partition("\nouts:")
@@ -82,14 +81,14 @@ def _objects(root: Path) -> dict[str, Stamped]:
     return objects
 
 
-def _locked_outs() -> Iterator[dict[str, Any]]:
-    lock = Path("dvc.lock")
+def _locked_outs(study: StudyFolder) -> Iterator[dict[str, Any]]:
+    lock = study.root / "dvc.lock"
     for stage in read_yaml(lock).get("stages", {}).values() if lock.exists() else ():
         yield from stage.get("outs", [])
 
 
-def _outs_of_size(size: int) -> Iterator[Path]:
-    for out in (Path(each["path"]) for each in _locked_outs()):
+def _outs_of_size(study: StudyFolder, size: int) -> Iterator[Path]:
+    for out in (study.root / each["path"] for each in _locked_outs(study)):
         files = filter(Path.is_file, (out, *out.rglob("*")))
         yield from (file for file in files if file.stat().st_size == size)
 

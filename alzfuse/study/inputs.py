@@ -6,11 +6,10 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.visits import is_scored
-from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_csv
 from alzfuse.imaging.features import stored_scans
 from alzfuse.models.contract import Dataset
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
 
 
 class Inputs(NamedTuple):
@@ -22,13 +21,16 @@ class Inputs(NamedTuple):
     folds: pd.DataFrame
 
 
-def load_inputs() -> Inputs:
-    cohort = Cohort.load(study.COHORT)
-    stored = {visit: stored_scans((study.PREPROCESSED / visit).resolve()) for visit in cohort.scans}
+def load_inputs(study: StudyFolder) -> Inputs:
+    """Everyone's features and scans, their labels, the classes and the fold table."""
+    study.require(study.cohort, study.features, study.folds, study.preprocessed)
+    cohort = Cohort.load(study.cohort)
+    stored = {visit: stored_scans((study.preprocessed / visit).resolve()) for visit in cohort.scans}
     visits = cohort.visits.assign(scored=is_scored(cohort))
-    people = Dataset.of(load_features(), visits, stored, Cache(study.cache_folder()))
-    return Inputs(people, cohort.labels(), cohort.description.classes, read_csv(study.FOLDS))
+    people = Dataset.of(load_features(study), visits, stored, study.cache)
+    return Inputs(people, cohort.labels(), cohort.description.classes, read_csv(study.folds))
 
 
-def load_features() -> pd.DataFrame:
-    return read_csv(study.FEATURES).set_index("subject").astype(float)
+def load_features(study: StudyFolder) -> pd.DataFrame:
+    """A row of inputs per person, indexed by subject."""
+    return read_csv(study.features).set_index("subject").astype(float)

@@ -9,17 +9,18 @@ import pandas as pd
 from alzfuse.cohort.folds import FoldSettings, check_class_sizes
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.errors import InputError, did_you_mean
-from alzfuse.core.settings import parse_settings
+from alzfuse.core.plugins import use_plugins
 from alzfuse.evaluation.settings import EvaluateSettings, unique_name
 from alzfuse.explain.settings import ExplainSettings
-from alzfuse.fusion.settings import FUSION, FusionSettings, StackSettings
+from alzfuse.fusion.settings import FUSION, OTHERS, FusionSettings, StackSettings
 from alzfuse.imaging.engines.programs import missing_programs
 from alzfuse.imaging.qc.verdict import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
-from alzfuse.models.registry import parse_model
+from alzfuse.models.registry import PAPER, parse_model
+from alzfuse.papers.published import check_row
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
-from alzfuse.study import layout as study
+from alzfuse.study.folder import BASELINES, BENCHMARK, BRANCHES, MODEL_GROUPS, StudyFolder
 from alzfuse.study.models import entries_of, listed_in
 from alzfuse.uncertainty.settings import UncertaintySettings
 
@@ -36,11 +37,15 @@ SECTIONS: dict[str, Any] = {
     "uncertainty": UncertaintySettings,
     "evaluate": EvaluateSettings,
 }
-MODEL_SECTIONS = ("branches", "baselines", "benchmark")
+# With a class after them, these name columns of the table that `predict` writes.
+PREDICTION_COLUMNS = ("p", "calibrated", "conformal")
 
 
-def problems(programs: bool = True) -> list[str]:
-    """Each names its key. With `programs`, a chosen engine that is not installed is one too."""
+def problems(study: StudyFolder, programs: bool = True) -> list[str]:
+    """Every fault of the params, each with its key.
+
+    With `programs`, a chosen engine that is not installed is one too.
+    """
     found: list[str] = []
 
     @contextmanager
@@ -50,23 +55,24 @@ def problems(programs: bool = True) -> list[str]:
         except InputError as error:
             found.extend(str(error).splitlines())
 
-    params, valid = study.all_params(), {}
-    found += _unknown("", params, (*SECTIONS, *MODEL_SECTIONS))
+    valid, known = {}, (*SECTIONS, *MODEL_GROUPS)
+    unknown = (key for key in study.params() if key not in known)
+    found += [f"{key}: unknown key: {did_you_mean(key, known)}" for key in unknown]
     for key, kind in SECTIONS.items():
         with noting():
-            valid[key] = study.read_settings(kind, key)
-    with noting():
-        branches = parse_settings(dict[str, Any], study.param("branches"), "branches")
-        found += _unknown("branches.", branches, study.BRANCHES)
-        if "fusion" in valid:
-            valid["fusion"].weights([name for name in study.BRANCHES if branches.get(name)])
-    for group in study.MODEL_GROUPS:
+            valid[key] = study.settings(kind, key)
+    use_plugins(study.root)
+    for group in MODEL_GROUPS:
         with noting():
-            for entry in entries_of(group).values():
+            for name, entry in entries_of(study, group).items():
                 with noting():
-                    parse_model(*entry)
+                    _check_model(entry, f"{group}.{name}")
     with noting():
-        networks = entries_of("benchmark")
+        found += _branch_problems(listed_in(study, BRANCHES), valid)
+        if "fusion" in valid:
+            valid["fusion"].weights(list(entries_of(study, BRANCHES)))
+    with noting():
+        networks = entries_of(study, BENCHMARK)
         if "explain" in valid and "benchmark" in valid["explain"].model_fields_set:
             found += [
                 f"explain.benchmark: no such model {name!r}: {did_you_mean(name, networks)}"
@@ -74,7 +80,7 @@ def problems(programs: bool = True) -> list[str]:
                 if name not in networks
             ]
     with noting():
-        found += _model_problems(valid)
+        found += _model_problems(study, valid)
     if valid.get("synthetic") and {"data", "folds"} <= valid.keys():
         with noting():
             classes = valid["data"].class_names
@@ -85,26 +91,48 @@ def problems(programs: bool = True) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _model_problems(valid: dict[str, Any]) -> list[str]:
+def _check_model(entry: Any, key: str) -> None:
+    model = parse_model(entry, key)
+    try:
+        model.versions()
+        model.check()
+        check_row(entry.get(PAPER))
+    except InputError as error:
+        raise InputError(f"{key}: {error}") from None
+
+
+def _branch_problems(branches: dict[str, Any], valid: dict[str, Any]) -> list[str]:
+    """Names that a branch cannot have, and keys that name no branch."""
+    stack = valid.get("stack", StackSettings())
+    taken = (FUSION, *stack.models(list(branches)), *PREDICTION_COLUMNS)
+    found = [f"branches: the name {n!r} is taken. Choose another" for n in branches if n in taken]
+    named = []
+    if fusion := valid.get("fusion"):
+        named += [(f"fusion.w_{name}", name) for name in fusion.weighted]
+        named += [("fusion.soft_decision.branches", name) for name in fusion.soft_decision.branches]
+    if "anchors" in stack.model_fields_set:
+        named += [(f"stack.anchors.{key}", n) for key, each in stack.anchors.items() for n in each]
+    return found + [
+        f"{key}: there is no branch {name!r}. Delete it here"
+        + f", or correct it: {did_you_mean(name, branches)}" * bool(branches)
+        for key, name in named
+        if name not in (*branches, OTHERS)
+    ]
+
+
+def _model_problems(study: StudyFolder, valid: dict[str, Any]) -> list[str]:
     """What `evaluate` would otherwise find only after the training."""
-    if not any(map(entries_of, study.MODEL_GROUPS)):
+    if not any(entries_of(study, group) for group in MODEL_GROUPS):
         return ["this study has no model: set a branch, a baseline or a benchmark entry"]
     if not {"stack", "evaluate"} <= valid.keys():
         return []
     # Models that are switched off count, so that an experiment need not change `primary` too.
-    names = [*study.BRANCHES, FUSION, *valid["stack"].models(study.BRANCHES)]
-    for group in ("baselines", "benchmark"):
-        names += [unique_name(group, name, names) for name in listed_in(group)]
+    branches = list(listed_in(study, BRANCHES))
+    names = [*branches, FUSION, *valid["stack"].models(branches)]
+    for group in (BASELINES, BENCHMARK):
+        names += [unique_name(group, name, names) for name in listed_in(study, group)]
     return [
         f"evaluate.primary: no such model {name!r}: {did_you_mean(name, names)}"
         for name in valid["evaluate"].primary or ()
         if name not in names
-    ]
-
-
-def _unknown(prefix: str, given: dict[str, Any], known: tuple[str, ...]) -> list[str]:
-    return [
-        f"{prefix}{key}: unknown key: {did_you_mean(key, known)}"
-        for key in given
-        if key not in known
     ]

@@ -1,60 +1,61 @@
 """The user's own files in folders that DVC deletes whenever it runs their stage."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from alzfuse.core.entry import MANIFEST, entry_digests
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, read_json
+from alzfuse.explain.files import CONTENTS_FILE, listed_files
 from alzfuse.report.files import REPORT_FILES
-from alzfuse.study import layout as study
+from alzfuse.study.folder import MODEL_GROUPS, NESTED, StudyFolder
 
 COHORT_FILES = ("description.json", "visits.csv", "excluded.csv", "scans.json")
-# By the form of the name, since a model may have been renamed since.
-EXPLAINED_MODELS = (*study.BRANCHES, "baselines.*", "benchmark.*")
-WRITTEN = {
-    study.INGESTED: COHORT_FILES,
-    study.COHORT: COHORT_FILES,
-    study.QC: ("qc.csv", "index.html"),
-    study.EXPLAINED: [
-        "README.txt",
-        *(name + kind for name in EXPLAINED_MODELS for kind in (".png", ".occlusion.csv")),
-    ],
-    study.METRICS / "tables": [name.removeprefix("tables/") for name in REPORT_FILES],
-    study.METRICS / "figures": [name.removeprefix("figures/") for name in REPORT_FILES],
-}
 # What file managers, editors and a killed run leave behind.
 LITTER = (".*", "~$*", "*~", "Thumbs.db", "desktop.ini", "*.partial")
 
 
-def refuse_strays(damaged_entries: Iterable[Path]) -> None:
-    """An entry with an added file counts as damaged, so the others need no look."""
-    written = dict(WRITTEN)
+def refuse_strays(study: StudyFolder, damaged_entries: Iterable[Path]) -> None:
+    """Refuse to run while any is there. Of the entries, only a damaged one can hold any."""
+    written = _written(study)
     for entry in damaged_entries:
         if names := entry_digests(entry):
             written[entry] = [MANIFEST, *names]
     found = [file for folder, names in written.items() for file in _others(folder, names)]
-    found += _not_in_cache(list(_outside_entries()))
+    found += _not_in_cache(study, list(_outside_entries(study)))
     if found:
         raise InputError(
             "DVC deletes a stage's folders before it runs, and would take these files with them:\n"
             + "".join(f"  {file}\n" for file in sorted(found))
-            + "Move them elsewhere, such as to data/notes/, which stays out of git. "
-            "If a stage writes them, list them in alzfuse/study/strays.py"
+            + "Move them elsewhere, such as to data/notes/, which stays out of git"
         )
 
 
-def _outside_entries() -> Iterator[Path]:
+def _written(study: StudyFolder) -> dict[Path, Sequence[str]]:
+    """By folder, the patterns of the files that its stage writes."""
+    return {
+        study.ingested: COHORT_FILES,
+        study.cohort: COHORT_FILES,
+        study.qc: ("qc.csv", "index.html"),
+        study.explained: [CONTENTS_FILE, *listed_files(study.explained)],
+        **{
+            study.metrics / folder: [name.removeprefix(f"{folder}/") for name in REPORT_FILES]
+            for folder in ("tables", "figures")
+        },
+    }
+
+
+def _outside_entries(study: StudyFolder) -> Iterator[Path]:
     """A killed stage leaves an entry without its manifest, so its folder's name counts too."""
-    scans = study.INGESTED / "scans.json"
+    scans = study.ingested / "scans.json"
     visits = set(read_json(scans)) if scans.exists() else set()
-    for out in (study.PREPROCESSED, study.REGIONS):
+    for out in (study.preprocessed, study.regions):
         for path in out.glob("*"):
             if path.name != "README.txt" and path.name not in visits:
                 yield from _unless_entry(path)
-    for out in (study.MODELS / group for group in (*study.MODEL_GROUPS, "nested")):
+    for out in (study.models / group for group in (*MODEL_GROUPS, NESTED)):
         yield from (
             file for file in out.glob("*") if _is_foreign(file, file.name, ["recipes.json"])
         )
@@ -70,9 +71,9 @@ def _unless_entry(path: Path) -> Iterator[Path]:
         yield from _others(path, [])
 
 
-def _not_in_cache(files: list[Path]) -> list[Path]:
+def _not_in_cache(study: StudyFolder, files: list[Path]) -> list[Path]:
     """Without those that a stage published, for a visit that the cohort no longer lists."""
-    manifests = study.cache_folder().glob(f"*/*/{MANIFEST}") if files else ()
+    manifests = study.cache.root.glob(f"*/*/{MANIFEST}") if files else ()
     cached = {each for file in manifests for each in entry_digests(file.parent).items()}
     names = {name for name, _ in cached}
     return [

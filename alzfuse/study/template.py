@@ -1,25 +1,20 @@
-"""The pipeline's files, as a study gets its own copy of them."""
+"""The few files that every study gets from the installed alzfuse, and the presets."""
 
-import os
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
-from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import atomic, write_text
+from alzfuse.core.files import CODE_ROOT, atomic, file_digest, read_json, write_json, write_text
 
 # A wheel carries these files inside the package (see setup.py); a checkout has them beside it.
 PACKAGED = CODE_ROOT / "alzfuse/_pipeline"
 ORIGIN = PACKAGED if PACKAGED.is_dir() else CODE_ROOT
-NOT_CODE = shutil.ignore_patterns("__pycache__", "*.partial", PACKAGED.name)
+LAYOUT = 2
+# The layout's version, and the digests by which the user's edits to `COPIED` are known.
+RECORD = ".alzfuse.json"
+COPIED = ("dvc.yaml", "docker/launch", ".dvc/plots/training-curves.json")
 # The user's own lines in these survive an upgrade.
 MERGED = (".gitignore", ".dvcignore", ".gitattributes")
-
-
-def pipeline_paths() -> list[str]:
-    return (ORIGIN / "pipeline.txt").read_text().splitlines()[1:]
 
 
 def preset_file(name: str) -> Path:
@@ -27,44 +22,56 @@ def preset_file(name: str) -> Path:
 
 
 def preset_names() -> list[str]:
-    """None in a study's copy, whose params.yaml is its own and not the demo's."""
-    names = sorted(file.stem for file in (ORIGIN / "presets").glob("*.yaml"))
-    return ["demo", *names] if names else []
+    return ["demo", *sorted(file.stem for file in (ORIGIN / "presets").glob("*.yaml"))]
 
 
-def copy_pipeline(study: Path) -> None:
-    sources = {name: ORIGIN / name for name in pipeline_paths()} | {
-        "alzfuse": CODE_ROOT / "alzfuse"
+def stage_file(name: str) -> Path:
+    return ORIGIN / f"stages/{name}.py"
+
+
+def outdated_files(root: Path) -> dict[str, bool]:
+    """The copied files that this alzfuse has in another form, and whether the user edited each."""
+    given = _record(root)
+    return {
+        name: (root / name).is_file() and file_digest(root / name) != given.get(name)
+        for name in COPIED
+        if not (root / name).is_file()
+        or file_digest(ORIGIN / name) not in (given.get(name), file_digest(root / name))
     }
-    for name, source in sources.items():
-        target = study / name
-        if source.is_dir():
-            shutil.rmtree(target, ignore_errors=True)
-            shutil.copytree(source, target, ignore=NOT_CODE, copy_function=shutil.copyfile)
-        elif name in MERGED and target.exists():
-            # Later lines override earlier ones, so ours keep their order, and the user's follow.
-            ours = source.read_bytes().splitlines()
-            own = [line for line in target.read_bytes().splitlines() if line not in ours]
-            _replace(target, b"\n".join([*ours, *own, b""]))
-        else:
-            _replace(target, source.read_bytes())
-    (study / "docker/launch").chmod(0o755)
+
+
+def write_template(root: Path) -> None:
+    """Bring a study's files up to date. Set edited ones aside first: see `outdated_files`."""
+    for name in outdated_files(root):
+        _replace(root / name, (ORIGIN / name).read_bytes())
+    (root / "docker/launch").chmod(0o755)
+    for name in MERGED:
+        # Later lines override earlier ones, so ours keep their order, and the user's follow.
+        ours = (ORIGIN / name).read_bytes().splitlines()
+        there = (root / name).read_bytes().splitlines() if (root / name).exists() else []
+        _replace(
+            root / name, b"\n".join([*ours, *(line for line in there if line not in ours), b""])
+        )
+    digests = {name: file_digest(ORIGIN / name) for name in COPIED}
+    write_json(root / RECORD, {"layout": LAYOUT, "files": digests})
     # For the launcher, so that the study runs without an environment of its own.
-    write_text(study / ".interpreter", sys.executable)
+    write_text(root / ".interpreter", sys.executable)
+
+
+def _record(root: Path) -> dict[str, str]:
+    try:
+        record = read_json(root / RECORD)
+    except (FileNotFoundError, ValueError):
+        return {}
+    if record["layout"] > LAYOUT:
+        raise InputError(
+            f"this study has layout {record['layout']}, and this alzfuse reads up to {LAYOUT}. "
+            "Install the alzfuse that its requirements.txt names"
+        )
+    return record["files"]
 
 
 def _replace(target: Path, content: bytes) -> None:
     """A link is replaced itself: git holds no copy of what it leads to."""
     with atomic(target) as partial:
         partial.write_bytes(content)
-
-
-def git(study: Path, *words: str) -> str:
-    if not shutil.which("git"):
-        raise InputError("a study is a git repository, and git is not on PATH")
-    # The user's global ignore patterns, such as *.html, must not hide the pipeline's files.
-    command = ["git", "-c", f"core.excludesFile={os.devnull}", *words]
-    run = subprocess.run(command, cwd=study, capture_output=True, text=True)
-    if run.returncode:
-        raise InputError(f"git {' '.join(words)}: {run.stderr.strip()}")
-    return run.stdout

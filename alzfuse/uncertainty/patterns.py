@@ -8,7 +8,7 @@ import numpy as np
 from alzfuse.core.settings import Settings
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.fusion.fixed import branch_scores, combine
-from alzfuse.fusion.settings import Branch, SoftDecision
+from alzfuse.fusion.settings import SoftDecision
 
 SOURCES = {"t1": "T1", "pet": "PET", "plasma": "plasma", "table": "table measures"}
 Reads = Mapping[str, Collection[str]]
@@ -18,7 +18,7 @@ class Pattern(Settings):
     """`uses` are the sources that reach a branch; age and sex are always there."""
 
     uses: tuple[str, ...]
-    weights: dict[Branch, float]
+    weights: dict[str, float]
 
     @property
     def name(self) -> str:

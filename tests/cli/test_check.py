@@ -6,8 +6,8 @@ from ruamel.yaml import YAML
 
 from alzfuse.cli.main import commands
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.core.code import CODE_ROOT
 from alzfuse.core.errors import InputError
+from alzfuse.core.files import CODE_ROOT
 from alzfuse.core.pool import gpu_count
 from alzfuse.core.settings import read_yaml
 from alzfuse.study import layout as study

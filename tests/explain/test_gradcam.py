@@ -16,14 +16,16 @@ from alzfuse.explain.occlusion import occlusion_drops
 from alzfuse.explain.settings import ExplainSettings
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.models.benchmark.slice_transforms import SliceTransform
-from alzfuse.models.contract import Dataset, InputTransform
+from alzfuse.models.contract import Dataset
 from alzfuse.models.networks.fitting import fresh_network
 from alzfuse.models.networks.losses import make_loss
 from alzfuse.models.networks.samples import Samples
 from alzfuse.models.networks.trainer import Trainer
 from alzfuse.models.networks.transforms import VolumeTransform
 from alzfuse.models.registry import parse_model
-from tests.models.people import TRAINING, TRIFUSE, write_visit
+from alzfuse.models.transform import InputTransform
+from alzfuse.testing.cohort import write_visit
+from tests.models.people import TRAINING, TRIFUSE
 
 FIT = {
     "training": TRAINING

@@ -5,7 +5,7 @@ from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import write_json
 from alzfuse.imaging.features import HEAD, INDICATORS, feature_names, feature_table, measuring
 from alzfuse.imaging.settings import FeatureSettings
-from tests.models.people import ball, write_visit
+from alzfuse.testing.cohort import ball, write_visit
 
 
 @pytest.mark.parametrize("additions", [True, False])

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.models.people import make_inputs
+from alzfuse.testing.cohort import make_inputs
 
 
 @pytest.fixture(scope="session")

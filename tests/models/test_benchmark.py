@@ -15,8 +15,9 @@ from alzfuse.models.benchmark.slice_transforms import SliceTransform
 from alzfuse.models.contract import TrainingSet
 from alzfuse.models.registry import parse_model
 from alzfuse.models.tabular.logistic import Logistic
+from alzfuse.testing.cohort import ball, write_visit
 from benchmarks.planted import PlantedView, planted_people
-from tests.models.people import RECIPES, TRIFUSE, ball, write_visit
+from tests.models.people import RECIPES, TRIFUSE
 from tests.models.test_contract import first_fold
 
 NAME = "test_resnet.r160_in1k"

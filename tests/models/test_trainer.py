@@ -20,7 +20,7 @@ from alzfuse.models.networks.settings import Augmentation, LossSettings, Trainer
 from alzfuse.models.networks.trainer import Trainer
 from alzfuse.models.networks.transforms import VolumeTransform
 from alzfuse.models.registry import parse_model
-from tests.models.people import COUNT, ball, write_visit
+from alzfuse.testing.cohort import COUNT, ball, write_visit
 
 VIEW = VolumeTransform(source="pet", shape=(16, 20, 16))
 LABELS = np.arange(COUNT) % 3

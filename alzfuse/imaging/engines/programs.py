@@ -38,7 +38,7 @@ def missing_programs(settings: PreprocessSettings) -> list[str]:
         if lacks:
             problems.append(
                 f"preprocess.{step}: {engine} needs {' and '.join(lacks)}. Either {remedy}, "
-                "or run with ALZFUSE_RUNTIME=docker after `make images`"
+                "or run with ALZFUSE_RUNTIME=docker once its images are built"
             )
     return problems
 

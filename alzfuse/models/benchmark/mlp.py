@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from pydantic import Field, PositiveInt
 
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork
-from alzfuse.models.contract import Dataset
 
 if TYPE_CHECKING:
     from torch import nn
@@ -15,9 +14,6 @@ class TabularMlp(BenchmarkNetwork):
     features: tuple[str, ...] = Field(("age", "sex"), min_length=1)
     widths: tuple[PositiveInt, ...] = Field((64, 32), min_length=1)
     dropout: float = Field(0.2, ge=0, lt=1)
-
-    def columns(self, people: Dataset) -> list[str]:
-        return people.require(self.features)
 
     def build(self, classes: int, table_width: int, pretrained: bool) -> "nn.Module":
         from torch import nn

@@ -11,10 +11,10 @@ from alzfuse.core.files import read_json, write_json
 from alzfuse.models.benchmark.pretrained import weights_digest
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork, BenchmarkTraining
 from alzfuse.models.benchmark.slice_transforms import EmbeddingTransform, Plane, SliceTransform
-from alzfuse.models.contract import Dataset, InputTransform, Prediction, TrainingSet
+from alzfuse.models.contract import Dataset, Prediction, TrainingSet
 from alzfuse.models.networks.checkpoints import brier_skills
-from alzfuse.models.networks.transforms import Modality
 from alzfuse.models.tabular.linear import Linear
+from alzfuse.models.transform import InputTransform, Modality
 
 if TYPE_CHECKING:
     import torch
@@ -73,9 +73,6 @@ class TriFuse(BenchmarkNetwork):
         if self.width % self.heads:
             raise ValueError(f"width, {self.width}, should be a multiple of heads, {self.heads}")
         return self
-
-    def columns(self, people: Dataset) -> list[str]:
-        return people.require(self.features)
 
     def transforms(self) -> list[InputTransform]:
         if self.frozen:

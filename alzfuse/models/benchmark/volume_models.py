@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from alzfuse.models.benchmark.recipe import BenchmarkNetwork
-from alzfuse.models.contract import InputTransform
-from alzfuse.models.networks.transforms import Modality, Shape, VolumeTransform
+from alzfuse.models.networks.transforms import Shape, VolumeTransform
+from alzfuse.models.transform import InputTransform, Modality
 
 if TYPE_CHECKING:
     from torch import nn

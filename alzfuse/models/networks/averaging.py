@@ -37,7 +37,7 @@ class WeightAverage:
         """Batch normalisation's running statistics lag behind the weights, and come from augmented
         images. Replace them with the mean over these batches.
         """
-        if not self.norms:
+        if not self.statistics:
             return
         set_training(self.network, False)
         for norm in self.norms:

@@ -9,11 +9,12 @@ from pydantic import Field
 
 from alzfuse.core.epochs import expect_epochs
 from alzfuse.evaluation.metrics import CLASS_COUNT, confusion
-from alzfuse.models.contract import Dataset, InputTransform, Prediction, TrainingSet
+from alzfuse.models.contract import Dataset, Prediction, TrainingSet
 from alzfuse.models.networks.checkpoints import SCORES
 from alzfuse.models.networks.model import NetworkModel
 from alzfuse.models.networks.settings import LossSettings
 from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.transform import InputTransform
 from alzfuse.papers.selection import AD, CN, MCI, balanced_score
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Classifier(NetworkModel):
         Scaler.fit(people.values()[~validation]).save(folder / "scaler.safetensors")
         histories, votes = [], []
         expect_epochs(self.members * self.training.epochs)
-        with claim_device() as device:
+        with claim_device(self.uses_gpu) as device:
             samples = self._samples(people, folder, self.transforms(), device)
             for member in range(self.members):
                 seed = training.seed + member
@@ -65,7 +66,7 @@ class Classifier(NetworkModel):
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import apply_network
 
-        with claim_device() as device:
+        with claim_device(self.uses_gpu) as device:
             samples = self._samples(people, folder, self.transforms(), device)
             networks = (self._load(folder, member, samples) for member in range(self.members))
             votes = [apply_network(network, samples) for network in networks]

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from alzfuse.models.contract import InputTransform
 from alzfuse.models.networks.classifier import Classifier
 from alzfuse.models.networks.model import NetworkModel
-from alzfuse.models.networks.transforms import Modality, Shape, VolumeTransform
+from alzfuse.models.networks.transforms import Shape, VolumeTransform
+from alzfuse.models.transform import InputTransform, Modality
 
 if TYPE_CHECKING:
     from torch import nn

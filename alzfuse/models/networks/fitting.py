@@ -22,7 +22,8 @@ def fresh_network(
 
 
 def save_network(path: Path, network: nn.Module) -> None:
-    state = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    # Cloned, since safetensors refuses layers that share their weights.
+    state = {name: value.cpu().contiguous().clone() for name, value in network.state_dict().items()}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(save(state))
 

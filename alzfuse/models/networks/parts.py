@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from torch import Tensor, nn
@@ -28,6 +29,19 @@ class TableOnly(nn.Sequential):
 
     def forward(self, images: Tensor, table: Tensor) -> Tensor:  # type: ignore[override]
         return super().forward(table)
+
+
+class OwnNetwork(nn.Module):
+    """Gives a user's network the trainer's signature. Grad-CAM may look at any convolution."""
+
+    def __init__(self, body: nn.Module, reads_images: bool, reads_table: bool) -> None:
+        super().__init__()
+        self.body, self.reads = body, (reads_images, reads_table)
+        layers = body.named_modules(prefix="body")
+        self.stages = [name for name, layer in layers if isinstance(layer, nn.Conv3d)]
+
+    def forward(self, images: Tensor, table: Tensor) -> Tensor:
+        return self.body(*compress((images, table), self.reads))
 
 
 class FoldedStem(nn.Conv3d):

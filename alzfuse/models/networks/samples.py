@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from alzfuse.models.contract import Dataset, InputTransform
+from alzfuse.models.contract import Dataset
+from alzfuse.models.transform import InputTransform
 
 GPU_SHARE = 0.4  # of its memory, that the cohort may take
 CPU_BYTES = 2**28  # little, since every worker has a copy of its own
@@ -23,7 +24,7 @@ class Samples:
         table: np.ndarray,
         device: torch.device,
     ) -> None:
-        by_transform = [transform.files(people.with_later()) for transform in transforms]
+        by_transform = list(map(people.with_later().inputs, transforms))
         self.files = list(zip(*(chain(*by_person) for by_person in by_transform), strict=True))
         self.counts = np.array(
             [len(f) for f in by_transform[0]] if transforms else [1] * len(people)

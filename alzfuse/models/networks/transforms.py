@@ -2,26 +2,18 @@
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from alzfuse.core.files import read_json
-from alzfuse.models.contract import InputTransform
+from alzfuse.models.transform import InputTransform, Modality, clipped_suvr
 
-Modality = Literal["t1", "pet"]
 Side = Annotated[int, Field(ge=8, le=256)]
 Shape = tuple[Side, Side, Side]
 Box = tuple[slice, ...]
 
-# Fixed, since a z-score would erase how much tau there is overall.
-MAX_SUVR = 4.0
 T1_PERCENTILES = (0.5, 99.5)
-
-
-def clipped_suvr(scan: Path, uptake: np.ndarray) -> np.ndarray:
-    return np.clip(uptake / read_json(scan / "qc.json")["reference_uptake"], 0, MAX_SUVR)
 
 
 def normalised(scan: Path, modality: Modality) -> tuple[np.ndarray, np.ndarray]:

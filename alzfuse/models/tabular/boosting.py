@@ -20,9 +20,6 @@ class Boosting(Model):
     learning_rate: float = Field(0.05, gt=0)
     subsample: float = Field(0.8, gt=0, le=1)
 
-    def columns(self, people: Dataset) -> list[str]:
-        return people.require(self.features)
-
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         import xgboost
 

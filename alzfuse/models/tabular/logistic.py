@@ -14,9 +14,6 @@ class Logistic(Model):
     c: float = Field(1.0, gt=0)
     balanced: bool = True
 
-    def columns(self, people: Dataset) -> list[str]:
-        return people.require(self.features)
-
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         fitted = Linear.fit(training.people.values(), training.labels, self.c, self.balanced)
         fitted.save(folder / "linear.safetensors")

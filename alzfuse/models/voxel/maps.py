@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from alzfuse.models.contract import InputTransform
-from alzfuse.models.networks.transforms import Modality, clipped_suvr
+from alzfuse.models.transform import InputTransform, Modality, clipped_suvr
 
 if TYPE_CHECKING:
     from alzfuse.imaging.volume import Volume

@@ -9,9 +9,9 @@ from pydantic import Field, PositiveFloat
 
 from alzfuse.core.errors import InputError
 from alzfuse.models.arrays import load_arrays, save_arrays
-from alzfuse.models.contract import Dataset, InputTransform, Model, Prediction, TrainingSet
-from alzfuse.models.networks.transforms import Modality
+from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
 from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.transform import InputTransform, Modality
 from alzfuse.models.voxel.maps import MapTransform, region_voxels
 from alzfuse.models.voxel.ordinal import fit_ordinal, ordinal_probabilities
 from alzfuse.models.voxel.ridge import evidence_shares, fit_ridge
@@ -92,7 +92,7 @@ class VoxelModel(Model):
 
     def _maps(self, people: Dataset) -> np.ndarray:
         """The mean of each person's scans."""
-        by_person = self.transforms()[0].files(people)
+        by_person = people.inputs(self.transforms()[0])
         return np.array(
             [np.mean([np.load(f) for f in files], 0, np.float32) for files in by_person]
         )

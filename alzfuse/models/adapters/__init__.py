@@ -1,0 +1,1 @@
+"""Models that are made from other libraries' objects: scikit-learn's and torch's."""

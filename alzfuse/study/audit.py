@@ -1,0 +1,94 @@
+"""The leakage and shortcut checks, on a study that has run."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from alzfuse.audit import duplicates, leaks, shortcuts
+from alzfuse.audit.checks import Check, Refit
+from alzfuse.audit.nesting import TITLE, fusion_optimism, nested_apart
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.folds import HELD_OUT, FoldSettings
+from alzfuse.evaluation.out_of_fold import by_model
+from alzfuse.evaluation.predictions import class_numbers, read_predictions
+from alzfuse.evaluation.settings import unique_name
+from alzfuse.fusion.settings import StackSettings
+from alzfuse.imaging.features import stored_scans
+from alzfuse.models.contract import Model
+from alzfuse.models.crossval import collect_predictions, cross_validate
+from alzfuse.study.folder import BRANCHES, MODEL_GROUPS, NESTED, StudyFolder
+from alzfuse.study.inputs import Inputs, load_inputs
+from alzfuse.study.models import entries_of, fusion_settings, models_of
+from alzfuse.study.pin import check_alzfuse
+
+
+def audit(study: StudyFolder, networks: bool, shuffles: int) -> Iterator[Check]:
+    """Yield each check as it ends. `networks` refits those too, once for each of `shuffles`."""
+    check_alzfuse(study.pin)
+    inputs, cohort = load_inputs(study), Cohort.load(study.cohort)
+    settings, subjects = study.settings(FoldSettings, "folds"), cohort.subjects()
+    sites, table = (
+        subjects.set_index("subject")["site"],
+        inputs.people.table.loc[subjects["subject"]],
+    )
+    labels = class_numbers(subjects["label"], inputs.classes)
+
+    files = filter(Path.exists, map(study.predictions_file, MODEL_GROUPS))
+    predictions: dict[str, pd.DataFrame] = {}
+    for file in files:
+        for name, rows in by_model(read_predictions(file)):
+            predictions[unique_name(file.stem, name, predictions)] = rows
+    held_sites = sites if settings.hold_out == "sites" else None
+    yield (overlap := leaks.overlapping_folds(inputs.folds, predictions, held_sites))
+    visits = cohort.visits["visit"] if inputs.people.scans else []
+    scans = [stored_scans(study.preprocessed.resolve() / visit)["t1"] for visit in visits]
+    yield duplicates.duplicate_subjects(cohort, duplicates.signatures(scans, inputs.people.cache))
+    yield leaks.label_features(table, labels, inputs.classes)
+    models = {
+        group: {
+            name: each
+            for name, each in models_of(study, group).items()
+            if networks or not each.uses_gpu
+        }
+        for group in MODEL_GROUPS
+    }
+    refitted: dict[str, Model] = {}
+    for group, named in models.items():
+        refitted |= {unique_name(group, name, refitted): each for name, each in named.items()}
+    yield leaks.shuffled_labels(_refit(inputs, refitted), subjects, settings, shuffles)
+
+    yield shortcuts.uneven_missingness(table, labels, inputs.classes)
+    if overlap.outcome == "pass":  # the rest would be fitted on these folds
+        tested = inputs.folds[inputs.folds["inner"] == HELD_OUT]
+        folds = tested.pivot(index="repeat", columns="subject", values="fold")[table.index]
+        yield shortcuts.lone_predictors(table, sites, labels, folds.to_numpy())
+        yield _nesting(study, inputs, models)
+
+
+def _nesting(study: StudyFolder, inputs: Inputs, models: dict[str, dict[str, Model]]) -> Check:
+    """Where the branches are mostly networks, baselines stand in for them."""
+
+    if len(entries_of(study, BRANCHES)) < 2:
+        return Check(TITLE, "skip", ["This study has no learned fusion."])
+    if not (file := study.predictions_file(NESTED)).exists():
+        return Check(TITLE, "skip", [f"{file} is missing. Run `dvc repro` or `dvc pull` first."])
+    if len(nested := read_predictions(file)):
+        return nested_apart(nested, inputs.folds)
+    branches = models[BRANCHES]
+    stand_ins = {} if len(branches) > 1 else dict(list(models["baselines"].items())[-3:])
+    if len(branches | stand_ins) < 2:
+        return Check(TITLE, "skip", ["It needs two models that run on a CPU, or --networks."])
+    soft = fusion_settings(study).soft_decision
+    settings = study.settings(StackSettings, "stack")
+    refit = _refit(inputs, stand_ins | branches)
+    return fusion_optimism(refit, inputs.labels, inputs.folds, soft, settings)
+
+
+def _refit(inputs: Inputs, models: dict[str, Model]) -> Refit:
+
+    def refit(labels: pd.Series, folds: pd.DataFrame) -> pd.DataFrame:
+        fits = cross_validate(models, inputs.people, labels, inputs.classes, folds)
+        return collect_predictions(fits, labels, inputs.classes)
+
+    return refit

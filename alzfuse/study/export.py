@@ -1,0 +1,143 @@
+"""A study's fused model as one folder."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from alzfuse import __version__
+from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.pet.minutes import format_minutes, measured_minutes, usual_minutes
+from alzfuse.cohort.settings import DataSettings
+from alzfuse.core.errors import InputError
+from alzfuse.core.files import read_csv, read_json
+from alzfuse.core.user_code import plugin_sources
+from alzfuse.deploy.card import model_card
+from alzfuse.deploy.contents import Contents, Origin, Software, prediction_versions
+from alzfuse.deploy.folder import check_folder, write_folder
+from alzfuse.deploy.reference import Reference
+from alzfuse.models.contract import Dataset, Model
+from alzfuse.models.fit import MODEL_FOLDER
+from alzfuse.models.training_rows import training_rows_in
+from alzfuse.study.folder import BRANCHES, StudyFolder
+from alzfuse.study.freshness import refuse_stale
+from alzfuse.study.inputs import load_features
+from alzfuse.study.models import models_of
+from alzfuse.study.pin import check_alzfuse
+from alzfuse.study.predictions import load_held_out
+from alzfuse.study.stamps import stored_stamps
+from alzfuse.uncertainty.crossfit import HeldOut
+
+ACQUISITION = ("tracer", "pet_level", "plasma_assay", "image_kind", "pet_minutes")
+
+
+def export_model(study: StudyFolder, folder: Path, allow_training_rows: bool = False) -> Contents:
+    """Write the model folder, and return what it holds.
+
+    A model that keeps its training people's inputs is refused without `allow_training_rows`.
+    """
+    check_alzfuse(study.pin)
+    check_folder(folder)
+    refuse_stale(study, "uncertainty")  # the settings come from params, so the fits must too
+    cohort = Cohort.load(study.cohort)
+    held_out = load_held_out(study, cohort)
+    if held_out is None:
+        raise InputError("every branch is switched off, so this study has no fused model")
+    table, models = load_features(study), models_of(study, BRANCHES)
+    contents = _contents(study, cohort, held_out, models, Dataset(table, {}, study.cache))
+    if contents.with_training_rows and not allow_training_rows:
+        signs = "; ".join(f"{name}: {sign}" for name, sign in contents.with_training_rows.items())
+        raise InputError(
+            f"this model keeps rows of its training people's data ({signs}), so whoever gets the "
+            "folder gets those too. If the data's terms allow that, add --allow-training-rows. "
+            "Otherwise set that branch's weight to 0, or use a model that keeps none"
+        )
+    labels = cohort.labels()[table.index]
+    reference = Reference.of(table, (labels == contents.classes[0]).to_numpy(), contents.inputs)
+    card = model_card(contents, reference, read_json(study.metrics / "uncertainty.json"))
+    fits = {
+        (name, split): study.fit_folder(BRANCHES, name, *split) / MODEL_FOLDER
+        for name in contents.branches
+        for split in contents.fits
+    }
+    root = study.root.resolve()
+    sources = (file for name in contents.branches for file in _sources(models[name]))
+    plugins = {file.relative_to(root).as_posix(): file for file in sources}
+    write_folder(folder, contents, reference, card, fits, plugins)
+    return contents
+
+
+def _contents(
+    study: StudyFolder, cohort: Cohort, held_out: HeldOut, models: dict[str, Model], people: Dataset
+) -> Contents:
+    patterns = held_out.patterns()
+    branches: dict[str, dict[str, Any]] = {}
+    for name, weight in patterns[0].weights.items():
+        model, columns = models[name], models[name].columns(people)
+        branches[name] = {
+            "recipe": model.model_dump(mode="json", by_alias=True),
+            "reads": held_out.reads[name],
+            "columns": columns,
+            "weight": weight,
+            "code": model.code_to_trust(),
+            "training_rows": _training_rows(study, name, model, people.table[columns]),
+        }
+    read = {column for branch in branches.values() for column in branch["columns"]}
+    inputs = [name for name in cohort.description.inputs if name in read]
+    calibrations = {pattern.name: held_out.calibration(pattern) for pattern in patterns}
+    return Contents(
+        software=_software(study, [models[name] for name in branches], bool(cohort.scans)),
+        origin=_origin(study, cohort),
+        classes=cohort.description.classes,
+        inputs=inputs,
+        sometimes_missing=[name for name in inputs if people.table[name].isna().any()],
+        soft_decision=held_out.fusion.soft_decision,
+        fits=[(each.repeat, each.fold) for each in calibrations[patterns[0].name].folds],
+        branches=branches,
+        calibrations=calibrations,
+        **{key: study.param(key) for key in ("preprocess", "qc", "features", "uncertainty")},
+    )
+
+
+def _sources(model: Model) -> list[Path]:
+    return [file for path in model.import_paths() for file in plugin_sources(path)]
+
+
+def _training_rows(study: StudyFolder, name: str, model: Model, table: pd.DataFrame) -> str:
+    """The built-in models are known to keep none."""
+    if model.keeps_training_rows:
+        return "its class says so"
+    if not model.import_paths():
+        return ""
+    fitted = (study.models / BRANCHES / name).glob(f"*/{MODEL_FOLDER}/**/*")
+    return training_rows_in([*filter(Path.is_file, fitted), *_sources(model)], table)
+
+
+def _software(study: StudyFolder, models: list[Model], has_scans: bool) -> Software:
+    """From the stamps of the finished stages, since the libraries may have changed since."""
+    stamps = stored_stamps(study)
+    stamped = stamps["preprocess"] | stamps["features"] | stamps["train"]
+    used = prediction_versions(models, has_scans)
+    return Software(alzfuse=__version__, made_with={n: stamped[n] for n in stamped if n in used})
+
+
+def _origin(study: StudyFolder, cohort: Cohort) -> Origin:
+
+    facts, counts = cohort.description, cohort.labels().value_counts()
+    qc = read_csv(study.qc / "qc.csv")
+    coverages = qc.get("aligned_coverage")
+    data = study.settings(DataSettings, "data")
+    acquisition = {key: str(facts.notes[key]) for key in ACQUISITION if key in facts.notes}
+    # The notes know only sidecars' minutes, and QC knows DICOM's too.
+    if minutes := data.pet_minutes or usual_minutes(map(measured_minutes, qc.to_dict("records"))):
+        acquisition["pet_minutes"] = format_minutes(minutes)
+    return Origin(
+        format=facts.format,
+        synthetic=facts.synthetic,
+        people={name: int(counts[name]) for name in facts.classes},
+        acquisition=acquisition,
+        pet_minutes=data.pet_minutes,
+        labels=data.labels,
+        missing_codes=data.missing_codes,
+        aligned_coverage=None if coverages is None else round(coverages.median(), 3),
+    )

@@ -1,0 +1,1 @@
+"""From the study layouts of earlier releases to today's."""
