@@ -150,13 +150,13 @@ model.sklearn:
   module: alzfuse.models.adapters.estimator
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "d91526a3ba16"
+  code: "a1436ef03760"
 model.torch:
   revision: 1
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "8810c7b1e7f5"
+  code: "af35dcc95483"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting

@@ -3,13 +3,15 @@
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from alzfuse.core.errors import InputError
 from alzfuse.core.plugins import use_plugins
 from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.evaluation.predictions import class_numbers
@@ -62,7 +64,8 @@ def check_on(model: Model, inputs: Inputs, scratch: Path, min_auc: float | None 
     tables = training.people.table.copy(), held_out.table.copy(), training.labels.copy()
 
     def probabilities(whom: Dataset, folder: Path) -> np.ndarray:
-        return predict(model, whom, folder).probabilities
+        with _as_breach():
+            return predict(model, whom, folder).probabilities
 
     first = _fit(model, training, held_out, scratch / "first")
     expected = probabilities(held_out, first)
@@ -105,9 +108,18 @@ def check_on(model: Model, inputs: Inputs, scratch: Path, min_auc: float | None 
         )
 
 
+@contextmanager
+def _as_breach() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise ContractError(str(error)) from error
+
+
 def _fit(model: Model, training: TrainingSet, held_out: Dataset, folder: Path) -> Path:
     folder.mkdir(parents=True)
-    fit_and_predict(folder, model, training, held_out)
+    with _as_breach():
+        fit_and_predict(folder, model, training, held_out)
     return folder / MODEL_FOLDER
 
 

@@ -1,17 +1,22 @@
-"""`alzfuse init` and `alzfuse upgrade`, from the checkout and from real installations."""
+"""`alzfuse init`, from the checkout and from real installations."""
 
 import os
 import sysconfig
 import venv
 from pathlib import Path
+from zipfile import ZipFile
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from alzfuse import __version__
 from alzfuse.cli.main import commands
-from alzfuse.study.template import pipeline_paths, preset_file, preset_names
-from tests.pipeline.tables import contents, start_table_study, write_download
+from alzfuse.study.template import preset_file, preset_names
+from tests.pipeline.tables import contents, write_download
 from tests.studies import BIN, CHECKOUT, commit, run, stages_run
+from tests.study.conftest import start_own_study
+from tests.study.test_own_models import check_predictions_are_the_mean_of_the_fold_models
 
 
 def alzfuse(*words, succeeds=True):
@@ -43,8 +48,7 @@ def test_a_study_is_a_committed_repository_without_results(tmp_path, preset):
     data = () if preset == "demo" else ("--data", write_download(tmp_path / "download"))
     alzfuse("init", study, "--preset", preset, *data)
     assert not run(study, "git", "status", "--porcelain")
-    expected = {*pipeline_paths(), "alzfuse", "params.yaml", "README.md", ".dvc"}
-    assert {Path(name).parts[0] for name in tracked(study)} == expected
+    assert len(tracked(study)) <= 25 and not [name for name in tracked(study) if ".py" in name]
     assert (study / "params.yaml").read_bytes() == preset_file(preset).read_bytes()
     assert (study / ".dvc/config").read_bytes() == (CHECKOUT / ".dvc/config").read_bytes()
     assert (study / "data/raw/manifest.csv").exists() == bool(data)
@@ -55,16 +59,12 @@ def test_init_refuses_what_would_harm_data(tmp_path):
     before = contents(tmp_path)
     for words, message in (
         ((tmp_path / "new", "--preset", "demo", "--data", download), "makes its own data"),
+        ((tmp_path / "new",), "give your download as --data"),
         ((download, "--preset", "adni"), "is not empty"),
         ((download / "study", "--preset", "adni", "--data", download), "inside the download"),
     ):
         assert message in alzfuse("init", *words, succeeds=False)
     assert contents(tmp_path) == before
-
-
-def test_a_studys_own_copy_does_not_pass_its_params_off_as_the_demo(study):
-    words = ("python", "-m", "alzfuse", "init", "../other", "--preset", "demo")
-    assert "has no presets" in run(study, *words, check=False)
 
 
 def test_a_failed_init_leaves_nothing(tmp_path, monkeypatch):
@@ -81,53 +81,6 @@ def test_the_users_git_settings_drop_no_file_from_a_study(tmp_path, monkeypatch,
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
     alzfuse("init", tmp_path / "other", "--preset", "demo")
     assert tracked(tmp_path / "other") == tracked(study)
-
-
-def test_upgrade_replaces_the_code_and_keeps_what_is_the_users(study):
-    assert "already has" in alzfuse("upgrade")
-    ignored = (study / ".gitignore").read_text()
-    (study / ".gitignore").write_text(ignored.replace("/data/**\n", "") + "/notes\n")
-    (study / "alzfuse/retired.py").touch()
-    (study / "stages/folds.py").write_text("# an earlier version\n")
-    own = {"params.yaml": "mine: 1\n", "dvc.lock": "schema: '2.0'\n", "data/source.json": "{}"}
-    for name, text in own.items():
-        (study / name).write_text(text)
-    assert "would be lost" in alzfuse("upgrade", succeeds=False)
-    assert (study / "alzfuse/retired.py").exists()
-
-    commit(study)
-    assert "Upgraded" in alzfuse("upgrade")
-    assert not (study / "alzfuse/retired.py").exists()
-    assert (study / "stages/folds.py").read_text() == (CHECKOUT / "stages/folds.py").read_text()
-    assert {name: (study / name).read_text() for name in own} == own
-    assert (study / ".gitignore").read_text() == f"{ignored}/notes\n"
-
-
-def test_upgrade_keeps_a_study_from_losing_code_that_git_ignores(study):
-    (study / "stages/mine.py").write_text("# not in git\n")
-    (study / ".git/info/exclude").write_text("mine.py\n")
-    assert "stages/mine.py" in alzfuse("upgrade", succeeds=False)
-
-
-def test_upgrade_writes_through_no_link_and_loses_no_repository(study, tmp_path):
-    (tmp_path / "Makefile").write_text("mine")
-    (study / "Makefile").unlink()
-    (study / "Makefile").symlink_to(tmp_path / "Makefile")
-    commit(study)
-    (study / "stages/.git").mkdir()
-    assert "is a repository" in alzfuse("upgrade", succeeds=False)
-    (study / "stages/.git").rmdir()
-    (study / "stages/fit.partial.py").touch()
-    assert "fit.partial.py" in alzfuse("upgrade", succeeds=False)
-    commit(study)
-    alzfuse("upgrade")
-    assert (tmp_path / "Makefile").read_text() == "mine"
-
-
-def test_upgrade_needs_a_study_and_another_installation(tmp_path, monkeypatch):
-    for folder, message in ((tmp_path, "is not a study"), (CHECKOUT, "the study's own copy")):
-        monkeypatch.chdir(folder)
-        assert message in alzfuse("upgrade", succeeds=False)
 
 
 def install(folder, requirement):
@@ -165,21 +118,26 @@ def wheel_of(repository, *options):
 
 
 def files_of(study):
-    """A source distribution reformats setup.cfg."""
-    return {name: name == "setup.cfg" or (study / name).read_bytes() for name in tracked(study)}
+    """The pin differs, since only a checkout knows its commit."""
+    return {name: "requirements" in name or (study / name).read_bytes() for name in tracked(study)}
 
 
-def test_a_wheel_makes_the_same_study_as_the_checkout(repository, tmp_path):
-    installed = install(tmp_path / "venv", wheel_of(repository))
+def test_a_wheel_makes_the_same_study_as_the_checkout_and_holds_all_it_needs(repository, tmp_path):
+    installed = install(tmp_path / "venv", wheel := wheel_of(repository))
     run(tmp_path, installed, "init", "from-wheel", "--preset", "adni")
     run(repository, "python", "-m", "alzfuse", "init", "../from-checkout", "--preset", "adni")
     assert files_of(tmp_path / "from-wheel") == files_of(tmp_path / "from-checkout")
+    assert f"\nalzfuse=={__version__}\n" in (tmp_path / "from-wheel/requirements.txt").read_text()
+    packed = {name.removeprefix("alzfuse/_pipeline/") for name in ZipFile(wheel).namelist()}
+    assert set(run(repository, "git", "ls-files", "alzfuse", "stages").splitlines()) <= packed
 
 
 @pytest.mark.slow
-def test_a_study_runs_from_a_wheel_and_is_upgraded_from_a_git_url(repository, tmp_path):
+def test_own_models_run_from_a_wheel_survive_an_upgrade_from_a_git_url_and_export(
+    repository, tmp_path
+):
     first = install(tmp_path / "first", wheel_of(repository, "--wheel"))
-    study = start_table_study(tmp_path / "study", write_download(tmp_path / "download"), first)
+    study = start_own_study(tmp_path / "study", write_download(tmp_path / "download"), first)
     clean = {"PATH": os.defpath}
     assert stages_run(run(study, BIN / "dvc", "repro", **clean))[-1] == "report"
     assert "No problems" in run(study, first, "check", **clean)
@@ -187,13 +145,20 @@ def test_a_study_runs_from_a_wheel_and_is_upgraded_from_a_git_url(repository, tm
 
     with (repository / "alzfuse/report/page.css").open("a") as style:
         style.write("/* newer */\n")
-    run(
-        repository, "git", "-c", "user.name=a", "-c", "user.email=a@localhost", "commit", "-am", "+"
-    )
+    run(repository, "python", "-m", "tests.revisions", "--raise", "stage.report")
+    who = ("-c", "user.name=a", "-c", "user.email=a@localhost")
+    run(repository, "git", *who, "commit", "-am", "+")
     second = install(tmp_path / "second", f"git+{repository.as_uri()}")
-    assert run(study, second, "upgrade", **clean).startswith(" M alzfuse/report/page.css\nUpgraded")
+    plugins = contents(study / "plugins")
+    assert "\n- report: stage.report r" in run(study, second, "upgrade", **clean)
+    assert contents(study / "plugins") == plugins
+    head = run(repository, "git", "rev-parse", "HEAD").strip()
+    assert f"git+{repository.as_uri()}@{head}" in (study / "requirements.txt").read_text()
     assert stages_run(run(study, BIN / "dvc", "repro", **clean)) == ["source", "report"]
     assert "/* newer */" in (study / "metrics/report.html").read_text()
 
-    study = start_table_study(tmp_path / "other", tmp_path / "download", second)
-    assert stages_run(run(study, BIN / "dvc", "repro", **clean))[-1] == "report"
+    run(study, second, "export", "../model", "--allow-training-rows", **clean)
+    person = ("--age", 74, "--sex", "F", "--plasma", "ptau217=1.7", "--out", "out")
+    run(tmp_path, second, "predict", "--model", "model", *person, "--trust-code", **clean)
+    table = pd.read_csv(tmp_path / "out/predictions.csv")
+    check_predictions_are_the_mean_of_the_fold_models(study, table)

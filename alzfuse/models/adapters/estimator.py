@@ -1,7 +1,9 @@
 """Any scikit-learn classifier or pipeline as a model."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -60,10 +62,13 @@ class EstimatorModel(Model):
         Scaler.fit(training.people.values()).save(folder / "scaler.safetensors")
         estimator = _with_probabilities(estimator, training.inner)
         try:
-            estimator.fit(self._inputs(training.people, folder), training.labels)
+            with warnings.catch_warnings(record=True) as caught:
+                estimator.fit(self._inputs(training.people, folder), training.labels)
             self.save(estimator, folder)
         except (ValueError, TypeError) as error:
             raise InputError(f"the estimator failed: {describe_exception(error)}") from error
+        for each in caught:
+            _warn_once(str(each.message), each.category)
 
     def predict(self, people: Dataset, folder: Path) -> np.ndarray:
         return self.load(folder).predict_proba(self._inputs(people, folder))
@@ -107,8 +112,7 @@ class Sklearn(EstimatorModel):
         return [given] if isinstance(given, str) else given
 
     def import_paths(self) -> list[str]:
-        own = _paths({"estimator": self.estimator, "options": self.options})
-        return [*super().import_paths(), *own]
+        return [*super().import_paths(), *self.estimator, *_paths(list(self.options.values()))]
 
     def code_to_trust(self) -> list[str]:
         """`predict` calls none of scikit-learn's import paths: it only loads the stored file."""
@@ -174,12 +178,21 @@ def _as_list(paths: Any) -> list[str]:
     return list(map(str, paths)) if isinstance(paths, list | tuple) else [str(paths)]
 
 
-def _paths(value: Any) -> Iterator[str]:
-    if _is_estimator(value):
-        yield from _as_list(value["estimator"])
-    if isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
+def _paths(option: Any) -> Iterator[str]:
+    """The import paths of the estimators in an option."""
+    if _is_estimator(option):
+        yield from _as_list(option["estimator"])
+        options = option.get("options")
+        option = list(options.values()) if isinstance(options, dict) else None
+    if isinstance(option, dict | list):
+        for each in option.values() if isinstance(option, dict) else option:
             yield from _paths(each)
+
+
+@cache
+def _warn_once(message: str, category: type[Warning]) -> None:
+    """scikit-learn would repeat itself for every fold."""
+    warnings.warn(message, category, stacklevel=2)
 
 
 def _seeded(estimator: Any, seed: int) -> Any:

@@ -1,7 +1,7 @@
 """Any `torch.nn.Module` as a model, trained by the one trainer."""
 
 import inspect
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import model_validator
 
@@ -9,6 +9,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.plugins import ImportPath, describe_exception, import_object
 from alzfuse.models.adapters.options import Options
 from alzfuse.models.networks.classifier import Classifier
+from alzfuse.models.networks.settings import LossSettings
 from alzfuse.models.networks.transforms import Shape, VolumeTransform
 from alzfuse.models.transform import InputTransform, Modality
 
@@ -29,6 +30,18 @@ class TorchNetwork(Classifier):
     features: tuple[str, ...] = ()
     modality: Modality | None = None
     shape: Shape = (91, 109, 91)
+    loss: LossSettings = LossSettings(name="weighted_ce")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_without_images(cls, given: Any) -> Any:
+        """At the pace that suits a DenseNet, a small network would end far from fitted."""
+        if not isinstance(given, dict) or given.get("modality"):
+            return given
+        training = given.get("training", {})
+        if not isinstance(training, dict):
+            return given
+        return given | {"training": {"learning_rate": 0.003, "accumulate": 1} | training}
 
     @model_validator(mode="after")
     def _has_an_input(self) -> Self:
