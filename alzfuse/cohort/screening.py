@@ -8,6 +8,7 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.settings import ASSAYS, DataSettings, names_input
+from alzfuse.core.robust import SD_PER_MAD
 from alzfuse.tables.findings import Findings
 
 # 99, 999.9 and their kin, as surveys and NACC write "unknown", "not done" and "refused".
@@ -172,4 +173,4 @@ def _otsu_split(ordered: np.ndarray) -> int:
 
 def _spread(deviations: np.ndarray | pd.Series) -> float:
     """A standard deviation that outliers do not inflate."""
-    return 1.4826 * float(pd.Series(deviations).abs().median())
+    return SD_PER_MAD * float(pd.Series(deviations).abs().median())

@@ -10,9 +10,10 @@ import pandas as pd
 
 from alzfuse.deploy.card import cautions
 from alzfuse.deploy.predictions import Predictions
+from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.imaging.qc.review import partial_coverage
 from alzfuse.imaging.qc.verdict import LIMITS
-from alzfuse.report.words import MACRO, capital, inputs_name, listed, number, region_name
+from alzfuse.report.words import capital, inputs_name, listed, number, region_name
 from alzfuse.uncertainty.conformal import set_name
 from alzfuse.uncertainty.patterns import SOURCES, needs
 

@@ -17,6 +17,7 @@ from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.people import NewPeople
 from alzfuse.imaging.batch import preprocess_cohort
 from alzfuse.imaging.features import feature_table, input_table, measure_visits
+from alzfuse.imaging.qc.review import relative_coverage
 from alzfuse.imaging.qc.verdict import judge
 
 MAX_RELATIVE_COVERAGE = 1.3
@@ -82,8 +83,7 @@ def _quality(folder: Path, model: Contents) -> Quality:
     if not (folder / "qc.png").exists():
         return Quality([numbers["error"]])
     own, typical = numbers.get("aligned_coverage"), model.origin.aligned_coverage
-    if own is not None:
-        numbers["relative_coverage"] = own / (typical or 1)
+    numbers |= relative_coverage(numbers, typical or 1)
     usual = parse_minutes(model.origin.acquisition.get("pet_minutes", ""))
     numbers |= against_usual(numbers, usual)
     verdict, unlike = judge(numbers, model.qc), []

@@ -8,8 +8,7 @@ from alzfuse.evaluation.predictions import classes_of
 from alzfuse.explain.gradcam import severity_contrast
 from alzfuse.explain.held_out import Case, FoldNetworks
 from alzfuse.imaging.anatomy.atlas import load_atlas
-
-MACRO = "macro_"
+from alzfuse.imaging.anatomy.names import MACRO
 
 
 def occlusion_table(

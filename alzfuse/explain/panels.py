@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from alzfuse.core.files import atomic
+from alzfuse.imaging.slices import AXIAL, CORONAL, SAGITTAL, upright_slice
 
 Panel = tuple[np.ndarray, np.ndarray]
 ROWS_PER_COLUMN = 3
@@ -14,7 +15,8 @@ ROWS_PER_COLUMN = 3
 def three_planes(image: np.ndarray, heat: np.ndarray) -> list[Panel]:
     """Axial, coronal and sagittal cuts of volumes in RAS order, through the map's peak."""
     peak = np.unravel_index(np.abs(heat).argmax(), heat.shape)
-    return [(np.rot90(image.take(peak[a], a)), np.rot90(heat.take(peak[a], a))) for a in (2, 1, 0)]
+    cuts = [(axis, int(peak[axis])) for axis in (AXIAL, CORONAL, SAGITTAL)]
+    return [(upright_slice(image, *cut), upright_slice(heat, *cut)) for cut in cuts]
 
 
 def draw_rows(path: Path, title: str, rows: Mapping[str, list[Panel]]) -> None:

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
+from alzfuse.imaging.slices import plane_points
 from alzfuse.report.drawing import MUTED, WIDTH, Chart, canvas
 from alzfuse.report.results import Results
 
 # Axis and MNI millimetres: through the hippocampus and amygdala, the midline and the parietal lobe.
 CUTS = ((0, -26), (0, -6), (1, -6), (1, -26), (2, -16), (2, 34))
+BRAIN_BOX = (np.arange(-75, 76), np.arange(-110, 76), np.arange(-72, 86))  # MNI millimetres
 SHADES = colormaps["YlOrRd"]
 
 
@@ -59,14 +61,10 @@ def region_map(results: Results) -> Chart | None:
 
 
 def _cut(volume: np.ndarray, affine: np.ndarray, axis: int, millimetres: int) -> np.ndarray:
-    """A slice of the brain's box, with right, anterior and superior to the right or up."""
-    box = ((-75, 76), (-110, 76), (-72, 86))
-    points = [[millimetres] if each == axis else np.arange(*box[each]) for each in range(3)]
-    indices = [
-        np.rint((np.array(along) - affine[each, 3]) / affine[each, each]).astype(int)
-        for each, along in enumerate(points)
-    ]
-    return volume[np.ix_(*indices)].squeeze(axis).T[::-1]
+    """A slice of the brain's box, from a volume on the template's grid."""
+    points = plane_points(axis, millimetres, BRAIN_BOX)
+    voxels = np.rint((points - affine[:3, 3]) / affine.diagonal()[:3]).astype(int)
+    return volume[*np.moveaxis(voxels, -1, 0)]
 
 
 def _shade(share: np.ndarray) -> np.ndarray:

@@ -5,9 +5,10 @@ from decimal import Decimal
 
 from alzfuse.evaluation.rounding import MIN_PEOPLE
 from alzfuse.fusion.settings import SUPERLEARNER
+from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.report.results import Results
 from alzfuse.report.table import ReportTable
-from alzfuse.report.words import MACRO, capital, heading, number, region_name, spread
+from alzfuse.report.words import capital, heading, number, region_name, spread
 
 MEASURES = {
     "age": "Age, years",

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from alzfuse.evaluation.roles import IMAGES
+from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.uncertainty.patterns import SOURCES
 
 MISSING = "–"
-MACRO = "macro_"
 SYNTHETIC = "Synthetic cohort: no real person, and no evidence about any disease."
 SYNTHETIC_MODEL = (
     "The model was trained on a synthetic cohort, so it says nothing of any real person."

@@ -173,8 +173,13 @@ def _check_times(times: FrameTimes) -> None:
         )
 
 
+def is_plausible_delay(seconds: float) -> bool:
+    """Say whether a scan can start this many seconds after its injection; negative is before."""
+    return bool(-MAX_SECONDS_BEFORE_INJECTION <= seconds <= MAX_SCAN_SECONDS)
+
+
 def _check_delay(starts: np.ndarray) -> None:
-    if starts.size and not -MAX_SECONDS_BEFORE_INJECTION <= starts.min() <= MAX_SCAN_SECONDS:
+    if starts.size and not is_plausible_delay(starts.min()):
         raise Refusal(
             f"the PET's time of injection is implausible. Correct it, or set {START}",
             f"the first frame starts at minute {starts.min() / 60:.0f}",

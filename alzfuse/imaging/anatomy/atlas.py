@@ -16,6 +16,7 @@ from alzfuse.core.cache import Task, user_cache
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.files import file_digest
 from alzfuse.core.settings import read_yaml
+from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.imaging.volume import Volume, bounding_box, load_volume
 
 TEMPLATE = "templates/MNI152_T1_1mm_brain.nii.gz"
@@ -81,7 +82,7 @@ def _build(folder: Path) -> None:
     )
     reference = binary_erosion(lobules & brain & ~cerebrum, iterations=2)
     regions |= {
-        f"macro_{name}": np.flatnonzero(_union(regions, patterns, shape))
+        MACRO + name: np.flatnonzero(_union(regions, patterns, shape))
         for name, patterns in definitions["macro"].items()
     }
     arrays: dict[str, Any] = {"brain": brain, "reference": np.flatnonzero(reference)}

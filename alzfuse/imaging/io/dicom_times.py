@@ -7,9 +7,9 @@ import numpy as np
 from alzfuse.cohort.cohort import FrameTimes
 from alzfuse.cohort.pet.timing import (
     MAX_SCAN_SECONDS,
-    MAX_SECONDS_BEFORE_INJECTION,
     MIN_SCAN_SECONDS,
     durations_between,
+    is_plausible_delay,
 )
 from alzfuse.imaging.io.dicom_slices import Slice, parsing
 
@@ -44,7 +44,7 @@ def frame_times(frames: list[list[Slice]]) -> FrameTimes:
     return FrameTimes(
         starts=tuple(starts.tolist()),
         durations=tuple(durations.tolist()),
-        injection=injection if injection is not None and _is_plausible(injection) else None,
+        injection=injection if injection is not None and is_plausible_delay(-injection) else None,
     )
 
 
@@ -54,10 +54,6 @@ def _each(values: list[float | None]) -> np.ndarray:
 
 def _increase(starts: np.ndarray) -> bool:
     return bool(starts.size and (np.diff(starts) > 0).all())
-
-
-def _is_plausible(injection: float) -> bool:
-    return -MAX_SCAN_SECONDS <= injection <= MAX_SECONDS_BEFORE_INJECTION
 
 
 def _since(clocks: np.ndarray, zero: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from alzfuse.core.files import atomic
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.zones import near_brain
 from alzfuse.imaging.resample import sample
+from alzfuse.imaging.slices import AXIAL, CORONAL, SAGITTAL, plane_points
 from alzfuse.imaging.volume import Volume, move_points
 
 SIDE = 220  # pixels, of 1 mm
@@ -36,8 +37,8 @@ def draw_visit(path: Path, rows: dict[str, Row], faceless: bool = False) -> None
         centre = mask.centre_of_mass() if mask else move_points(np.linalg.inv(to_mni), MNI_MIDDLE)
         planes = _planes(centre, centre)
         shown = near_brain(move_points(to_mni, planes.reshape(-1, 3))) | faceless
-        before = _transforms(native, planes, [((255, 220, 0), mask)] if mask else [], shown)
-        after = _transforms(aligned, _planes(MNI_MIDDLE, MNI_CUTS), _template_outlines())
+        before = _render(native, planes, [((255, 220, 0), mask)] if mask else [], shown)
+        after = _render(aligned, _planes(MNI_MIDDLE, MNI_CUTS), _template_outlines())
         picture.paste(Image.fromarray(np.hstack([before, after])), (0, row * SIDE))
         pen = ImageDraw.Draw(picture)
         for column, space in ((0, "as it came"), (3, "in MNI152")):
@@ -60,17 +61,19 @@ def _template_outlines() -> Outlines:
 
 def _planes(middle: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     """(SIDE, 3 * SIDE, 3) points of a sagittal, a coronal and an axial plane, side by side."""
-    right, up = np.meshgrid(np.arange(SIDE) - SIDE // 2, SIDE // 2 - np.arange(SIDE))
-    planes = []
-    for axis in range(3):
-        across, upward = (other for other in range(3) if other != axis)
-        points = np.full((SIDE, SIDE, 3), cuts[axis], np.float32)
-        points[..., across], points[..., upward] = middle[across] + right, middle[upward] + up
-        planes.append(points)
-    return np.hstack(planes)
+    steps = np.arange(SIDE) - SIDE // 2
+    # Columns are counted from the left and rows from the top, and `middle` is at SIDE // 2 of both.
+    x, y, z = middle
+    spans = {
+        SAGITTAL: (steps, y + steps, z + (steps + 1)),
+        CORONAL: (x + steps, steps, z + (steps + 1)),
+        AXIAL: (x + steps, y + (steps + 1), steps),
+    }
+    planes = [plane_points(axis, cuts[axis], spans[axis]) for axis in spans]
+    return np.hstack(planes).astype(np.float32)
 
 
-def _transforms(
+def _render(
     volume: Volume, planes: np.ndarray, outlines: Outlines, shown: np.ndarray | bool = True
 ) -> np.ndarray:
     def cut(each: Volume) -> np.ndarray:

@@ -17,10 +17,21 @@ from alzfuse.imaging.qc.verdict import QcSettings, Verdict, judge
 WHOLE_BRAIN = 0.8
 
 
+def typical_coverage(coverages: list[float]) -> float:
+    """Return the median share of the brain that pre-aligned volumes cover, or 1 without any."""
+    return float(np.median(coverages or [1]))
+
+
 def partial_coverage(coverages: list[float]) -> float | None:
-    """The median share of the brain that aligned volumes cover, if that is only a part."""
-    typical = float(np.median(coverages or [1]))
+    """Return the typical coverage if that is only a part of the brain, and else None."""
+    typical = typical_coverage(coverages)
     return typical if typical < WHOLE_BRAIN else None
+
+
+def relative_coverage(numbers: Mapping[str, Any], typical: float) -> dict[str, float]:
+    """Compare a pre-aligned volume's coverage with its cohort's, as a QC measure to add."""
+    own = numbers.get("aligned_coverage")
+    return {} if own is None else {"relative_coverage": own / max(typical, 1e-9)}
 
 
 @dataclass(frozen=True)
@@ -33,14 +44,11 @@ class Review:
     def of(cls, measured: Mapping[str, Mapping[str, Any]], settings: QcSettings) -> "Review":
         """An already aligned volume's coverage, and a PET's minutes, are judged by the cohort's."""
         numbers = {visit: dict(each) for visit, each in measured.items()}
-        aligned = [each for each in numbers.values() if "aligned_coverage" in each]
-        coverages = [each["aligned_coverage"] for each in aligned]
-        typical = max(float(np.median(coverages or [1])), 1e-9)
-        for each in aligned:
-            each["relative_coverage"] = each["aligned_coverage"] / typical
+        coverages = [n["aligned_coverage"] for n in numbers.values() if "aligned_coverage" in n]
+        typical = typical_coverage(coverages)
         usual = usual_minutes(map(measured_minutes, numbers.values()))
         for each in numbers.values():
-            each |= against_usual(each, usual)
+            each |= relative_coverage(each, typical) | against_usual(each, usual)
         verdicts = {visit: judge(each, settings) for visit, each in numbers.items()}
         return cls(numbers, verdicts, partial_coverage(coverages))
 
