@@ -19,12 +19,11 @@ import click
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.readers.single_scan import scan_at
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
 from alzfuse.core.process import WORKER_ENVIRONMENT
 from alzfuse.imaging.anatomy.t1 import Structural, process_t1
-from alzfuse.imaging.features import visit_regions
+from alzfuse.imaging.person import preprocess
 from alzfuse.imaging.pet.process import process_pet
 from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.regions import region_features
@@ -32,7 +31,6 @@ from alzfuse.imaging.registration.align import align_to_template
 from alzfuse.imaging.registration.solver import displacement
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.visit import preprocess_visit
 from alzfuse.imaging.volume import Frame, Volume, save_volume
 from benchmarks import heads
 from benchmarks.timing import cpu_seconds
@@ -46,8 +44,7 @@ def our_person(t1: Path, pet: Path, folder: Path) -> tuple[float, float]:
     """The second run's CPU seconds, and the process's peak memory in GB."""
 
     def run() -> None:
-        preprocess_visit(folder, {"t1": scan_at(t1), "pet": scan_at(pet)}, DEFAULTS)
-        visit_regions(folder)
+        preprocess(t1, pet, out=folder)
 
     run()
     return cpu_seconds(run), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9

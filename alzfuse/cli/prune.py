@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 # What an entry is, by a file that only such entries hold.
 KINDS = {
     "qc.json": "preprocessed visits",
+    "t1.json": "preprocessed scans",
+    "pet.json": "preprocessed scans",
+    "qc.png": "QC pictures",
     "features.json": "regional features",
     "view.npy": "model inputs",
     "diagnostics.json": "fitted models",
@@ -70,13 +73,15 @@ def command(dry_run: bool, everything: bool) -> None:
 def _needed_keys() -> set[str]:
     """Outs carry their own keys. What is in no out is asked for its task's."""
     from alzfuse.cohort.cohort import Cohort
-    from alzfuse.core.entry import entry_key
+    from alzfuse.core.entry import entry_key, entry_parts
 
     unpublished = [
         *_transforms(Cohort.load(study.COHORT)),
         *_simulated(Cohort.load(study.INGESTED)),
     ]
-    return {*map(entry_key, study.published_entries()), *(task.key for task in unpublished)}
+    outs = study.published_entries()
+    parts = (key for out in outs for key in entry_parts(out))
+    return {*map(entry_key, outs), *parts, *(task.key for task in unpublished)}
 
 
 def _shared_networks(root: Path) -> Iterator[str]:
@@ -121,10 +126,13 @@ def _simulated(cohort: "Cohort") -> Iterator["Task"]:
 def _describe(entries: list[Path], everything: bool) -> Iterator[str]:
     counts: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
+    seen: set[int] = set()  # a visit's files are links to those of its steps
     for entry in entries:
         kind = next((kind for name, kind in KINDS.items() if (entry / name).exists()), "other")
         counts[kind] += 1
-        sizes[kind] += sum(file.lstat().st_size for file in entry.rglob("*") if file.is_file())
+        files = [file.lstat() for file in entry.rglob("*") if file.is_file()]
+        sizes[kind] += sum(file.st_size for file in files if file.st_ino not in seen)
+        seen.update(file.st_ino for file in files)
         if everything:
             yield f"  {entry.parent.name}/{entry.name} ({kind})"
     yield from (f"- {kind}: {counts[kind]}, {sizes[kind] / 1e6:,.1f} MB" for kind in sorted(counts))

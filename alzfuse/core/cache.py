@@ -11,7 +11,16 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from alzfuse.core.code import check_unedited, code_digest, digested_code
-from alzfuse.core.entry import distrust, entry_key, intact, not_intact, publish, write_manifest
+from alzfuse.core.entry import (
+    distrust,
+    entry_key,
+    entry_parts,
+    intact,
+    not_intact,
+    publish,
+    publish_part,
+    write_manifest,
+)
 from alzfuse.core.epochs import Epochs, counting_epochs, read_epochs
 from alzfuse.core.errors import InputError
 from alzfuse.core.keys import content_key
@@ -72,14 +81,17 @@ class Cache:
     def adopt(self, published: Sequence[Path]) -> list[Path]:
         """Take back entries that `publish` put elsewhere, such as the outs of a pulled clone.
 
-        Returns those that no longer match their manifests.
+        The entries that they include come back too. Returns those that no longer match their
+        manifests.
         """
         damaged = self._not_intact(published)
         for entry in damaged:
             distrust(entry)
         for entry in set(published).difference(damaged):
-            if (key := entry_key(entry)).isalnum() and not self.folder(key).exists():
-                self._build(key, partial(publish, entry))
+            fills = {key: partial(publish_part, entry, key) for key in entry_parts(entry)}
+            for key, fill in (fills | {entry_key(entry): partial(publish, entry)}).items():
+                if key.isalnum() and not self.folder(key).exists():
+                    self._build(key, fill)
         return damaged
 
     def _training(self, tasks: Sequence[Task]) -> list[Epochs]:

@@ -1,7 +1,7 @@
 """A finished item of the cache: a folder, with a manifest of its key and its files' digests."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from alzfuse.core.files import file_digest, link, read_json, write_json
 from alzfuse.core.fingerprint import remembered_digests
 
 MANIFEST = "entry.json"
+PARTS = "parts.json"  # the manifests of the entries that an entry includes
 
 
 def write_manifest(entry: Path, key: str) -> None:
@@ -53,6 +54,30 @@ def publish(entry: Path, target: Path) -> None:
     """Link an entry's files into an output folder."""
     for name in (*_names(entry), MANIFEST):
         link(entry / name, target / name)
+
+
+def include_parts(folder: Path, parts: Mapping[str, Path]) -> None:
+    """Link the files of other entries, by name, into `folder`, and record whose they are."""
+    manifests = {name: _manifest(part) for name, part in parts.items()}
+    files = [(parts[name], file) for name, each in manifests.items() for file in each["files"]]
+    assert len({file for _, file in files}) == len(files), "two parts have a file of one name"
+    for part, file in files:
+        link(part / file, folder / file)
+    write_json(folder / PARTS, manifests)
+
+
+def entry_parts(entry: Path) -> dict[str, dict[str, str]]:
+    """The entries that an intact entry includes: by key, the digest of each of their files."""
+    manifests = read_json(entry / PARTS).values() if PARTS in entry_digests(entry) else ()
+    return {each["key"]: each["files"] for each in manifests}
+
+
+def publish_part(entry: Path, key: str, target: Path) -> None:
+    """Make `target` the entry of this key, which `entry` includes."""
+    files = entry_parts(entry)[key]
+    for name in set(_names(entry)).intersection(files):
+        link(entry / name, target / name)
+    write_json(target / MANIFEST, {"key": key, "files": files})
 
 
 def distrust(entry: Path) -> None:

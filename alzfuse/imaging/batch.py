@@ -1,75 +1,50 @@
 """Every visit of a cohort, preprocessed through the cache. A bad scan stops only its own visit."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from alzfuse.cohort.cohort import Cohort, Scan
+from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.cache import Cache, Task
-from alzfuse.core.errors import InputError
-from alzfuse.core.files import write_json
 from alzfuse.core.memory import OutOfMemoryError
 from alzfuse.core.pool import WORKER_MEMORY, gpu_sharers, worker_count
 from alzfuse.core.resources import GB
 from alzfuse.imaging.anatomy.atlas import load_atlas
-from alzfuse.imaging.engines.programs import program_digests
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.volume import ScanError
+from alzfuse.imaging.steps.inputs import RawScan
+from alzfuse.imaging.visit import preprocess_visits
 
 SYNTHSTRIP_MEMORY = 6 * GB  # beside the worker that calls it
-
-
-@dataclass(frozen=True)
-class RawScan:
-    """Known by its content alone, so that moving the download repeats nothing."""
-
-    root: Path = field(compare=False)
-    scan: Scan = field(compare=False)
-    digest: str
 
 
 def preprocess_cohort(
     cohort: Cohort, root: Path, settings: PreprocessSettings, cache: Cache
 ) -> dict[str, Path]:
-    """The cache entry of each visit, but for those that ran out of memory."""
+    """Preprocess the scans under `root`, and return each visit's cache entry.
+
+    A visit that ran out of memory is left out of the result.
+    """
     if not cohort.scans:
         return {}
-    programs = program_digests(settings)
     load_atlas()  # built once, before the workers all want it
-    tasks = {
-        visit: Task(
-            _preprocess,
-            {m: RawScan(root, s, s.digest) for m, s in scans.items()},
-            settings,
-            programs,
-        )
-        for visit, scans in cohort.scans.items()
+
+    def run(tasks: Mapping[str, Task], what: str) -> dict[str, Path]:
+        unfinished = set()
+        try:
+            cache.map(list(tasks.values()), what, partial(most_workers, settings))
+        except OutOfMemoryError:
+            unfinished = {task.key for task in cache.lacks(tasks.values())}
+        return {v: cache.folder(t.key) for v, t in tasks.items() if t.key not in unfinished}
+
+    scans = {
+        visit: {name: RawScan(root, scan, scan.digest) for name, scan in own.items()}
+        for visit, own in cohort.scans.items()
     }
-    unfinished = set()
-    try:
-        cache.map(list(tasks.values()), "visits", partial(most_workers, settings))
-    except OutOfMemoryError:
-        unfinished = {task.key for task in cache.lacks(tasks.values())}
-    return {v: cache.folder(task.key) for v, task in tasks.items() if task.key not in unfinished}
+    return preprocess_visits(scans, settings, run)
 
 
 def most_workers(settings: PreprocessSettings) -> int:
+    """Return how many workers the memory and the GPUs allow with these engines."""
     extra = SYNTHSTRIP_MEMORY if settings.extract == "synthstrip" else 0
     workers = worker_count(WORKER_MEMORY + extra)
     return min(workers, gpu_sharers() or workers)
-
-
-def _preprocess(
-    folder: Path, scans: dict[str, RawScan], settings: PreprocessSettings, programs: list[str]
-) -> None:
-    """`programs` is here only to enter the cache key."""
-    from alzfuse.imaging.visit import preprocess_visit
-
-    sources = {name: (raw.root, raw.scan) for name, raw in scans.items()}
-    try:
-        preprocess_visit(folder, sources, settings)
-    except ScanError as error:
-        write_json(folder / "qc.json", {"error": error.reason, "detail": error.detail})
-    except InputError as error:  # no verdict on the scans, so nothing is kept
-        root, t1 = sources["t1"]
-        raise type(error)(f"{error}\nThe visit's T1 is {root / t1.files[0]}") from None

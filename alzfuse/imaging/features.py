@@ -11,12 +11,12 @@ from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.visits import is_scored
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import entry_digests
-from alzfuse.core.files import read_json, write_json
+from alzfuse.core.files import read_json
 from alzfuse.core.keys import Stored, content_key
 from alzfuse.imaging.anatomy.atlas import load_atlas
-from alzfuse.imaging.regions import ADDITIONS, TABLE_7, region_features
+from alzfuse.imaging.regions import features_of
 from alzfuse.imaging.settings import FeatureSettings
-from alzfuse.imaging.volume import load_volume
+from alzfuse.imaging.steps.features import features_step
 
 MODALITIES = {"t1": "mri", "pet": "pet"}  # how each kind of scan's features start
 HEAD = ("head_size", "brain_ml")
@@ -34,11 +34,6 @@ def stored_scans(visit: Path) -> dict[str, Stored]:
     return scans
 
 
-def visit_regions(visit: Path) -> pd.DataFrame:
-    files = [visit / f"{modality}_mni.nii.gz" for modality in ("t1", "pet")]
-    return region_features(*(load_volume(file).data for file in files if file.exists()))
-
-
 def measure_visits(
     visits: Mapping[str, Path], settings: FeatureSettings, cache: Cache
 ) -> list[Path]:
@@ -47,7 +42,7 @@ def measure_visits(
 
 
 def measuring(visit: Path, settings: FeatureSettings) -> Task:
-    return Task(_measure, list(stored_scans(visit).values()), settings)
+    return Task(features_step, list(stored_scans(visit).values()), settings)
 
 
 def feature_table(
@@ -83,22 +78,7 @@ def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str
         f"{modality}.{region}.{name}"
         for modality in modalities
         for region in load_atlas().regions
-        for name in _features_of(modality, region, settings)
+        for name in features_of(modality, region, settings.additions)
     ]
     names += [f"mri.{name}" for name in HEAD if "t1" in scans and settings.additions]
     return names + [f"qc.{name}" for name in INDICATORS if name.partition("_")[0] in scans]
-
-
-def _features_of(modality: str, region: str, settings: FeatureSettings) -> tuple[str, ...]:
-    if settings.additions:
-        return (*TABLE_7, *ADDITIONS[modality])
-    return () if region == "macro_meta_temporal" else TABLE_7
-
-
-def _measure(folder: Path, scans: list[Stored], settings: FeatureSettings) -> None:
-    row = {}
-    for values in visit_regions(scans[0].path).to_dict("records"):
-        modality, region = values["modality"], values["region"]
-        for name in _features_of(modality, region, settings):
-            row[f"{modality}.{region}.{name}"] = None if pd.isna(values[name]) else values[name]
-    write_json(folder / "features.json", row)

@@ -1,12 +1,15 @@
 """Regional features: Table 7 of the fusion paper, and SUVR and tissue fractions beside it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from alzfuse.core.robust import SD_PER_MAD
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.tissue import CSF, GREY, tissue_fractions
+from alzfuse.imaging.volume import load_volume
 
 INTENSITY = ("mean", "median", "std", "iqr", "p75", "p90", "p95", "tmean10")
 ROBUST_Z = ("zmean_robust", "zmedian_robust", "zp90_robust", "ziqr_robust")
@@ -16,7 +19,6 @@ TABLE_7 = (*INTENSITY, *ROBUST_Z, *RATIOS, *QUALITY)
 ADDITIONS = {"mri": ("gm_fraction", "csf_fraction"), "pet": ("suvr", "suvr_gm")}
 
 MIN_CORE_VOXELS = 50
-SD_PER_MAD = 1.4826
 
 
 @dataclass(frozen=True)
@@ -108,3 +110,16 @@ def region_features(t1: np.ndarray, pet: np.ndarray | None = None) -> pd.DataFra
             rows.append({"modality": modality, "region": name, **features})
     added_columns = [column for modality in images for column in ADDITIONS[modality]]
     return pd.DataFrame(rows, columns=["modality", "region", *TABLE_7, *added_columns])
+
+
+def visit_regions(visit: Path) -> pd.DataFrame:
+    """Compute `region_features` from the volumes in a preprocessed visit's folder."""
+    files = [visit / f"{modality}_mni.nii.gz" for modality in ("t1", "pet")]
+    return region_features(*(load_volume(file).data for file in files if file.exists()))
+
+
+def features_of(modality: str, region: str, additions: bool) -> tuple[str, ...]:
+    """List the features that a study keeps of a region: without `additions`, the paper's alone."""
+    if additions:
+        return (*TABLE_7, *ADDITIONS[modality])
+    return () if region == "macro_meta_temporal" else TABLE_7

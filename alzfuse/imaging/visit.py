@@ -1,76 +1,100 @@
-"""One visit from raw scans to MNI152 (fusion paper 3.3 and 3.4).
+"""The order of the steps that take a visit from raw scans to MNI152 (fusion paper 3.3 and 3.4).
 
-Transforms are fitted first and applied once, to the voxels as they came.
+A step is keyed by the content of the earlier entries that it reads, so it is redone only if
+their files changed.
 """
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-import numpy as np
-
-from alzfuse.cohort.cohort import PREALIGNED, Scan
-from alzfuse.core.files import atomic, write_json
-from alzfuse.core.memory import naming_memory_errors
-from alzfuse.imaging.anatomy.t1 import Structural, place_t88, process_t1
-from alzfuse.imaging.anatomy.zones import within_skull
-from alzfuse.imaging.io.reader import read_frames, read_volume
-from alzfuse.imaging.pet.process import process_pet
-from alzfuse.imaging.qc.picture import Row, draw_visit
-from alzfuse.imaging.resample import regrid
+from alzfuse.core.cache import Task
+from alzfuse.core.entry import entry_digests, entry_key
+from alzfuse.core.keys import Stored, content_key
+from alzfuse.imaging.engines.programs import program_digests
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.volume import save_volume
+from alzfuse.imaging.steps.gather import gather_step
+from alzfuse.imaging.steps.inputs import ProcessedT1, RawScan, T1Input
+from alzfuse.imaging.steps.pet import pet_step
+from alzfuse.imaging.steps.picture import picture_step
+from alzfuse.imaging.steps.record import Record
+from alzfuse.imaging.steps.t1 import t1_step
 
-LOCATED_ALIGNMENT = 0.85  # below this, what was taken for the brain may include the face
-FACELESS_MM = 12  # voxels that show how a head lies, and no feature of its face
-NOT_LOCATED = {
-    "error": "the brain could not be told from the rest of the head",
-    "detail": "no volume is kept and the picture is coarse, since they could show the face. "
-    "Check the T1's orientation, or try the other engine of preprocess.extract",
-}
+# Takes each visit's task and what to call them. Returns the entries of those that finished.
+Runner = Callable[[Mapping[str, Task], str], dict[str, Path]]
 
 
-@naming_memory_errors("preprocessing")
-def preprocess_visit(
-    folder: Path,
-    scans: dict[str, tuple[Path, Scan]],
+def preprocess_visits(
+    scans: Mapping[str, Mapping[str, RawScan]],
     settings: PreprocessSettings,
+    run: Runner,
     whole_head: bool = False,
-) -> None:
-    """Write volumes, matrices, `qc.json` and `qc.png`. `scans` holds `t1`, and maybe `pet`.
+) -> dict[str, Path]:
+    """Run every step, and return the folder of each visit whose steps all finished.
 
-    No file holds the face, unless `whole_head` asks for all of the T1.
+    `scans` has each visit's `t1`, and maybe its `pet`. No file holds the face, unless
+    `whole_head` asks for all of the T1.
     """
-    root, source = scans["t1"]
-    raw = read_volume(root, source)
-    frames = read_frames(*scans["pet"], "pet") if "pet" in scans else []
-    t1 = place_t88(raw) if source.geometry == PREALIGNED else process_t1(raw, settings)
-    if not whole_head and t1.numbers.get("t1_alignment", 1) < LOCATED_ALIGNMENT:
-        _write_without_volumes(folder, t1)
-        return
-    pet = process_pet(frames, t1, settings) if frames else None
-
-    mask = t1.head.with_data(t1.mask)
-    kept = t1.head.data if whole_head else t1.head.data * within_skull(mask.moved(t1.to_mni))
-    save_volume(folder / "t1_native.nii.gz", t1.head.with_data(kept), sixteen_bit=True)
-    save_volume(folder / "t1_mni.nii.gz", t1.mni)
-    save_volume(folder / "mask_mni.nii.gz", t1.mni.with_data(t1.mask_mni))
-    _save_matrix(folder / "t1_to_mni.txt", t1.to_mni)
-    rows = {"T1": Row(t1.head, t1.to_mni, t1.mni, mask)}
-    if pet:
-        save_volume(folder / "pet_mni.nii.gz", pet.mni)
-        _save_matrix(folder / "pet_to_t1.txt", pet.to_t1)
-        rows["PET"] = Row(pet.static, t1.to_mni @ pet.to_t1, pet.mni)
-    write_json(folder / "qc.json", t1.numbers | (pet.numbers if pet else {}))
-    draw_visit(folder / "qc.png", rows)
+    programs = tuple(program_digests(settings))
+    visits = {
+        name: _Visit(own, T1Input(own["t1"], settings, programs, whole_head))
+        for name, own in scans.items()
+    }
+    for step, what, task_of in STEPS:
+        tasks = {name: task for name, visit in visits.items() if (task := task_of(visit))}
+        entries = run(tasks, what)
+        for name in tasks:
+            if name in entries:
+                visits[name].entries[step] = entries[name]
+            else:
+                del visits[name]
+    return {name: visit.entries["visit"] for name, visit in visits.items()}
 
 
-def _write_without_volumes(folder: Path, t1: Structural) -> None:
-    head, mni, mask = (
-        regrid(each, FACELESS_MM) for each in (t1.head, t1.mni, t1.head.with_data(t1.mask))
-    )
-    write_json(folder / "qc.json", t1.numbers | NOT_LOCATED)
-    draw_visit(folder / "qc.png", {"T1": Row(head, t1.to_mni, mni, mask)}, faceless=True)
+class _Visit:
+    """A visit's entries so far, and its task for each step: None if it skips that step."""
+
+    def __init__(self, scans: Mapping[str, RawScan], t1: T1Input) -> None:
+        self.scans, self.t1 = scans, t1
+        self.entries: dict[str, Path] = {}
+
+    def t1_task(self) -> Task:
+        return Task(t1_step, self.t1)
+
+    def pet_task(self) -> Task | None:
+        if "pet" not in self.scans or self._records()["t1"].failed:
+            return None
+        return Task(pet_step, self.scans["pet"], self._processed_t1())
+
+    def picture_task(self) -> Task | None:
+        records = self._records()
+        if any(record.matrix is None for record in records.values()):
+            return None
+        pets = {name: (self.scans[name], self._stored(name)) for name in records if name != "t1"}
+        return Task(picture_step, self._processed_t1(), pets)
+
+    def gather_task(self) -> Task:
+        # By key too, since the folder records which entries a pulled clone can take from it.
+        steps = {
+            step: Stored(entry, content_key(entry_key(entry), entry_digests(entry)))
+            for step, entry in self.entries.items()
+        }
+        return Task(gather_step, steps, list(self._records()))
+
+    def _records(self) -> dict[str, Record]:
+        done = (step for step in self.entries if step in self.scans)
+        return {scan: Record.load(self.entries[scan], scan) for scan in done}
+
+    def _processed_t1(self) -> ProcessedT1:
+        return ProcessedT1(self.t1, self._stored("t1"))
+
+    def _stored(self, step: str) -> Stored:
+        return Stored(self.entries[step], content_key(entry_digests(self.entries[step])))
 
 
-def _save_matrix(path: Path, matrix: np.ndarray) -> None:
-    with atomic(path) as partial:
-        np.savetxt(partial, matrix, "%.8f")
+# In order: each step's name, what its progress line counts, and a visit's task.
+STEPS: tuple[tuple[str, str, Callable[[_Visit], Task | None]], ...] = (
+    ("t1", "T1 scans", _Visit.t1_task),
+    ("pet", "PET scans", _Visit.pet_task),
+    ("picture", "QC pictures", _Visit.picture_task),
+    ("visit", "visits", _Visit.gather_task),
+)

@@ -109,6 +109,15 @@ def save_volume(path: Path, volume: Volume, sixteen_bit: bool = False) -> None:
         partial.write_bytes(igzip.compress(image.to_bytes(), compresslevel=1, mtime=0))
 
 
+def load_image(path: Path) -> nib.Nifti1Image:
+    """Read one of our own `.nii.gz` files as a nibabel image that no longer needs the file."""
+    stored = nib.Nifti1Image.from_bytes(igzip.decompress(path.read_bytes()))
+    data = np.asarray(stored.dataobj)
+    if data.dtype.kind == "f":
+        data = data.astype(np.float32, copy=False)
+    return nib.Nifti1Image(data, stored.affine, stored.header, dtype=data.dtype)
+
+
 def load_volume(path: Path) -> Volume:
     """Read a `.nii.gz` whose geometry is known to be sound. Users' scans go through `reader`."""
     image = nib.Nifti1Image.from_bytes(igzip.decompress(path.read_bytes()))

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from alzfuse.cli import preprocess
 from alzfuse.core.files import read_json
 from alzfuse.core.output_folder import OutputFolder
+from alzfuse.imaging import person
 from tests.studies import run
 
 FILES = {
@@ -47,7 +47,7 @@ def test_one_person_gives_the_bytes_that_the_study_got(small_study, tmp_path):
 def test_a_real_dicom_series_goes_through_and_an_earlier_pet_does_not_stay(real_data, tmp_path):
     with tarfile.open(real_data / "t1/studyforrest_dicom.tar.xz") as archive:
         archive.extractall(tmp_path / "dicom", filter="data")
-    with OutputFolder(tmp_path / "out", "preprocess", preprocess.FILES).writing() as earlier:
+    with OutputFolder(tmp_path / "out", "preprocess", person.FILES).writing() as earlier:
         (earlier / "pet_mni.nii.gz").touch()
     run(tmp_path, "git", "init")
     run(tmp_path, "alzfuse", "preprocess", "--t1", "dicom", "--out", "out")
@@ -72,7 +72,7 @@ def test_bad_input_is_a_message_and_writes_nothing(options, message, tmp_path):
 
 
 def test_an_earlier_result_that_is_now_the_input_is_kept(tmp_path):
-    with OutputFolder(tmp_path / "out", "preprocess", preprocess.FILES).writing() as earlier:
+    with OutputFolder(tmp_path / "out", "preprocess", person.FILES).writing() as earlier:
         (earlier / "t1_native.nii.gz").write_text("a scan")
     words = ("preprocess", "--t1", "out/t1_native.nii.gz", "--out", "out")
     assert "would replace a scan" in run(tmp_path, "alzfuse", *words, check=False)

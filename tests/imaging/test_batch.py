@@ -8,41 +8,23 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from alzfuse.cohort.cohort import Scan
-from alzfuse.core.cache import Cache, Task
+from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json
 from alzfuse.core.memory import OutOfMemoryError
-from alzfuse.imaging import batch, visit
 from alzfuse.imaging.anatomy import t1
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.engines import ants
+from alzfuse.imaging.engines.deepbet import extract_brain
 from alzfuse.imaging.engines.programs import run_program
 from alzfuse.imaging.qc.picture import MNI_MIDDLE, SIDE
 from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.resample import regrid
-from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.volume import load_volume, save_volume
-from alzfuse.simulate.head import build_head
-from alzfuse.simulate.scanner import acquire_pet, acquire_t1
+from alzfuse.imaging.steps.native import FIT_FILE
+from alzfuse.imaging.steps.t1 import NOT_LOCATED
+from alzfuse.imaging.volume import load_volume
 from tests.core.work import spare_memory
-
-DEFAULTS = PreprocessSettings()
-
-
-@pytest.fixture(scope="module")
-def raw(tmp_path_factory):
-    """A synthetic person, who lies in MNI152."""
-    folder, random = tmp_path_factory.mktemp("raw"), np.random.default_rng(0)
-    head, uptake = build_head(anatomy_seed=3, atrophy=2, tau=2)
-    save_volume(folder / "t1.nii.gz", acquire_t1(head, head, random))
-    save_volume(folder / "pet.nii.gz", acquire_pet(uptake, uptake, random, 6, 0.06))
-    return folder
-
-
-def task(root, **files):
-    scans = {kind: batch.RawScan(root, Scan(files=(name,)), name) for kind, name in files.items()}
-    return Task(batch._preprocess, scans, DEFAULTS, [])
+from tests.imaging.visits import preprocess_here
 
 
 def on_face(points):
@@ -53,13 +35,19 @@ def test_no_file_of_a_visit_holds_the_face(raw, tmp_path):
     for file in raw.iterdir():
         scan = load_volume(file)
         assert on_face(scan.points(scan.data > 0.3)).sum() > 1000
-    entry = Cache(tmp_path).run(task(raw, t1="t1.nii.gz", pet="pet.nii.gz"))
+    entry = preprocess_here(Cache(tmp_path), a=(raw / "t1.nii.gz", raw / "pet.nii.gz"))[0]["a"]
+    assert {file.name for file in tmp_path.glob("*/*/*")} == {file.name for file in entry.iterdir()}
     assert judge(read_json(entry / "qc.json"), QcSettings()).problems == []
     volumes = list(map(load_volume, entry.glob("*.nii.gz")))
     assert len(volumes) == 4
     for volume in volumes:
         assert np.count_nonzero(volume.data) > 1_500_000
         assert not on_face(volume.points(volume.data != 0)).any()
+
+    head = load_volume(entry / "t1_native.nii.gz")
+    mask = np.unpackbits(np.load(entry / FIT_FILE)["mask"])[: head.data.size]
+    assert mask.sum() > 1_500_000
+    assert not on_face(head.points(mask.reshape(head.data.shape))).any()
 
     # The first panel of each row is the midline, with the nose to the right.
     picture = np.asarray(Image.open(entry / "qc.png"))
@@ -71,13 +59,25 @@ def test_no_file_of_a_visit_holds_the_face(raw, tmp_path):
     assert picture[SIDE // 2, [outline[0] - 3, outline[-1] + 3]].any(axis=1).all()
 
 
+def test_a_mask_that_reaches_the_face_is_not_stored(raw, tmp_path, monkeypatch):
+    def with_nose(head):
+        nose = np.linalg.norm(head.points(np.ones(head.data.shape)) - (0, 75, -55), axis=1) < 8
+        return extract_brain(head) | nose.reshape(head.data.shape)
+
+    monkeypatch.setitem(t1.EXTRACTORS, "deepbet", with_nose)
+    entry = preprocess_here(Cache(tmp_path), a=(raw / "t1.nii.gz", raw / "pet.nii.gz"))[0]["a"]
+    assert judge(read_json(entry / "qc.json"), QcSettings()).problems == []
+    assert (entry / "pet_mni.nii.gz").exists() and not list(tmp_path.rglob(FIT_FILE))
+
+
 @pytest.mark.slow
 def test_a_mask_of_the_whole_head_leaves_no_volume(raw, tmp_path, monkeypatch):
     monkeypatch.setitem(t1.EXTRACTORS, "deepbet", lambda head: regrid(head, 1, 8).data > 0.15)
-    entry = Cache(tmp_path).run(task(raw, t1="t1.nii.gz"))
-    assert {file.name for file in entry.iterdir()} == {"entry.json", "qc.json", "qc.png"}
+    entry = preprocess_here(Cache(tmp_path), a=(raw / "t1.nii.gz", raw / "pet.nii.gz"))[0]["a"]
+    records = {"entry.json", "parts.json", "t1.json", "qc.json"}
+    assert {file.name for file in tmp_path.glob("*/*/*")} == {*records, "qc.png"}
     lifted = QcSettings(limits={"t1_alignment": (None, None)})
-    assert visit.NOT_LOCATED["error"] in judge(read_json(entry / "qc.json"), lifted).problems
+    assert NOT_LOCATED["error"] in judge(read_json(entry / "qc.json"), lifted).problems
 
 
 @contextmanager
@@ -111,7 +111,6 @@ def save_vast_scan(path):
 
 def test_a_scan_that_exhausts_memory_is_named_and_not_kept(tmp_path):
     save_vast_scan(tmp_path / "vast.nii")
-    cache, vast = Cache(tmp_path / "cache"), task(tmp_path, t1="vast.nii")
     with pytest.raises(OutOfMemoryError, match=r"vast\.nii"), spare_memory(2**30):
-        cache.run(vast)
-    assert cache.lacks([vast]) == [vast]
+        preprocess_here(Cache(tmp_path / "cache"), visit=[tmp_path / "vast.nii"])
+    assert not list(tmp_path.glob("cache/*/*/"))

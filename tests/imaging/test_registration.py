@@ -10,11 +10,12 @@ from scipy.stats import variation
 
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.engines import ants, fsl, synthstrip
+from alzfuse.imaging.pet.align import align_to_t1
 from alzfuse.imaging.pet.frames import average_frames
 from alzfuse.imaging.qc.pet_measures import stripes
 from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.registration.affine import alignment
-from alzfuse.imaging.registration.align import align_to_t1, align_to_template
+from alzfuse.imaging.registration.align import align_to_template
 from alzfuse.imaging.registration.mutual_information import MutualInformation
 from alzfuse.imaging.registration.rigid import Anatomy
 from alzfuse.imaging.registration.solver import displacement

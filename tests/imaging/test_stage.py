@@ -10,6 +10,7 @@ def test_a_broken_scan_is_excluded_with_its_reason_unless_too_many_are(small_stu
 
     output = run(study, "dvc", "repro", "features")
     assert "visits: 1 computed" in output
+    assert "T1 scans: 0 computed" in output and "PET scans: 1 computed" in output
     assert "features: 0 computed" in output
     reason = "the file is corrupt, cut short or no image"
     assert read_json(study / "metrics/cohort.json")["excluded"][reason]["visits"] == 1

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from alzfuse.core.entry import entry_key, entry_parts
 from alzfuse.core.files import file_digest
 from tests.studies import commit, editing_params, run
 
@@ -68,8 +69,8 @@ def forget(study, manifests):
     for manifest in list(manifests):
         md5 = hashlib.md5(manifest.read_bytes()).hexdigest()
         (study / ".dvc/cache/files/md5" / md5[:2] / md5[2:]).unlink()
-        key = json.loads(manifest.read_text())["key"]
-        shutil.rmtree(study / "data/cache" / key[:2] / key)
+        for key in (entry_key(manifest.parent), *entry_parts(manifest.parent)):
+            shutil.rmtree(study / "data/cache" / key[:2] / key)
         shutil.rmtree(manifest.parent)
 
 

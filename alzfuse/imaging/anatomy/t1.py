@@ -40,6 +40,7 @@ class Structural:
 
     head: Volume
     mask: np.ndarray
+    bias_field: Volume | None
     brain: Volume
     to_mni: np.ndarray
     mask_mni: np.ndarray
@@ -67,7 +68,7 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
     beyond = mask_mni & ~load_atlas().brain
     mask_mni[beyond] = within_skull(load_atlas().template.with_data(beyond))[beyond]
     on_template = resample(t1.moved(fit.matrix), load_atlas().template, where=mask_mni)
-    mni = _corrected(on_template, found.field.moved(fit.matrix), mask_mni)
+    mni = correct_bias(on_template, found.field.moved(fit.matrix), mask_mni)
     numbers = {
         "t1_registered_by": fit.by,
         "t1_alignment": fit.score,
@@ -82,7 +83,7 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
         "cerebellum_coverage": t1_measures.reference_coverage(mni.data),
         "brain_ml": np.count_nonzero(mask) * abs(np.linalg.det(head.affine)) / 1000,
     }
-    return Structural(head, mask, found.brain, fit.matrix, mask_mni, mni, numbers)
+    return Structural(head, mask, found.field, found.brain, fit.matrix, mask_mni, mni, numbers)
 
 
 def _best_extraction(head: Volume, settings: PreprocessSettings) -> _Extraction:
@@ -104,7 +105,7 @@ def _extraction(head: Volume, mask: np.ndarray, settings: PreprocessSettings) ->
     if np.count_nonzero(head.data[mask] > 0) < 100_000:
         raise ScanError("no brain was found in the T1")
     field = BIAS_FIELDS[settings.bias](head, mask)
-    brain = _corrected(head, field, mask)
+    brain = correct_bias(head, field, mask)
     fit = align_to_template(_around(brain, mask), settings.registration)
     excess = t1_measures.mask_excess(brain.moved(fit.matrix))
     return _Extraction(mask, field, brain, fit, excess)
@@ -133,10 +134,10 @@ def place_t88(t1: Volume) -> Structural:
     # Without the division, the edge of the mask would darken and pass for CSF.
     mni = template.with_data(values / np.maximum(share, 0.1))
     coverage = t1_measures.mask_measures(mask_mni)["t1_coverage"]
-    return Structural(t1, mask, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
+    return Structural(t1, mask, None, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
 
 
-def _corrected(t1: Volume, field: Volume, mask: np.ndarray) -> Volume:
+def correct_bias(t1: Volume, field: Volume, mask: np.ndarray) -> Volume:
     data = np.zeros_like(t1.data)
     bias = resample(field, t1, where=mask).data[mask]
     data[mask] = np.maximum(t1.data[mask], 0) / np.where(bias > 0, bias, 1)

@@ -13,6 +13,8 @@ from alzfuse.imaging.volume import Volume
 
 MM = 2
 SKULL_MM = 10  # from the template's brain. That takes in the skull, and stops short of the face
+# MNI boxes, as the largest |x| and y: between the cheeks, and further back between the ears.
+BEHIND_FACE = ((40, 40), (70, 0))
 VENTRICLE_REACH_MM = 15  # about as far as large ventricles and the lesions around them spread
 SULCUS_DEPTH_MM = 8
 CEREBRUM_FLOOR_MM = -10  # MNI z
@@ -53,6 +55,12 @@ def near_brain(points: np.ndarray, mm: float = SKULL_MM) -> np.ndarray:
 def within_skull(mask: Volume) -> np.ndarray:
     """A mask that is placed in MNI152, less any part that could reach the face."""
     return resample(_nearness(), mask, where=mask.data).data > SKULL_MM
+
+
+def clear_of_face(points: np.ndarray) -> np.ndarray:
+    """Say which of (n, 3) MNI points lie behind the face and between the ears, as the neck does."""
+    sideways, forward = np.abs(points[:, 0]), points[:, 1]
+    return np.logical_or.reduce([(sideways < x) & (forward < y) for x, y in BEHIND_FACE])
 
 
 @cache

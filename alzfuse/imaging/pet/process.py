@@ -8,10 +8,10 @@ import numpy as np
 from alzfuse.cohort.pet.minutes import QC_KEYS
 from alzfuse.imaging.anatomy.t1 import Structural
 from alzfuse.imaging.anatomy.tissue import GREY, tissue_fractions
+from alzfuse.imaging.pet.align import align_to_t1
 from alzfuse.imaging.pet.frames import average_frames
 from alzfuse.imaging.qc import pet_measures, t1_measures
 from alzfuse.imaging.regions import reference_uptake
-from alzfuse.imaging.registration.align import align_to_t1
 from alzfuse.imaging.registration.mutual_information import MutualInformation
 from alzfuse.imaging.registration.rigid import Anatomy, mirror_gain
 from alzfuse.imaging.resample import resample

@@ -1,4 +1,4 @@
-"""Both registrations, by the chosen engine. Each is scored, and a poor one of ours is retried."""
+"""Registration by the chosen engine. Each fit is scored, and a poor one of ours is retried."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,12 +9,9 @@ from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.engines import ants, fsl
 from alzfuse.imaging.qc.t1_limits import MIN_ALIGNMENT
 from alzfuse.imaging.registration.affine import affine_fits, alignment
-from alzfuse.imaging.registration.mutual_information import MutualInformation
-from alzfuse.imaging.registration.rigid import Anatomy, rigid_fits
 from alzfuse.imaging.settings import Registration
 from alzfuse.imaging.volume import Volume
 
-GOOD_PEAK = 0.05
 OUTSIDE_ENGINES = {"ants": ants.register, "flirt": fsl.register}
 
 
@@ -26,18 +23,11 @@ class Alignment:
 
 
 def align_to_template(brain: Volume, engine: Registration) -> Alignment:
-    attempts = _attempts(engine, affine_fits(brain), brain, load_atlas().template, rigid=False)
-    return _first_good(attempts, lambda m: alignment(brain, m), MIN_ALIGNMENT)
+    fits = attempts(engine, affine_fits(brain), brain, load_atlas().template, rigid=False)
+    return first_good(fits, lambda m: alignment(brain, m), MIN_ALIGNMENT)
 
 
-def align_to_t1(
-    pet: Volume, anatomy: Anatomy, information: MutualInformation, engine: Registration
-) -> Alignment:
-    attempts = _attempts(engine, rigid_fits(pet, anatomy), pet, anatomy.brain, rigid=True)
-    return _first_good(attempts, information.peak, GOOD_PEAK)
-
-
-def _attempts(
+def attempts(
     engine: Registration, ours: Iterator[np.ndarray], moving: Volume, fixed: Volume, rigid: bool
 ) -> Iterator[tuple[str, np.ndarray]]:
     if engine == "torch":
@@ -48,7 +38,7 @@ def _attempts(
         yield engine, OUTSIDE_ENGINES[engine](moving, fixed, rigid)
 
 
-def _first_good(
+def first_good(
     attempts: Iterable[tuple[str, np.ndarray]], score: Callable[[np.ndarray], float], good: float
 ) -> Alignment:
     """Or else the best, which QC will then judge."""

@@ -1,0 +1,33 @@
+"""One call on one thread, from a process whose libraries may have loaded with many."""
+
+import os
+from collections.abc import Callable
+from multiprocessing import current_process
+from typing import TypeVar
+
+from alzfuse.core.memory import OutOfMemoryError
+from alzfuse.core.process import ONE_THREAD, WORKER_ENVIRONMENT, exit_with_parent
+
+T = TypeVar("T")
+
+
+def on_one_thread(job: Callable[[], T]) -> T:
+    """Return the result of `job`, rounded as in a study's workers.
+
+    ITK's number of threads is fixed once for a process, so this starts another unless ours is set
+    to one thread already, or is a daemon and may start none.
+    """
+    if ONE_THREAD.items() <= os.environ.items() or current_process().daemon:
+        return job()
+    from joblib.externals.loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
+
+    # Not loky's reusable pool, which the caller's own joblib shares.
+    pool = ProcessPoolExecutor(
+        1, env=WORKER_ENVIRONMENT, initializer=exit_with_parent, initargs=(os.getpid(),)
+    )
+    try:
+        return pool.submit(job).result()
+    except TerminatedWorkerError:
+        raise OutOfMemoryError("the worker was killed. Run again with more memory") from None
+    finally:
+        pool.shutdown(kill_workers=True)

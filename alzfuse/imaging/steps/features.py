@@ -1,0 +1,21 @@
+"""The step that measures a preprocessed visit's regions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from alzfuse.core.files import write_json
+from alzfuse.core.keys import Stored
+from alzfuse.imaging.regions import features_of, visit_regions
+from alzfuse.imaging.settings import FeatureSettings
+
+
+def features_step(folder: Path, scans: Sequence[Stored], settings: FeatureSettings) -> None:
+    """Write `features.json`, with a value or null for each `<modality>.<region>.<feature>`."""
+    row = {}
+    for values in visit_regions(scans[0].path).to_dict("records"):
+        modality, region = values["modality"], values["region"]
+        for name in features_of(modality, region, settings.additions):
+            row[f"{modality}.{region}.{name}"] = None if pd.isna(values[name]) else values[name]
+    write_json(folder / "features.json", row)

@@ -1,0 +1,25 @@
+"""A PET's step: from its raw frames to MNI152, through the processed T1."""
+
+from pathlib import Path
+
+from alzfuse.imaging.steps.inputs import ProcessedT1, RawScan, naming_scan
+from alzfuse.imaging.steps.record import Record, save_matrix
+from alzfuse.imaging.volume import ScanError, save_volume
+
+
+def pet_step(folder: Path, raw: RawScan, t1: ProcessedT1) -> None:
+    """Write the PET's volume, matrix and record."""
+    from alzfuse.imaging.io.reader import read_frames
+    from alzfuse.imaging.pet.process import process_pet
+    from alzfuse.imaging.steps.native import restore_t1
+
+    with naming_scan(raw, "PET"):
+        try:
+            frames = read_frames(raw.root, raw.scan, "pet")
+            pet = process_pet(frames, restore_t1(t1), t1.source.settings)
+        except ScanError as error:
+            Record.of_error(error).save(folder, "pet")
+            return
+        save_volume(folder / "pet_mni.nii.gz", pet.mni)
+        save_matrix(folder / "pet_to_t1.txt", pet.to_t1)
+        Record(pet.numbers, pet.to_t1).save(folder, "pet")
