@@ -22,7 +22,7 @@ import pandas as pd
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
 from alzfuse.core.process import WORKER_ENVIRONMENT
-from alzfuse.imaging.anatomy.t1 import Structural, process_t1
+from alzfuse.imaging.anatomy.t1 import AlignedT1, process_t1
 from alzfuse.imaging.person import preprocess
 from alzfuse.imaging.pet.process import process_pet
 from alzfuse.imaging.qc.verdict import QcSettings, judge
@@ -77,7 +77,7 @@ def speed(data: Path, scratch: Path) -> None:
         print(f"Affine from the file, {name}: {seconds:.2f} s, Dice {dice:.3f}")
 
 
-def score_head(head: heads.Head, t1: Structural, seed: int, cache: Cache) -> dict[str, float]:
+def score_head(head: heads.Head, t1: AlignedT1, seed: int, cache: Cache) -> dict[str, float]:
     from benchmarks.stock import stock_task
 
     stock = read_json(cache.run(stock_task(head, seed)) / "scores.json")
@@ -93,13 +93,13 @@ def score_head(head: heads.Head, t1: Structural, seed: int, cache: Cache) -> dic
     }
 
 
-def meta_temporal_suvr(t1: Structural, pet_mni: Volume, kind: str = "suvr") -> float:
+def meta_temporal_suvr(t1: AlignedT1, pet_mni: Volume, kind: str = "suvr") -> float:
     table = region_features(t1.mni.data, pet_mni.data).set_index(["modality", "region"])
     return table.loc[("pet", "macro_meta_temporal"), kind]
 
 
 def score_pet(
-    head: heads.Head, t1: Structural, random: np.random.Generator, uniform: bool = False
+    head: heads.Head, t1: AlignedT1, random: np.random.Generator, uniform: bool = False
 ) -> dict[str, float]:
     planted = random.uniform(1, 2)
     uptake = heads.uniform_uptake(head) if uniform else heads.uptake_on(head, random, planted)

@@ -24,7 +24,10 @@ INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "pet_stripes")
 
 
 def stored_scans(visit: Path) -> dict[str, Stored]:
-    """A preprocessed visit's modalities. A PET goes with the uptake that scales it to SUVR."""
+    """Return a preprocessed visit's `t1` and `pet` as inputs of cached work.
+
+    A PET's digest includes the reference uptake that scales it to SUVR.
+    """
     digests = entry_digests(visit)
     t1, pet = digests["t1_mni.nii.gz"], digests.get("pet_mni.nii.gz")
     scans = {"t1": Stored(visit, t1)}
@@ -37,18 +40,19 @@ def stored_scans(visit: Path) -> dict[str, Stored]:
 def measure_visits(
     visits: Mapping[str, Path], settings: FeatureSettings, cache: Cache
 ) -> list[Path]:
-    """Each visit's cache entry of regional features."""
+    """Measure the regions of each visit's folder, and return their cache entries."""
     return cache.map([measuring(visit, settings) for visit in visits.values()], "features")
 
 
 def measuring(visit: Path, settings: FeatureSettings) -> Task:
+    """Return the task that measures the regions of one preprocessed visit."""
     return Task(features_step, list(stored_scans(visit).values()), settings)
 
 
 def feature_table(
     visits: Mapping[str, Path], entries: list[Path], settings: FeatureSettings
 ) -> pd.DataFrame:
-    """A row per visit. A region without data is missing, and its columns stay in place."""
+    """Join the `entries` of `measure_visits` into a row per visit; a region without data is NaN."""
     # Rows share their names, which would otherwise take ten times the memory of their values.
     rows, names = [], cache(pd.Index)
     for visit, entry in zip(visits.values(), entries, strict=True):
@@ -63,7 +67,7 @@ def feature_table(
 
 
 def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
-    """All that models may read of a person: their first visit, or their pooled scans' mean."""
+    """Build the models' inputs: a row per person, of their first visit or their pooled scans."""
     facts = cohort.subjects().set_index("subject")
     facts = facts.assign(sex=facts["sex"].map({"F": 0, "M": 1}))
     owners = by_visit.index.map(cohort.visits[is_scored(cohort)].set_index("visit")["subject"])
@@ -72,7 +76,7 @@ def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
 
 
 def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str]:
-    """The columns that `t1` and `pet` scans can give, known before any is processed."""
+    """List the columns that `t1` and `pet` scans can give, before any is processed."""
     modalities = [MODALITIES[scan] for scan in MODALITIES if scan in scans]
     names = [
         f"{modality}.{region}.{name}"

@@ -23,6 +23,8 @@ MIN_CORE_VOXELS = 50
 
 @dataclass(frozen=True)
 class WholeBrain:
+    """The whole brain's intensity statistics. `spread` is the robust SD, from the MAD."""
+
     mean: float
     median: float
     iqr: float
@@ -30,6 +32,7 @@ class WholeBrain:
 
     @classmethod
     def of(cls, values: np.ndarray) -> "WholeBrain":
+        """Summarise the values of the brain's voxels."""
         summary = intensity_summary(values)
         mad = _percentiles(np.sort(np.abs(values - summary["median"])), [50])[0]
         return cls(summary["mean"], summary["median"], summary["iqr"], SD_PER_MAD * mad or np.nan)
@@ -42,6 +45,7 @@ def _percentiles(ordered: np.ndarray, percents: list[float]) -> list[float]:
 
 
 def intensity_summary(values: np.ndarray) -> dict[str, float]:
+    """Compute the statistics that `INTENSITY` names."""
     ordered = np.sort(values)
     p25, median, p75, p90, p95 = _percentiles(ordered, [25, 50, 75, 90, 95])
     cut = len(ordered) // 10
@@ -50,8 +54,8 @@ def intensity_summary(values: np.ndarray) -> dict[str, float]:
     return dict(zip(INTENSITY, (mean, median, std, p75 - p25, p75, p90, p95, trimmed), strict=True))
 
 
-def against_brain(region: dict[str, float], brain: WholeBrain) -> dict[str, float]:
-    """The robust z-scores and the ratios."""
+def relative_to_brain(region: dict[str, float], brain: WholeBrain) -> dict[str, float]:
+    """Compute a region's robust z-scores and ratios from its `intensity_summary`."""
     return {
         "zmean_robust": (region["mean"] - brain.median) / brain.spread,
         "zmedian_robust": (region["median"] - brain.median) / brain.spread,
@@ -63,8 +67,11 @@ def against_brain(region: dict[str, float], brain: WholeBrain) -> dict[str, floa
     }
 
 
-def table_7(whole: np.ndarray, core: np.ndarray, brain: WholeBrain) -> dict[str, float]:
-    """From a region's values and its eroded core's. Zeros are voxels without data."""
+def region_statistics(whole: np.ndarray, core: np.ndarray, brain: WholeBrain) -> dict[str, float]:
+    """Compute one region's 18 features (fusion paper, Table 7).
+
+    `whole` has the region's values and `core` its eroded core's. Zeros are voxels without data.
+    """
     covered, core = whole[whole != 0], core[core != 0]
     eroded = len(core) >= MIN_CORE_VOXELS
     used = core if eroded else covered
@@ -72,7 +79,7 @@ def table_7(whole: np.ndarray, core: np.ndarray, brain: WholeBrain) -> dict[str,
     if not len(used):
         return quality
     summary = intensity_summary(used)
-    return summary | against_brain(summary, brain) | quality
+    return summary | relative_to_brain(summary, brain) | quality
 
 
 def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> float:
@@ -81,14 +88,14 @@ def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> float:
 
 
 def reference_uptake(pet: np.ndarray, grey: np.ndarray) -> float:
-    """Mean uptake in the person's own grey matter of the inferior cerebellum."""
+    """Average the PET over the inferior cerebellum, weighted by the person's `grey` fractions."""
     voxels = load_atlas().reference
     uptake = pet.ravel()[voxels]
     return _weighted_mean(uptake, grey.ravel()[voxels] * (uptake != 0))
 
 
 def region_features(t1: np.ndarray, pet: np.ndarray | None = None) -> pd.DataFrame:
-    """A row per modality and region, from brain-masked volumes on the template's grid."""
+    """Compute a row per modality and region, from brain-masked volumes on the template's grid."""
     atlas = load_atlas()
     fractions = tissue_fractions(t1.ravel())
     csf, grey = fractions[CSF], fractions[GREY]
@@ -105,7 +112,7 @@ def region_features(t1: np.ndarray, pet: np.ndarray | None = None) -> pd.DataFra
             else:
                 plain, in_grey = (_weighted_mean(values, w) for w in (seen, seen * grey[voxels]))
                 added = plain / reference, in_grey / reference
-            features = table_7(values, image[atlas.cores[name]], brain)
+            features = region_statistics(values, image[atlas.cores[name]], brain)
             features |= zip(ADDITIONS[modality], added, strict=True)
             rows.append({"modality": modality, "region": name, **features})
     added_columns = [column for modality in images for column in ADDITIONS[modality]]

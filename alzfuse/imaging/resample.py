@@ -9,11 +9,12 @@ from alzfuse.imaging.volume import SIGMA_PER_FWHM, Volume
 
 
 def as_tensor(array: np.ndarray) -> torch.Tensor:
+    """Convert an array to a float32 tensor on the shared device."""
     return torch.as_tensor(np.ascontiguousarray(array), device=shared_device()).float()
 
 
 def regrid(volume: Volume, mm: float, fwhm: float = 0) -> Volume:
-    """The same field of view and axes with `mm` voxels, blurred by `fwhm` mm."""
+    """Resample to `mm` voxels with the same field of view and axes, blurred by `fwhm` mm."""
     data, scaling = as_tensor(volume.data), np.eye(4)
     for axis, (size, spacing) in enumerate(zip(volume.data.shape, volume.spacing, strict=True)):
         step = 1.0 if np.isclose(mm, spacing, rtol=1e-4) else mm / spacing
@@ -27,7 +28,7 @@ def regrid(volume: Volume, mm: float, fwhm: float = 0) -> Volume:
 
 
 def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The same field of view in another number of voxels."""
+    """Resample an array to another shape, with the same field of view."""
     data = as_tensor(image)
     for axis, (size, count) in enumerate(zip(image.shape, shape, strict=True)):
         step = size / count
@@ -54,7 +55,7 @@ def _along(axis: int, weights: torch.Tensor, data: torch.Tensor) -> torch.Tensor
 
 
 def to_unit_cube(volume: Volume) -> np.ndarray:
-    """The matrix from mm to `grid_sample`'s coordinates: last axis first, the faces at ±1."""
+    """Return the matrix from mm to `grid_sample`'s coordinates: last axis first, faces at ±1."""
     shape = np.array(volume.data.shape[-3:])
     scaling = np.c_[np.diag(2 / shape), 1 / shape - 1]
     return (scaling @ np.linalg.inv(volume.affine))[::-1]
@@ -63,13 +64,13 @@ def to_unit_cube(volume: Volume) -> np.ndarray:
 def sample_tensor(
     channels: torch.Tensor, unit: torch.Tensor, mode: str = "bilinear"
 ) -> torch.Tensor:
-    """(c, x, y, z) values at (n, 3) points of the unit cube, as (c, n); the edges extend."""
+    """Interpolate (c, x, y, z) at (n, 3) points of the unit cube, as (c, n); the edges extend."""
     grid = unit[None, None, None]
     return grid_sample(channels[None], grid, mode, "border", align_corners=False)[0, :, 0, 0]
 
 
 def sample(volume: Volume, points: np.ndarray, nearest: bool = False) -> np.ndarray:
-    """Values at (n, 3) points in mm, and zero outside the field of view."""
+    """Interpolate a volume at (n, 3) points in mm, with zero outside its field of view."""
     matrix = as_tensor(to_unit_cube(volume))
     return _sample_inside(
         volume, torch.addmm(matrix[:, 3], as_tensor(points), matrix[:, :3].T), nearest
@@ -79,7 +80,7 @@ def sample(volume: Volume, points: np.ndarray, nearest: bool = False) -> np.ndar
 def resample(
     volume: Volume, like: Volume, nearest: bool = False, where: np.ndarray | None = None
 ) -> Volume:
-    """`volume` on the grid of `like`, and zero outside its field of view or outside `where`."""
+    """Resample `volume` to the grid of `like`, with zero outside its field of view or `where`."""
     matrix = as_tensor(to_unit_cube(volume) @ like.affine)
     data = np.zeros(like.data.shape, np.float32)
     if where is not None:
@@ -100,5 +101,6 @@ def _sample_inside(volume: Volume, unit: torch.Tensor, nearest: bool) -> np.ndar
 
 
 def in_view(unit: torch.Tensor) -> torch.Tensor:
+    """Say which of (n, 3) points lie inside the unit cube."""
     x, y, z = (unit.abs() <= 1).unbind(1)
     return x & y & z

@@ -10,7 +10,7 @@ Registration = Literal["torch", "ants", "flirt"]
 
 
 class PreprocessSettings(Settings):
-    """The engine of each step. The fusion paper's are synthstrip, fast and flirt."""
+    """The `preprocess` section: each step's engine. The paper's are synthstrip, fast and flirt."""
 
     extract: Literal["deepbet", "synthstrip"] = "deepbet"
     bias: Literal["n4", "fast"] = "n4"
@@ -18,6 +18,6 @@ class PreprocessSettings(Settings):
 
 
 class FeatureSettings(Settings):
-    """Without `additions`, the features are Table 7's alone."""
+    """The `features` section. Without `additions`, only the fusion paper's features are kept."""
 
     additions: bool = True

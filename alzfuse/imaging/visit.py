@@ -13,7 +13,7 @@ from alzfuse.core.keys import Stored, content_key
 from alzfuse.imaging.engines.programs import program_digests
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.steps.gather import gather_step
-from alzfuse.imaging.steps.inputs import ProcessedT1, RawScan, T1Input
+from alzfuse.imaging.steps.inputs import RawScan, StoredT1, T1Input
 from alzfuse.imaging.steps.pet import pet_step
 from alzfuse.imaging.steps.picture import picture_step
 from alzfuse.imaging.steps.record import Record
@@ -63,14 +63,14 @@ class _Visit:
     def pet_task(self) -> Task | None:
         if "pet" not in self.scans or self._records()["t1"].failed:
             return None
-        return Task(pet_step, self.scans["pet"], self._processed_t1())
+        return Task(pet_step, self.scans["pet"], self._stored_t1())
 
     def picture_task(self) -> Task | None:
         records = self._records()
         if any(record.matrix is None for record in records.values()):
             return None
         pets = {name: (self.scans[name], self._stored(name)) for name in records if name != "t1"}
-        return Task(picture_step, self._processed_t1(), pets)
+        return Task(picture_step, self._stored_t1(), pets)
 
     def gather_task(self) -> Task:
         # By key too, since the folder records which entries a pulled clone can take from it.
@@ -84,8 +84,8 @@ class _Visit:
         done = (step for step in self.entries if step in self.scans)
         return {scan: Record.load(self.entries[scan], scan) for scan in done}
 
-    def _processed_t1(self) -> ProcessedT1:
-        return ProcessedT1(self.t1, self._stored("t1"))
+    def _stored_t1(self) -> StoredT1:
+        return StoredT1(self.t1, self._stored("t1"))
 
     def _stored(self, step: str) -> Stored:
         return Stored(self.entries[step], content_key(entry_digests(self.entries[step])))

@@ -27,39 +27,45 @@ class ScanError(InputError):
 
 @dataclass(frozen=True)
 class Volume:
+    """A 3D array with the 4 x 4 affine from its voxel indices to RAS mm."""
+
     data: np.ndarray
     affine: np.ndarray
 
     @property
     def spacing(self) -> np.ndarray:
+        """The voxel size along each axis, in mm."""
         return np.linalg.norm(self.affine[:3, :3], axis=0)
 
     def with_data(self, data: np.ndarray) -> "Volume":
-        """Other values on the same grid."""
+        """Return other values on the same grid."""
         return Volume(data, self.affine)
 
     def moved(self, transform: np.ndarray) -> "Volume":
-        """The same voxels in the space that `transform` maps to."""
+        """Return the same voxels in the space that `transform` maps to, without resampling."""
         return Volume(self.data, transform @ self.affine)
 
     def cropped(self, box: tuple[slice, ...]) -> "Volume":
+        """Return the voxels within `box`, at the same positions in mm."""
         shift = nib.affines.from_matvec(np.eye(3), [side.start for side in box])
         return Volume(self.data[box], self.affine @ shift)
 
     def points(self, where: np.ndarray) -> np.ndarray:
-        """(n, 3) positions, in mm, of the voxels where `where` is true."""
+        """Return the (n, 3) positions, in mm, of the voxels where `where` is true."""
         return move_points(self.affine, np.argwhere(where))
 
     def centre_of_mass(self) -> np.ndarray:
+        """Return the intensity-weighted centre, in mm."""
         profiles = [self.data.sum(others, dtype=float) for others in ((1, 2), (0, 2), (0, 1))]
         voxel = [profile @ np.arange(len(profile)) / profile.sum() for profile in profiles]
         return move_points(self.affine, np.array(voxel))
 
 
 class Frame(NamedTuple):
-    """`seconds` is its weight, if it is timed, and `number` its place in the scan.
+    """One volume of a scan, with its timing.
 
-    `minutes` and `retiming` are the whole scan's: see `minutes_used` and `retiming` in `timing`.
+    `seconds` is its weight, if it is timed, and `number` its place in the scan, from 1. `minutes`
+    and `retiming` are the whole scan's: see `minutes_used` and `retiming` in `timing`.
     """
 
     volume: Volume
@@ -70,14 +76,17 @@ class Frame(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
+        """Whether the frame is constant or has no positive value."""
         return bool(self.volume.data.max() <= max(self.volume.data.min(), 0))
 
 
 def move_points(transform: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Apply a 4 x 4 matrix to (..., 3) points."""
     return points @ transform[:3, :3].T + transform[:3, 3]
 
 
 def bounding_box(where: np.ndarray, margin: int = 0) -> tuple[slice, ...]:
+    """Return the slices that hold all true voxels, widened by `margin` voxels."""
     spans = [np.flatnonzero(where.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
     return tuple(
         slice(max(span[0] - margin, 0), min(span[-1] + 1 + margin, size))
@@ -86,7 +95,7 @@ def bounding_box(where: np.ndarray, margin: int = 0) -> tuple[slice, ...]:
 
 
 def block_means(image: np.ndarray, side: int) -> np.ndarray:
-    """Of cubes of `side` voxels, from the first corner on."""
+    """Downsample by averaging cubes of `side` voxels; those left over at the far edges are lost."""
     blocks = [size // side for size in image.shape]
     image = image[tuple(slice(count * side) for count in blocks)]
     for axis, count in enumerate(blocks):

@@ -26,8 +26,8 @@ ONSET = {
 
 
 @dataclass(frozen=True)
-class Layout:
-    """What all heads share. `brain` is the fractions of CSF, grey and white matter."""
+class HeadTemplate:
+    """The maps that all synthetic heads share. `brain` has the three tissues' fractions."""
 
     grid: Volume
     brain: np.ndarray
@@ -38,7 +38,7 @@ class Layout:
 
 
 @cache
-def _layout() -> Layout:
+def _head_template() -> HeadTemplate:
     atlas = load_atlas()
     grid = empty_grid(CENTRE, (104, 124, 112), MM)
 
@@ -62,7 +62,7 @@ def _layout() -> Layout:
         np.interp(depth, [2, 5, 13, 15], [0.2, 0.5, 0.6, 0]), 0.6 * flesh * (depth > 6)
     )
     ventricles = shrink(atlas.mask("*_ventricle")) * brain[0] > 0.5
-    return Layout(
+    return HeadTemplate(
         grid,
         brain,
         (outside * t1).astype(np.float32),
@@ -74,7 +74,7 @@ def _layout() -> Layout:
 
 def _affected(severity: float) -> np.ndarray:
     """From 0 to 1 in each voxel: the disease spreads out from the medial temporal lobe."""
-    regions = _layout().regions
+    regions = _head_template().regions
     spread = [
         regions[name] / (1 + np.exp(2.2 * (onset - severity))) for name, onset in ONSET.items()
     ]
@@ -82,22 +82,25 @@ def _affected(severity: float) -> np.ndarray:
 
 
 def build_head(anatomy_seed: int, atrophy: float, tau: float) -> tuple[Volume, Volume]:
-    """T1 signal and tracer uptake. Severities are about 0 in health, 1 in MCI and 2 in AD."""
-    layout, random = _layout(), np.random.default_rng(anatomy_seed)
-    shape = layout.grid.data.shape
-    _, grey, white = layout.brain
+    """Simulate a head's T1 signal and tracer uptake.
+
+    `atrophy` and `tau` are severities: about 0 in health, 1 in MCI and 2 in AD.
+    """
+    shared, random = _head_template(), np.random.default_rng(anatomy_seed)
+    shape = shared.grid.data.shape
+    _, grey, white = shared.brain
     lost = 0.55 * _affected(atrophy) * grey
-    widened = np.clip((1.5 + 1.6 * atrophy - layout.from_ventricles) / MM, 0, 1)
+    widened = np.clip((1.5 + 1.6 * atrophy - shared.from_ventricles) / MM, 0, 1)
     grey, white = (grey - lost) * (1 - widened), white * (1 - widened)
-    tissues = np.stack([layout.brain.sum(0) - grey - white, grey, white], axis=-1)
+    tissues = np.stack([shared.brain.sum(0) - grey - white, grey, white], axis=-1)
     patches = np.exp(0.2 * smooth_noise(random, shape, 7))
-    t1 = tissues @ T1_OF_TISSUE + layout.t1_around
-    uptake = tissues @ UPTAKE_OF_TISSUE + layout.uptake_around * random.uniform(0.7, 1.5)
+    t1 = tissues @ T1_OF_TISSUE + shared.t1_around
+    uptake = tissues @ UPTAKE_OF_TISSUE + shared.uptake_around * random.uniform(0.7, 1.5)
     uptake += 1.8 * _affected(tau) * patches * grey
 
     warp = np.stack([1.2 * smooth_noise(random, shape, 8) for _ in range(3)], axis=-1)
-    points = layout.grid.points(np.ones(shape, bool)) + warp.reshape(-1, 3)
+    points = shared.grid.points(np.ones(shape, bool)) + warp.reshape(-1, 3)
     first, second = (
-        sample(layout.grid.with_data(each), points).reshape(shape) for each in (t1, uptake)
+        sample(shared.grid.with_data(each), points).reshape(shape) for each in (t1, uptake)
     )
-    return layout.grid.with_data(first), layout.grid.with_data(second)
+    return shared.grid.with_data(first), shared.grid.with_data(second)

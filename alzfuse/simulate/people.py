@@ -14,7 +14,11 @@ SITES = (901, 902, 903, 904, 905, 906)
 
 @dataclass(frozen=True)
 class Person:
-    """`stage` is the label. The biology follows it loosely, so MCI overlaps both neighbours."""
+    """One synthetic person.
+
+    `stage` is the label, from 0 to 2. The biology follows it loosely, so MCI overlaps both
+    neighbours.
+    """
 
     number: int
     seed: int
@@ -30,10 +34,12 @@ class Person:
 
     @property
     def ptid(self) -> str:
+        """The person's id, in ADNI's form."""
         return f"{self.site}_S_{self.number:04}"
 
 
 def make_people(settings: SyntheticSettings) -> list[Person]:
+    """Draw the cohort's people. A larger cohort starts with a smaller one of the same seed."""
     return [_person(number, settings) for number in range(1, settings.subjects + 1)]
 
 

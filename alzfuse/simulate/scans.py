@@ -19,7 +19,7 @@ FRAMES = 3
 
 
 def write_scans(folder: Path, person: Person) -> None:
-    """The images, and in `.truth` each visit's matrices, which a reader never looks at."""
+    """Write a person's scans, and in `.truth` each visit's true matrices, which no reader uses."""
     random = np.random.default_rng(person.seed)
     size = random.normal(0.90 if person.female else 0.94, 0.015) + random.normal(0, 0.015, 3)
     truth = []

@@ -6,7 +6,10 @@ from alzfuse.core.settings import Settings
 
 
 class SyntheticSettings(Settings):
-    """`effect` scales all that the stage does to a person; at 0 the labels mean nothing."""
+    """The synthetic cohort's size, seed and strength of disease.
+
+    `effect` scales all that the stage does to a person; at 0 the labels mean nothing.
+    """
 
     subjects: int = Field(60, ge=12, le=10_000)
     seed: int = Field(1, ge=0)

@@ -52,7 +52,8 @@ def test_a_head_that_lies_in_mni152_stays_there(written, raw):
         assert np.abs(matrix - np.eye(4))[:3, :3].max() < 0.04
         assert np.abs(matrix[:3, 3]).max() < 2
     t1, template = result.t1_mni.get_fdata(), load_atlas().template
-    unmoved = resample(load_volume(raw / "pet.nii.gz"), template, where=t1 > 0).data
+    pet = load_volume(raw / "pet.nii.gz").moved(result.t1_to_mni)  # it truly lies on the T1
+    unmoved = resample(pet, template, where=t1 > 0).data
     suvr, expected = (
         table["suvr"].dropna() for table in (result.regions, region_features(t1, unmoved))
     )

@@ -10,7 +10,7 @@ from alzfuse.imaging.pet.process import process_pet
 from alzfuse.imaging.qc.pet_limits import PET_LIMITS
 from alzfuse.imaging.qc.pet_measures import depth_loss
 from alzfuse.imaging.qc.verdict import QcSettings, judge
-from alzfuse.imaging.registration.rigid import Anatomy, rigid_fits
+from alzfuse.imaging.registration.rigid import TissueMaps, rigid_fits
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import Frame, Volume
@@ -97,7 +97,7 @@ def test_a_real_pet_passes_until_its_correction_is_undone(real_data, t1):
     smooth = regrid(pet, 2, 6).data
     body = binary_fill_holes(smooth > 0.08 * np.quantile(smooth, 0.99), np.ones((3, 3, 1)))
     uncorrected = tracers.uncorrected(pet, pet.with_data(body.astype(np.float32)))
-    anatomy = Anatomy(t1.head, t1.brain)
+    anatomy = TissueMaps(t1.head, t1.brain)
     sound, faulty = (
         depth_loss(each.moved(next(rigid_fits(each, anatomy))), anatomy, t1.to_mni)
         for each in (pet, uncorrected)

@@ -9,7 +9,7 @@ from alzfuse.imaging.anatomy.t1 import process_t1
 from alzfuse.imaging.pet.process import process_pet
 from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.regions import region_features
-from alzfuse.imaging.registration.solver import about
+from alzfuse.imaging.registration.solver import affine_about
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import Frame, bounding_box
@@ -37,7 +37,9 @@ def problems(result):
 
 def turned(t1, labels, axis):
     centre = labels.with_data(labels.data > 0).centre_of_mass()
-    move = about(centre, Rotation.from_euler(axis, 25, degrees=True).as_matrix(), np.full(3, 87))
+    move = affine_about(
+        centre, Rotation.from_euler(axis, 25, degrees=True).as_matrix(), np.full(3, 87)
+    )
     return resample(t1.moved(move), empty_grid(centre + 87, (110, 130, 130), 2)), move
 
 

@@ -6,7 +6,13 @@ from scipy import stats
 
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.tissue import tissue_fractions
-from alzfuse.imaging.regions import INTENSITY, TABLE_7, WholeBrain, region_features, table_7
+from alzfuse.imaging.regions import (
+    INTENSITY,
+    TABLE_7,
+    WholeBrain,
+    region_features,
+    region_statistics,
+)
 
 
 @pytest.fixture(scope="module")
@@ -28,12 +34,12 @@ def test_table_7_against_numpy_and_scipy(seed, size):
         *(median / centre, p90 / centre, mean / brain.mean()),
         *(size, 0.5, 1),
     ]
-    features = table_7(np.r_[core, 0 * core], core, WholeBrain.of(brain))
+    features = region_statistics(np.r_[core, 0 * core], core, WholeBrain.of(brain))
     assert [features[name] for name in TABLE_7] == pytest.approx(expected, rel=1e-5)
 
 
 def test_a_small_core_falls_back_to_the_whole_region():
-    features = table_7(np.array([1.0, 2, 6]), np.array([2.0]), WholeBrain(1, 1, 1, 1))
+    features = region_statistics(np.array([1.0, 2, 6]), np.array([2.0]), WholeBrain(1, 1, 1, 1))
     assert (features["mean"], features["nvox"], features["used_eroded"]) == (3, 3, 0)
 
 

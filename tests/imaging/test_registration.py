@@ -14,10 +14,10 @@ from alzfuse.imaging.pet.align import align_to_t1
 from alzfuse.imaging.pet.frames import average_frames
 from alzfuse.imaging.qc.pet_measures import stripes
 from alzfuse.imaging.qc.verdict import QcSettings, judge
-from alzfuse.imaging.registration.affine import alignment
+from alzfuse.imaging.registration.affine import alignment_score
 from alzfuse.imaging.registration.align import align_to_template
 from alzfuse.imaging.registration.mutual_information import MutualInformation
-from alzfuse.imaging.registration.rigid import Anatomy
+from alzfuse.imaging.registration.rigid import TissueMaps
 from alzfuse.imaging.registration.solver import displacement
 from alzfuse.imaging.resample import regrid, resample, sample
 from alzfuse.imaging.volume import Frame, Volume, move_points, save_volume
@@ -46,7 +46,7 @@ def head():
     t1, uptake = build_head(anatomy_seed=3, atrophy=1.5, tau=2)
     t1, atlas = regrid(t1, 1), load_atlas()
     mask = resample(atlas.template.with_data(atlas.brain), t1, nearest=True).data
-    return t1, uptake, Anatomy(t1, t1.with_data(t1.data * mask))
+    return t1, uptake, TissueMaps(t1, t1.with_data(t1.data * mask))
 
 
 def scan(uptake, pose, seed=0, noise=0.08):
@@ -99,7 +99,7 @@ def test_ten_millimetres_off_is_flagged(head, shift):
     for matrix, count in ((np.eye(4), 0), (from_matvec(np.eye(3), shift), 2)):
         numbers = {
             "pet_peak": agreement.peak(matrix),
-            "t1_alignment": alignment(brain, matrix),
+            "t1_alignment": alignment_score(brain, matrix),
         }
         assert len(judge(numbers, QcSettings()).problems) == count, numbers
 

@@ -13,8 +13,9 @@ from alzfuse.core.keys import Stored
 from alzfuse.core.pruning import leftovers, remove
 from alzfuse.imaging.anatomy.zones import clear_of_face
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.steps.inputs import ProcessedT1, T1Input
+from alzfuse.imaging.steps.inputs import StoredT1, T1Input
 from alzfuse.imaging.steps.native import FIT_FILE, compute_t1, restore_t1
+from alzfuse.imaging.visit import preprocess_visits
 from tests.imaging.visits import preprocess_here, raw_scan
 
 T1_FILES = ("t1_native.nii.gz", "t1_mni.nii.gz", "mask_mni.nii.gz", "t1_to_mni.txt")
@@ -92,13 +93,22 @@ def test_pruning_keeps_a_visits_steps_and_no_others(finished, cache, visits):
     assert preprocess_here(cache, first=visits["first"])[1] == work()
 
 
+def test_a_visit_whose_step_lacks_memory_is_left_out_and_stops_no_other(cache, visits):
+    def run(tasks, what):
+        unfinished = {"later"} if what == "PET scans" else set()
+        return {visit: cache.run(tasks[visit]) for visit in tasks.keys() - unfinished}
+
+    scans = {v: {"t1": raw_scan(t1), "pet": raw_scan(pet)} for v, (t1, pet) in visits.items()}
+    assert list(preprocess_visits(scans, PreprocessSettings(), run)) == ["first", "broken"]
+
+
 def test_the_restored_t1_is_the_processed_one_to_the_bit(finished, raw):
     folder, source = (
         finished[1]["first"],
         T1Input(raw_scan(raw / "t1.nii.gz"), PreprocessSettings()),
     )
     assert (folder / FIT_FILE).stat().st_size < 200_000
-    restored, computed = restore_t1(ProcessedT1(source, Stored(folder, ""))), compute_t1(source)
+    restored, computed = restore_t1(StoredT1(source, Stored(folder, ""))), compute_t1(source)
     for name in ("head", "brain", "mni"):
         np.testing.assert_array_equal(getattr(restored, name).data, getattr(computed, name).data)
         assert (getattr(restored, name).affine == getattr(computed, name).affine).all()

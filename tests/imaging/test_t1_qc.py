@@ -8,7 +8,7 @@ from alzfuse.imaging.anatomy.t1 import process_t1
 from alzfuse.imaging.qc.artefacts import artefact_measures
 from alzfuse.imaging.qc.t1_measures import mask_excess, tissue_measures
 from alzfuse.imaging.qc.verdict import QcSettings, judge
-from alzfuse.imaging.registration.affine import alignment
+from alzfuse.imaging.registration.affine import alignment_score
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import Volume
@@ -87,7 +87,7 @@ def test_a_mask_that_takes_in_the_scalp_is_measured(healthy):
 def test_a_brain_that_lies_back_to_front_is_not_aligned(healthy):
     turned = np.diag([-1.0, -1, 1, 1])
     turned[1, 3] = -44
-    assert problems({"t1_alignment": alignment(healthy.brain, turned @ healthy.to_mni)})
+    assert problems({"t1_alignment": alignment_score(healthy.brain, turned @ healthy.to_mni)})
 
 
 @pytest.mark.parametrize("brain", ["healthy", "atrophied"])

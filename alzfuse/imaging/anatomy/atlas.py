@@ -32,9 +32,10 @@ MIN_PERCENT = 25  # FSL's usual maximum-probability threshold
 
 @dataclass(frozen=True)
 class Atlas:
-    """Regions are flat voxel indices on the template's grid; `cores` are the same, eroded.
+    """The MNI152 template and the regions on its grid.
 
-    `brain` is the template's mask, and `reference` the inferior cerebellum.
+    `regions` and their eroded `cores` are flat voxel indices, as is `reference`, the inferior
+    cerebellum. `brain` is the template's mask.
     """
 
     template: Volume
@@ -44,12 +45,13 @@ class Atlas:
     reference: np.ndarray
 
     def mask(self, *patterns: str) -> np.ndarray:
-        """The union of the regions whose names match."""
+        """Return the union of the regions whose names match these glob patterns."""
         return _union(self.regions, patterns, self.template.data.shape)
 
 
 @cache
 def load_atlas() -> Atlas:
+    """Load the atlas, which is built on first use and kept in the user's cache."""
     stored = dict(np.load(user_cache().run(Task(_build)) / "atlas.npz"))
 
     def group(prefix: str) -> dict[str, np.ndarray]:

@@ -35,8 +35,13 @@ T88_VOXEL_TO_MNI = np.array(
 
 
 @dataclass(frozen=True)
-class Structural:
-    """`head`, `mask` and `brain` share the conformed native grid; `brain` is bias-corrected."""
+class AlignedT1:
+    """A T1 with its brain extracted, its bias corrected and its affine to MNI152 fitted.
+
+    `head`, `mask` and the bias-corrected `brain` share the conformed native grid. `mask_mni` and
+    `mni` are on the template's. `numbers` are the QC measures. A pre-aligned T1 has no
+    `bias_field`.
+    """
 
     head: Volume
     mask: np.ndarray
@@ -59,7 +64,11 @@ class _Extraction:
     excess: float
 
 
-def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
+def process_t1(t1: Volume, settings: PreprocessSettings) -> AlignedT1:
+    """Conform a T1, extract its brain, correct its bias and register it to MNI152.
+
+    Transforms are fitted first and applied once, to the voxels as they came.
+    """
     head = regrid(t1, 1)
     found = _best_extraction(head, settings)
     mask, fit = found.mask, found.fit
@@ -83,7 +92,7 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
         "cerebellum_coverage": t1_measures.reference_coverage(mni.data),
         "brain_ml": np.count_nonzero(mask) * abs(np.linalg.det(head.affine)) / 1000,
     }
-    return Structural(head, mask, found.field, found.brain, fit.matrix, mask_mni, mni, numbers)
+    return AlignedT1(head, mask, found.field, found.brain, fit.matrix, mask_mni, mni, numbers)
 
 
 def _best_extraction(head: Volume, settings: PreprocessSettings) -> _Extraction:
@@ -119,8 +128,8 @@ def _upright_grid() -> Volume:
     return Volume(np.zeros(UPRIGHT_SHAPE, bool), from_matvec(np.eye(3), UPRIGHT_CORNER))
 
 
-def place_t88(t1: Volume) -> Structural:
-    """OASIS-1's masked T88 volumes are already corrected and aligned: only the grid changes."""
+def place_t88(t1: Volume) -> AlignedT1:
+    """Resample one of OASIS-1's masked T88 volumes, already corrected and aligned, to MNI152."""
     mask = t1.data > 0
     as_stored = np.diag([-1.0, 1, 1, 1])  # the reader has turned L, A, S into R, A, S
     as_stored[0, 3] = mask.shape[0] - 1
@@ -134,10 +143,11 @@ def place_t88(t1: Volume) -> Structural:
     # Without the division, the edge of the mask would darken and pass for CSF.
     mni = template.with_data(values / np.maximum(share, 0.1))
     coverage = t1_measures.mask_measures(mask_mni)["t1_coverage"]
-    return Structural(t1, mask, None, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
+    return AlignedT1(t1, mask, None, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
 
 
 def correct_bias(t1: Volume, field: Volume, mask: np.ndarray) -> Volume:
+    """Divide a T1 by a bias field on any grid, and zero it outside `mask`."""
     data = np.zeros_like(t1.data)
     bias = resample(field, t1, where=mask).data[mask]
     data[mask] = np.maximum(t1.data[mask], 0) / np.where(bias > 0, bias, 1)

@@ -6,7 +6,7 @@ CSF, GREY, WHITE = 0, 1, 2
 
 
 def tissue_levels(values: np.ndarray) -> np.ndarray:
-    """The typical intensity of CSF, grey and white matter: three-medians of the brain's voxels."""
+    """Estimate the intensities of CSF, grey and white matter by k-medians of a brain's voxels."""
     ordered = np.sort(values[:: max(len(values) // 100_000, 1)])
     levels = np.quantile(ordered, [0.05, 0.45, 0.85])
     for _ in range(30):
@@ -16,7 +16,10 @@ def tissue_levels(values: np.ndarray) -> np.ndarray:
 
 
 def tissue_fractions(brain: np.ndarray) -> np.ndarray:
-    """(3, ...) fractions, linear in intensity between the levels, and zero outside the brain."""
+    """Estimate the (3, ...) fractions of CSF, grey and white matter in a masked T1.
+
+    They are linear in intensity between the tissues' levels, and zero outside the brain.
+    """
     inside = brain > 0
     values = brain[inside]
     csf_level, grey_level, white_level = tissue_levels(values)

@@ -22,7 +22,7 @@ CEREBRUM_FLOOR_MM = -10  # MNI z
 
 @dataclass(frozen=True)
 class Zones:
-    """Masks on the grid of `template`. All three stay clear of the ventricles and the surface."""
+    """Masks for QC on the 2 mm `template`, clear of the ventricles and the brain's surface."""
 
     template: Volume
     deep: np.ndarray
@@ -32,6 +32,7 @@ class Zones:
 
 @cache
 def load_zones() -> Zones:
+    """Build the QC masks from the atlas, once per process."""
     template, brain = regrid(load_atlas().template, MM), _coarse(load_atlas().brain)
     ventricles = _coarse(load_atlas().mask("*_ventricle"))
     clear = distance_transform_edt(~ventricles, MM) > VENTRICLE_REACH_MM
@@ -48,12 +49,12 @@ def load_zones() -> Zones:
 
 
 def near_brain(points: np.ndarray, mm: float = SKULL_MM) -> np.ndarray:
-    """Which of (n, 3) MNI points lie within `mm` of the template's brain; `SKULL_MM` at most."""
+    """Say which of (n, 3) MNI points lie within `mm` of the template's brain, up to `SKULL_MM`."""
     return sample(_nearness(), points) > 2 * SKULL_MM - mm
 
 
 def within_skull(mask: Volume) -> np.ndarray:
-    """A mask that is placed in MNI152, less any part that could reach the face."""
+    """Cut from a mask, placed in MNI152, any part that could reach the face."""
     return resample(_nearness(), mask, where=mask.data).data > SKULL_MM
 
 

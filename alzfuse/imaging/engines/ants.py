@@ -15,6 +15,7 @@ N4_ITERATIONS = [15, 25, 35, 25]
 
 
 def to_ants(volume: Volume) -> Any:
+    """Convert a volume to an ANTs image."""
     import ants
 
     lps = FLIP_RAS_LPS @ volume.affine
@@ -27,7 +28,7 @@ def to_ants(volume: Volume) -> Any:
 
 
 def n4_field(t1: Volume, mask: np.ndarray) -> Volume:
-    """The bias field, on a coarse grid around the brain: it is smooth, and N4 is slow."""
+    """Estimate the bias field with N4, on a coarse grid: the field is smooth, and N4 is slow."""
     import ants
 
     box = bounding_box(mask, margin=2 * N4_MM)
@@ -50,7 +51,7 @@ def n4_field(t1: Volume, mask: np.ndarray) -> Volume:
 
 
 def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:
-    """The matrix from `moving`'s space to `fixed`'s, with ANTsPy's own presets."""
+    """Fit the matrix from `moving`'s space to `fixed`'s, with ANTsPy's own presets."""
     import ants
 
     ants.config._random_seed = 1  # `random_seed=` would be ignored
@@ -72,7 +73,7 @@ def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:
 
 
 def read_matrix(path: str) -> np.ndarray:
-    """ITK stores fixed-to-moving, in LPS, about a centre; we want moving-to-fixed in RAS."""
+    """Read an ITK transform (fixed to moving, LPS, about a centre) as moving to fixed in RAS."""
     import ants
 
     transform = ants.read_transform(path)

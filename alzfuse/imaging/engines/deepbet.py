@@ -26,7 +26,7 @@ def _network(name: str) -> torch.nn.Module:
 
 
 def extract_brain(t1: Volume) -> np.ndarray:
-    """The brain mask of a conformed T1."""
+    """Return the brain mask of a conformed T1."""
     from fill_voids import fill
 
     head = as_tensor(t1.data)

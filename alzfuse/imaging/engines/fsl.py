@@ -10,7 +10,7 @@ from alzfuse.imaging.volume import Volume, load_volume, save_volume
 
 
 def fast_field(t1: Volume, mask: np.ndarray) -> Volume:
-    """The bias field that FAST estimates from the extracted brain."""
+    """Estimate the bias field of the extracted brain with FAST."""
     with tempfile.TemporaryDirectory() as scratch:
         brain = Path(scratch, "brain.nii.gz")
         save_volume(brain, t1.with_data(t1.data * mask))
@@ -19,7 +19,7 @@ def fast_field(t1: Volume, mask: np.ndarray) -> Volume:
 
 
 def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:
-    """The matrix from `moving`'s space to `fixed`'s. Rigid fits are between modalities."""
+    """Fit the matrix from `moving`'s space to `fixed`'s. A rigid fit is between modalities."""
     with tempfile.TemporaryDirectory() as scratch:
         source, reference = Path(scratch, "moving.nii.gz"), Path(scratch, "fixed.nii.gz")
         matrix = Path(scratch, "flirt.mat")
@@ -31,6 +31,7 @@ def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:
 
 
 def read_matrix(matrix: Path, source: Path, reference: Path) -> np.ndarray:
+    """Read a FLIRT matrix between two image files as one between their spaces, in RAS mm."""
     from fsl.data.image import Image
     from fsl.transform.flirt import fromFlirt
 

@@ -25,10 +25,12 @@ def _chosen(settings: PreprocessSettings) -> dict[str, str]:
 
 
 def synthstrip_weights() -> Path:
+    """Return where FreeSurfer keeps SynthStrip's weights."""
     return Path(os.environ.get("FREESURFER_HOME", "$FREESURFER_HOME")) / "models/synthstrip.1.pt"
 
 
 def missing_programs(settings: PreprocessSettings) -> list[str]:
+    """List, with its remedy, each chosen engine whose program or weights are missing."""
     problems = []
     for step, engine in _chosen(settings).items():
         program, remedy = PROGRAMS[engine]
@@ -44,7 +46,7 @@ def missing_programs(settings: PreprocessSettings) -> list[str]:
 
 
 def program_digests(settings: PreprocessSettings) -> list[str]:
-    """Stands for the programs' versions in cache keys. Raises if any is missing."""
+    """Hash the chosen engines' programs and weights for cache keys. Raises if any is missing."""
     if problems := missing_programs(settings):
         raise InputError("\n".join(problems))
     files = [Path(str(shutil.which(PROGRAMS[engine][0]))) for engine in _chosen(settings).values()]
@@ -53,7 +55,7 @@ def program_digests(settings: PreprocessSettings) -> list[str]:
 
 
 def run_program(*words: str | Path) -> None:
-    """A failure stops the run: it is more often the installation's fault than one scan's."""
+    """Run an external program. A failure stops the run, as it is seldom one scan's fault."""
     environment = os.environ | {"FSLOUTPUTTYPE": "NIFTI_GZ"}
     run = subprocess.run(words, env=environment, capture_output=True, text=True, errors="replace")
     if run.returncode in KILLED:

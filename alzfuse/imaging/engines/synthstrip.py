@@ -10,6 +10,7 @@ from alzfuse.imaging.volume import Volume, load_volume, save_volume
 
 
 def extract_brain(t1: Volume) -> np.ndarray:
+    """Return the brain mask of a conformed T1."""
     with tempfile.TemporaryDirectory() as scratch:
         head, mask = Path(scratch, "head.nii.gz"), Path(scratch, "mask.nii.gz")
         save_volume(head, t1)

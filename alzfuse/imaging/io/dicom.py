@@ -24,22 +24,31 @@ GE_IMAGE_TYPE = 0x0043102F  # 0 for a magnitude image
 
 @dataclass(frozen=True)
 class Series:
-    """`frames` are in order of time, each with its slices in the order of `affine`'s third axis."""
+    """One DICOM series, stacked into volumes.
+
+    `frames` are in order of time, each with its slices in the order of `affine`'s third axis.
+    """
 
     frames: list[list[Slice]]
     affine: np.ndarray
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """A frame's numbers of columns, rows and slices."""
         first = self.frames[0][0]
         return first.get("Columns") or 0, first.get("Rows") or 0, len(self.frames[0])
 
     def read(self, frame: int) -> np.ndarray:
+        """Read the scaled voxels of one frame, counted from 0."""
         return read_pixels(self.frames[frame]).T
 
 
 def open_series(files: list[Path], modality: str, averaged: bool | None = None) -> Series:
-    """Reads headers only. Unless `averaged` is known, the series' description decides."""
+    """Check and stack the headers of a `t1` or `pet` series, without reading pixels.
+
+    `averaged` says whether a PET's frames were averaged already. If None, the series' description
+    decides.
+    """
     slices = _one_series([each for file in files for each in read_slices(file)], files, modality)
     _check_numbering(slices)
     if modality == "t1":

@@ -30,7 +30,7 @@ PIXEL_FORMAT = (
 
 
 def read_pixels(slices: list[Slice]) -> np.ndarray:
-    """(slices, rows, columns)."""
+    """Read the slices' scaled pixels, as (slices, rows, columns)."""
     if slices[0].get("SamplesPerPixel") != 1:
         raise ScanError("the image is colour or complex", slices[0].file.name)
     slopes = [each.number("RescaleSlope") for each in slices]

@@ -15,7 +15,7 @@ import pydicom
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.multival import MultiValue
 
-from alzfuse.imaging.io.faults import first_bytes, judging
+from alzfuse.imaging.io.faults import first_bytes, naming_corrupt_file
 
 # Where enhanced DICOM keeps what a classic file has at its top level.
 GROUPS = (
@@ -53,14 +53,17 @@ BROKEN = (
 
 @contextmanager
 def parsing(file: Path) -> Iterator[None]:
-    """pydicom warns of each value that breaks the standard, and real files hold many."""
-    with judging(file.name, BROKEN), warnings.catch_warnings(action="ignore"):
+    """Name a corrupt `file`, and silence pydicom's warnings, which most real files cause."""
+    with naming_corrupt_file(file.name, BROKEN), warnings.catch_warnings(action="ignore"):
         yield
 
 
 @dataclass(frozen=True, eq=False)
 class Slice:
-    """`groups` are the functional groups of frame `index`, if the file is enhanced."""
+    """The header of one DICOM slice.
+
+    `groups` are the functional groups of frame `index`, if the file is enhanced.
+    """
 
     file: Path
     header: pydicom.Dataset
@@ -68,7 +71,7 @@ class Slice:
     groups: tuple[pydicom.Dataset, ...] = ()
 
     def get(self, *keywords: str) -> Any:
-        """The value of the first of these that has one, or None."""
+        """Return the value of the first of these tags that has one, or None."""
         for keyword in keywords:
             for source in (*self.groups, self.header):
                 if keyword in source:
@@ -79,12 +82,14 @@ class Slice:
         return None
 
     def values(self, *keywords: str) -> list[Any]:
+        """Return what `get` does, as a list."""
         value = self.get(*keywords)
         return (
             list(value) if isinstance(value, MultiValue | list) else [value] * (value is not None)
         )
 
     def numbers(self, *keywords: str) -> list[float]:
+        """Return what `get` does, as a list of numbers."""
         try:
             numbers = [float(value) for value in self.values(*keywords)]
         except (TypeError, ValueError):
@@ -92,22 +97,23 @@ class Slice:
         return numbers if all(map(math.isfinite, numbers)) else []
 
     def number(self, *keywords: str) -> float | None:
+        """Return the first of `numbers`, or None."""
         return next(iter(self.numbers(*keywords)), None)
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """Anonymisers have been known to give all files one UID."""
+        """The key that copies of a slice share. Anonymisers can give all files one UID."""
         place = tuple(self.numbers("ImagePositionPatient"))
         return self.get("SOPInstanceUID") or self.file, self.index, place, self.order
 
     @cached_property
     def order(self) -> tuple[float, ...]:
-        """Sorts the slices of one position by time."""
+        """The key that sorts the slices of one position by time."""
         return *(self.number(keyword) or 0 for keyword in IN_TIME), self.index
 
 
 def read_slices(file: Path) -> list[Slice]:
-    """None of a file that is no DICOM image, such as a DICOMDIR or a note beside the series."""
+    """Read a file's slice headers. One that is no DICOM image, such as a DICOMDIR, has none."""
     start = first_bytes(file)
     if start[128:] != b"DICM" and start[:2] not in (b"\x02\x00", b"\x08\x00"):
         if file.suffix.lower() in (".dcm", ".ima"):

@@ -17,9 +17,10 @@ DAY_SECONDS = 24 * 3600
 
 
 def frame_times(frames: list[list[Slice]]) -> FrameTimes:
-    """From the first frame's start. Anonymisers shift dates, so only times of day are used.
+    """Read a PET's frame timing, in seconds from the first frame's start.
 
-    What cannot be true counts as unknown, since converters fill these tags with placeholders.
+    Anonymisers shift dates, so only times of day are used. What cannot be true counts as unknown,
+    since converters fill these tags with placeholders.
     """
     # With several bed positions, a frame's slices differ; the middle one stands for them.
     middles = [frame[len(frame) // 2] for frame in frames]

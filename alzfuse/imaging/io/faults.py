@@ -10,7 +10,7 @@ from alzfuse.tables.unfetched import refuse_unfetched
 
 
 def first_bytes(file: Path) -> bytes:
-    """Also shows that the file can be read, for nibabel would call an unreadable one corrupt."""
+    """Read a file's start, and name it if unreadable: nibabel would call that corrupt."""
     refuse_unfetched(file, str(file))
     try:
         with file.open("rb") as opened:
@@ -23,8 +23,11 @@ def first_bytes(file: Path) -> bytes:
 
 
 @contextmanager
-def judging(name: str, broken: tuple[type[Exception], ...]) -> Iterator[None]:
-    """`broken` are the errors by which a library says that a file's content is wrong."""
+def naming_corrupt_file(name: str, broken: tuple[type[Exception], ...]) -> Iterator[None]:
+    """Turn a library's complaint about the file `name` into a `ScanError`.
+
+    `broken` are the errors by which that library says that a file's content is wrong.
+    """
     caught: tuple[type[Exception], ...] = (*broken, OSError)
     try:
         yield

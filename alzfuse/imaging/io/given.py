@@ -11,7 +11,7 @@ from nibabel.spatialimages import SpatialImage
 
 from alzfuse.cohort.pet.sidecars import sidecar_name
 from alzfuse.core.errors import InputError
-from alzfuse.imaging.io.faults import judging
+from alzfuse.imaging.io.faults import naming_corrupt_file
 from alzfuse.imaging.io.reader import BROKEN
 from alzfuse.imaging.volume import ScanError
 
@@ -51,7 +51,7 @@ def _as_float32(image: Any, name: str) -> Any:
     """A copy, since saving would rescale integers and point the caller's image at the file."""
     if image.dataobj.dtype.kind not in "biuf":
         raise ScanError("the image is colour or complex", name)
-    with judging(name, BROKEN):
+    with naming_corrupt_file(name, BROKEN):
         data = image.get_fdata(dtype=np.float32, caching="unchanged")
     kind: Any = nib.Nifti2Image if isinstance(image.header, nib.Nifti2Header) else nib.Nifti1Image
     if isinstance(image, nib.MGHImage):

@@ -13,7 +13,7 @@ from nibabel.spatialimages import HeaderDataError
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.pet.timing import frame_weights, minutes_used, retiming
-from alzfuse.imaging.io.faults import first_bytes, judging
+from alzfuse.imaging.io.faults import first_bytes, naming_corrupt_file
 from alzfuse.imaging.volume import Frame, ScanError, Volume
 from alzfuse.tables.findings import Refusal
 
@@ -45,12 +45,15 @@ class _RoundedImage(nib.Nifti1Image):
 
 
 def read_volume(root: Path, scan: Scan) -> Volume:
-    """A T1, which has exactly one frame."""
+    """Read a T1, which has exactly one frame. The scan's files are relative to `root`."""
     return read_frames(root, scan, "t1")[0].volume
 
 
 def read_frames(root: Path, scan: Scan, modality: str) -> list[Frame]:
-    """Those that lie in the study's time window, where that is known. Some may be blank."""
+    """Read the frames of a `t1` or `pet` scan, but none that is outside its time window.
+
+    Some may be blank.
+    """
     files = _image_files(root, scan)
     read = _dicom_frames if scan.dicom else _file_frames
     frames = list(read(files, scan, modality))
@@ -162,7 +165,7 @@ def _check_grid(shape: tuple[int, ...], affine: np.ndarray, name: str) -> None:
 
 
 def _open(file: Path, geometry: str) -> tuple[Any, np.ndarray]:
-    with judging(file.name, BROKEN):
+    with naming_corrupt_file(file.name, BROKEN):
         image = _load(file)
         shape = tuple(map(int, image.shape))
         if image.get_data_dtype().kind not in "iuf":
@@ -213,7 +216,7 @@ def _header_affine(image: Any, name: str) -> np.ndarray:
 
 def _arrays(image: Any) -> np.ndarray:
     """(frames, x, y, z)."""
-    with judging(Path(image.get_filename()).name, BROKEN):
+    with naming_corrupt_file(Path(image.get_filename()).name, BROKEN):
         data = image.get_fdata(dtype=np.float32, caching="unchanged")
     return np.moveaxis(data.reshape(*data.shape[:3], -1, order="F"), 3, 0)
 

@@ -2,7 +2,7 @@
 
 from alzfuse.imaging.registration.align import Alignment, attempts, first_good
 from alzfuse.imaging.registration.mutual_information import MutualInformation
-from alzfuse.imaging.registration.rigid import Anatomy, rigid_fits
+from alzfuse.imaging.registration.rigid import TissueMaps, rigid_fits
 from alzfuse.imaging.settings import Registration
 from alzfuse.imaging.volume import Volume
 
@@ -10,7 +10,7 @@ GOOD_PEAK = 0.05
 
 
 def align_to_t1(
-    pet: Volume, anatomy: Anatomy, information: MutualInformation, engine: Registration
+    pet: Volume, anatomy: TissueMaps, information: MutualInformation, engine: Registration
 ) -> Alignment:
     """Register a static PET rigidly to its T1, scored by the peak of their mutual information."""
     fits = attempts(engine, rigid_fits(pet, anatomy), pet, anatomy.brain, rigid=True)

@@ -6,35 +6,40 @@ from typing import Any
 import numpy as np
 
 from alzfuse.cohort.pet.minutes import QC_KEYS
-from alzfuse.imaging.anatomy.t1 import Structural
+from alzfuse.imaging.anatomy.t1 import AlignedT1
 from alzfuse.imaging.anatomy.tissue import GREY, tissue_fractions
 from alzfuse.imaging.pet.align import align_to_t1
 from alzfuse.imaging.pet.frames import average_frames
 from alzfuse.imaging.qc import pet_measures, t1_measures
 from alzfuse.imaging.regions import reference_uptake
 from alzfuse.imaging.registration.mutual_information import MutualInformation
-from alzfuse.imaging.registration.rigid import Anatomy, mirror_gain
+from alzfuse.imaging.registration.rigid import TissueMaps, mirror_gain
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import Frame, Volume
 
 
 @dataclass(frozen=True)
-class Functional:
+class AlignedPet:
+    """A PET as one `static` image, its rigid matrix to the T1, its MNI152 volume and its QC."""
+
     static: Volume
     to_t1: np.ndarray
     mni: Volume
     numbers: dict[str, Any]
 
 
-def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSettings) -> Functional:
+def process_pet(frames: list[Frame], t1: AlignedT1, settings: PreprocessSettings) -> AlignedPet:
+    """Average a PET's frames, register it to its T1, resample it to MNI152 and measure its QC."""
     blank = [frame.number for frame in frames if frame.is_blank]
     frames = [frame for frame in frames if frame.number not in blank]
     static, motion, change = average_frames(frames)
-    anatomy = Anatomy(t1.head, t1.brain)
+    anatomy = TissueMaps(t1.head, t1.brain)
     information = MutualInformation(static, anatomy)
     fit = align_to_t1(static, anatomy, information, settings.registration)
-    to_mni = t1.to_mni @ fit.matrix  # Eq. 1
+    to_mni = (
+        t1.to_mni @ fit.matrix
+    )  # composed, so that the PET is resampled once (fusion paper, Eq. 1)
     mni = resample(static.moved(to_mni), t1.mni, where=t1.mask_mni)
     reference = np.nan_to_num(reference_uptake(mni.data, tissue_fractions(t1.mni.data)[GREY]))
     around = pet_measures.uptake_around_brain(static, fit.matrix, anatomy)
@@ -64,4 +69,4 @@ def process_pet(frames: list[Frame], t1: Structural, settings: PreprocessSetting
         numbers |= {"pet_retimed": 1, "pet_retiming": retiming}
     if retiming or not numbers["frames_weighted"]:  # other frames are known to lie in the window
         numbers["frame_change"] = change
-    return Functional(static, fit.matrix, mni, numbers)
+    return AlignedPet(static, fit.matrix, mni, numbers)

@@ -21,7 +21,10 @@ TRIMMED_MEAN_PER_SD = 0.5606  # of the smallest 80% of a normal variable's magni
 
 
 def artefact_measures(t1: Volume, to_mni: np.ndarray) -> dict[str, float]:
-    """On the voxels as they came, since resampling hides noise. None without a cerebellum."""
+    """Measure `t1_noise` and `t1_ghosting`; neither if the cerebellum is out of view.
+
+    `t1` is the raw scan, since resampling hides noise.
+    """
     corners = CENTRE + (RADII + MARGIN_MM) * (2 * np.indices((2, 2, 2)).reshape(3, -1).T - 1)
     voxels = move_points(np.linalg.inv(to_mni @ t1.affine), corners).clip(0).astype(int)
     fine = t1.cropped(tuple(map(slice, voxels.min(0), voxels.max(0) + 1)))

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Limit:
-    """`typical` is a good scan's value; the way from there to a limit ranks the scans."""
+    """A QC measure's allowed range, and the `reason` to give beyond it.
+
+    `typical` is a good scan's value. Without `excludes`, a limit only flags a scan.
+    """
 
     least: float | None
     typical: float
@@ -14,7 +17,7 @@ class Limit:
     excludes: bool = True
 
     def qc_score(self, value: float) -> float:
-        """Zero at the typical value, and above one beyond a limit."""
+        """Scale a value to rank scans: zero at the typical value, and above one beyond a limit."""
         for bound, sign in ((self.least, -1), (self.most, 1)):
             if bound is not None and sign * (value - bound) > 0:
                 return 1 + abs(value - bound) / max(abs(bound - self.typical), 1e-9)

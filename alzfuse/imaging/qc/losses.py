@@ -10,13 +10,17 @@ SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class Losses:
-    """By class. People are counted and not visits, since one person's visits fail together."""
+    """The number of people in each class, and of those who lost a visit to QC.
+
+    People are counted and not visits, since one person's visits fail together.
+    """
 
     lost: dict[str, int]
     people: dict[str, int]
 
     @classmethod
     def of(cls, cohort: Cohort, failed: Collection[str]) -> "Losses":
+        """Count a cohort's losses, given the names of the `failed` visits."""
         visits = cohort.visits.assign(lost=cohort.visits["visit"].isin(failed))
         classes = visits.groupby(["label", "subject"])["lost"].any().groupby("label")
         lost, people = classes.sum(), classes.size()
@@ -31,6 +35,7 @@ class Losses:
 
     @property
     def warning(self) -> str | None:
+        """A warning if any class lost more or fewer people than chance explains, or else None."""
         if not any(self.lost.values()) or min(map(self._p_value, self.people)) >= SIGNIFICANCE:
             return None
         return (

@@ -4,12 +4,12 @@ import numpy as np
 
 from alzfuse.imaging.anatomy.tissue import WHITE
 from alzfuse.imaging.qc.t1_measures import edge_measures
-from alzfuse.imaging.registration.rigid import SCANNER_FWHM, Anatomy
+from alzfuse.imaging.registration.rigid import SCANNER_FWHM, TissueMaps
 from alzfuse.imaging.resample import regrid, sample
 from alzfuse.imaging.volume import Volume, move_points
 
 OFF_TARGET_MM = (3, 9)
-SOFT_TISSUE = 3  # among `Anatomy.maps`
+SOFT_TISSUE = 3  # among `TissueMaps.maps`
 # The scalp's outline in an axial plane of MNI152: its centre and its half axes, in mm.
 HEAD_CENTRE, HEAD_RADII = np.array([0, -18]), np.array([85, 105])
 # White matter spans less depth than soft tissue: attenuation's ratio there is about this root.
@@ -18,7 +18,7 @@ MIN_POINTS = 20
 
 
 def stripes(volume: Volume) -> float:
-    """By what share the worst slice is brighter or darker than its two neighbours."""
+    """Measure by what share the worst slice is brighter or darker than its two neighbours."""
     worst = 0.0
     for axis in range(3):
         slices = np.moveaxis(volume.data, axis, 0)[:, ::4, ::4].reshape(volume.data.shape[axis], -1)
@@ -31,8 +31,8 @@ def stripes(volume: Volume) -> float:
     return worst
 
 
-def uptake_around_brain(pet: Volume, to_t1: np.ndarray, anatomy: Anatomy) -> float:
-    """Mean uptake in the meninges and skull, from where it can spill into the cortex."""
+def uptake_around_brain(pet: Volume, to_t1: np.ndarray, anatomy: TissueMaps) -> float:
+    """Measure the mean uptake in the meninges and skull, which can spill into the cortex."""
     distance = anatomy.distance
     shell = distance.points(
         (distance.data >= OFF_TARGET_MM[0]) & (distance.data <= OFF_TARGET_MM[1])
@@ -41,8 +41,8 @@ def uptake_around_brain(pet: Volume, to_t1: np.ndarray, anatomy: Anatomy) -> flo
     return float(values[values != 0].mean()) if values.any() else 0.0
 
 
-def sharpness(pet: Volume, anatomy: Anatomy, to_t1: np.ndarray) -> float:
-    """As a T1's is measured, in the box around the brain."""
+def sharpness(pet: Volume, anatomy: TissueMaps, to_t1: np.ndarray) -> float:
+    """Measure a PET's sharpness as a T1's is measured, in the box around the brain."""
     inside = anatomy.distance.points(anatomy.distance.data < OFF_TARGET_MM[1])[::20]
     voxels = move_points(np.linalg.inv(to_t1 @ pet.affine), inside)
     corners = np.clip([voxels.min(0), voxels.max(0) + 1], 0, pet.data.shape).astype(int)
@@ -53,14 +53,14 @@ def sharpness(pet: Volume, anatomy: Anatomy, to_t1: np.ndarray) -> float:
 
 
 def length_mm(pet: Volume) -> float:
-    """How far the uptake reaches along the body."""
+    """Measure how far the uptake reaches along the body."""
     coarse = regrid(pet, 8)
     lit = coarse.data > 0.05 * np.quantile(coarse.data, 0.99)
     return float(np.ptp(coarse.points(lit)[:, 2])) if lit.any() else 0.0
 
 
-def depth_loss(pet: Volume, anatomy: Anatomy, t1_to_mni: np.ndarray) -> float:
-    """Uptake near the head's surface over that near its axis, of a PET in the T1's space.
+def depth_loss(pet: Volume, anatomy: TissueMaps, t1_to_mni: np.ndarray) -> float:
+    """Measure uptake near the head's surface over that near its axis, of a PET in the T1's space.
 
     Attenuation darkens the middle of every tissue, and a tracer or disease does not. So this is
     the lesser of two ratios: in the soft tissue below the brain, and in white matter once the

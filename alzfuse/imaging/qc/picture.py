@@ -22,7 +22,7 @@ Outlines = list[tuple[tuple[int, ...], Volume]]
 
 
 class Row(NamedTuple):
-    """A scan as it came and in MNI152. `mask` is on the first one's grid."""
+    """One row of the picture: a scan as it came and in MNI152. `mask` is on `native`'s grid."""
 
     native: Volume
     to_mni: np.ndarray
@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
 
 def draw_visit(path: Path, rows: dict[str, Row], faceless: bool = False) -> None:
-    """Shows only the inside of the skull, unless the scans are `faceless` already."""
+    """Write a PNG with a row per title. It ends at the skull, unless the scans are `faceless`."""
     picture = Image.new("RGB", (6 * SIDE, len(rows) * SIDE))
     for row, (title, (native, to_mni, aligned, mask)) in enumerate(rows.items()):
         centre = mask.centre_of_mass() if mask else move_points(np.linalg.inv(to_mni), MNI_MIDDLE)

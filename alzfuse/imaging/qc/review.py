@@ -36,13 +36,15 @@ def relative_coverage(numbers: Mapping[str, Any], typical: float) -> dict[str, f
 
 @dataclass(frozen=True)
 class Review:
+    """The QC measures and the verdict of each visit of a cohort."""
+
     numbers: dict[str, dict[str, Any]]
     verdicts: dict[str, Verdict]
     partial_coverage: float | None
 
     @classmethod
     def of(cls, measured: Mapping[str, Mapping[str, Any]], settings: QcSettings) -> "Review":
-        """An already aligned volume's coverage, and a PET's minutes, are judged by the cohort's."""
+        """Judge every visit, with its coverage and PET minutes compared with the cohort's."""
         numbers = {visit: dict(each) for visit, each in measured.items()}
         coverages = [n["aligned_coverage"] for n in numbers.values() if "aligned_coverage" in n]
         typical = typical_coverage(coverages)
@@ -54,10 +56,11 @@ class Review:
 
     @property
     def failed(self) -> list[str]:
+        """The names of the excluded visits."""
         return [visit for visit, verdict in self.verdicts.items() if verdict.problems]
 
     def table(self) -> pd.DataFrame:
-        """`reason` is blank for a visit that passed."""
+        """Return a row per visit, with a blank `reason` if it passed."""
         rows = [
             {
                 "visit": visit,
@@ -70,7 +73,7 @@ class Review:
         return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["visit", "reason", "flags"])
 
     def write_page(self, path: Path, pictures: str, synthetic: bool, losses: Losses) -> None:
-        """`pictures` is the folder of the visits' folders, as seen from the page."""
+        """Write the HTML page. `pictures` is the path from it to the visits' folders."""
         order = sorted(
             self.verdicts.items(), key=lambda v: (not v[1].problems, -v[1].qc_score, v[0])
         )

@@ -13,7 +13,7 @@ EVERY_OTHER = (slice(None, None, 2),) * 3  # from a 1 mm grid to a 2 mm one
 
 
 def shape_measures(to_mni: np.ndarray) -> dict[str, float]:
-    """How the head differs from the template: in volume, along any one direction, and in shear."""
+    """Measure the head against the template: its volume, extreme scale factors and shear."""
     linear = np.linalg.inv(to_mni[:3, :3])
     scales = np.linalg.svd(linear, compute_uv=False)
     axes = linear / np.linalg.norm(linear, axis=0)
@@ -26,6 +26,7 @@ def shape_measures(to_mni: np.ndarray) -> dict[str, float]:
 
 
 def mask_measures(mask_mni: np.ndarray) -> dict[str, float]:
+    """Measure a brain mask's Dice overlap with the template's, and the share that it covers."""
     template = load_atlas().brain
     shared, own, whole = (
         int(np.count_nonzero(m)) for m in (mask_mni & template, mask_mni, template)
@@ -34,13 +35,13 @@ def mask_measures(mask_mni: np.ndarray) -> dict[str, float]:
 
 
 def mask_excess(brain: Volume) -> float:
-    """The share of an extracted brain, placed in MNI152, that lies well outside the template's."""
+    """Measure the share of a brain, placed in MNI152, that lies well outside the template's."""
     sparse = Volume(brain.data[EVERY_OTHER] > 0, brain.affine @ np.diag([2, 2, 2, 1]))
     return float(1 - near_brain(sparse.points(sparse.data), EXCESS_MM).mean())
 
 
 def tissue_measures(t1_mni: Volume, mask_mni: np.ndarray) -> dict[str, float]:
-    """Missing values, and how much brighter white matter is than cortex.
+    """Measure the share of missing values, and how much brighter white matter is than cortex.
 
     The top tenth of each is tissue even where CSF or lesions have taken much of its place.
     """
@@ -56,11 +57,12 @@ def tissue_measures(t1_mni: Volume, mask_mni: np.ndarray) -> dict[str, float]:
 
 
 def reference_coverage(image_mni: np.ndarray) -> float:
+    """Measure the share of the inferior cerebellum in which an image has values."""
     return float((image_mni.ravel()[load_atlas().reference] != 0).mean())
 
 
 def contrast(t1_mni: Volume) -> float:
-    """The correlation with the template inside the brain. Large ventricles lower it."""
+    """Correlate a T1 with the template inside the brain. Large ventricles lower the result."""
     box = bounding_box(load_atlas().brain)
     own, template = (regrid(each.cropped(box), 2) for each in (t1_mni, load_atlas().template))
     inside = binary_erosion((own.data > 0) & (template.data > 0), iterations=5)
@@ -71,7 +73,7 @@ def contrast(t1_mni: Volume) -> float:
 
 
 def edge_measures(t1: Volume) -> dict[str, float]:
-    """Over the whole head. Sharpness tells a T1 from a PET."""
+    """Measure the whole head's sharpness, which tells a T1 from a PET, and edges over grain."""
     image = regrid(t1, 2)
     fine, medium, coarse = (regrid(image, 2, fwhm).data / image.data.max() for fwhm in (2, 6, 10))
     head = coarse > 0.2 * np.quantile(coarse[::2, ::2, ::2], 0.99)

@@ -16,7 +16,11 @@ LIMITS = T1_LIMITS | PET_LIMITS
 
 
 class QcSettings(Settings):
-    """`limits` replaces the allowed range of any measure, as `[least, most]`."""
+    """The `qc` section of params.
+
+    `most_failed` is the share of visits that may fail. `limits` replaces the allowed range of any
+    measure, as `[least, most]`.
+    """
 
     most_failed: float = Field(0.2, ge=0, le=1)
     limits: dict[str, tuple[float | None, float | None]] = {}  # noqa: RUF012
@@ -32,7 +36,7 @@ class QcSettings(Settings):
 
 @dataclass(frozen=True)
 class Verdict:
-    """A visit with `problems` is excluded; `flags` only ask for a look."""
+    """A visit's QC result: one with `problems` is excluded, and `flags` only ask for a look."""
 
     problems: list[str]
     flags: list[str]
@@ -40,10 +44,12 @@ class Verdict:
 
     @property
     def qc_score(self) -> float:
+        """The worst measure's score, or infinity for a visit without measures."""
         return max(self.qc_scores.values(), default=float("inf"))
 
 
 def judge(numbers: Mapping[str, Any], settings: QcSettings) -> Verdict:
+    """Compare a visit's QC measures, as `qc.json` has them, with their limits."""
     limits = LIMITS | {
         name: replace(LIMITS[name], least=least, most=most)
         for name, (least, most) in settings.limits.items()

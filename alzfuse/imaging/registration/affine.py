@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, binary_erosion, binary_fill_holes
 
 from alzfuse.imaging.anatomy.atlas import load_atlas
-from alzfuse.imaging.registration.solver import Problem, Target, about, other_starts
+from alzfuse.imaging.registration.solver import GaussNewton, Target, affine_about, perturbed_starts
 from alzfuse.imaging.resample import regrid, sample
 from alzfuse.imaging.volume import Volume
 
@@ -36,12 +36,12 @@ def _interior() -> Target:
 
 
 def affine_fits(brain: Volume) -> Iterator[np.ndarray]:
-    """Matrices from `brain`'s space to MNI152: from the likeliest start, then the best of many."""
+    """Yield matrices from `brain`'s space to MNI152: from the likeliest start, then from many."""
     fine = regrid(brain, 2)
     coarse, medium = (regrid(fine, mm, fwhm) for mm, fwhm, _ in (COARSE, MEDIUM))
-    posing = Problem(coarse, _whole(*COARSE), rigid=True, cauchy=np.inf)
+    posing = GaussNewton(coarse, _whole(*COARSE), rigid=True, cauchy=np.inf)
     sizing, *refining = (
-        Problem(image, target, rigid=False, cauchy=CAUCHY)
+        GaussNewton(image, target, rigid=False, cauchy=CAUCHY)
         for image, target in (
             (coarse, _whole(*COARSE)),
             (medium, _whole(*MEDIUM)),
@@ -49,8 +49,8 @@ def affine_fits(brain: Volume) -> Iterator[np.ndarray]:
         )
     )
     centre = _template_centre()
-    start = about(centre, np.eye(3), centre - fine.centre_of_mass())
-    for starts in ([start], other_starts(start, centre)):
+    start = affine_about(centre, np.eye(3), centre - fine.centre_of_mass())
+    for starts in ([start], perturbed_starts(start, centre)):
         poses = [posing.solve(each, tolerance_mm=0.3).matrix for each in starts]
         sized = [sizing.solve(pose, tolerance_mm=0.2) for pose in poses]
         matrix = max(sized, key=lambda fit: fit.explained).matrix
@@ -65,12 +65,12 @@ def _template_centre() -> np.ndarray:
 
 
 def template_correlation(brain: Volume, to_mni: np.ndarray) -> float:
-    """How much a brain resembles the template; 1 is perfect. Atrophy lowers it."""
+    """Correlate a registered brain with the template; 1 is perfect. Atrophy lowers the result."""
     return _correlation(regrid(brain, *MEDIUM[:2]).moved(to_mni), _whole(*MEDIUM).maps[0, :, 0])
 
 
-def alignment(brain: Volume, to_mni: np.ndarray) -> float:
-    """How well a brain lies on the template: the same correlation, with the CSF filled in."""
+def alignment_score(brain: Volume, to_mni: np.ndarray) -> float:
+    """Score a registration by `template_correlation` with the CSF filled in, to ignore atrophy."""
     return _correlation(_without_csf(brain).moved(to_mni), _template_without_csf())
 
 

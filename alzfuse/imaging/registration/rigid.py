@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from alzfuse.imaging.anatomy.tissue import GREY, WHITE, tissue_fractions
-from alzfuse.imaging.registration.solver import Problem, Target, about, other_starts
+from alzfuse.imaging.registration.solver import GaussNewton, Target, affine_about, perturbed_starts
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.volume import Volume, bounding_box
 
@@ -19,8 +19,8 @@ HEAD_MM = 16
 CAUCHY = 4.0
 
 
-class Anatomy:
-    """What a T1 says of its PET: maps of the brain's tissues, the skull and the soft tissue."""
+class TissueMaps:
+    """Maps of the brain's tissues, the skull and the soft tissue, from a T1, to fit a PET to."""
 
     def __init__(self, head: Volume, brain: Volume) -> None:
         """Both on one 1 mm grid; `brain` is masked and bias-corrected."""
@@ -46,19 +46,21 @@ class Anatomy:
         )
 
 
-def rigid_fits(pet: Volume, anatomy: Anatomy) -> Iterator[np.ndarray]:
-    """Matrices from PET to T1: from the likeliest start, then the best of many."""
+def rigid_fits(pet: Volume, anatomy: TissueMaps) -> Iterator[np.ndarray]:
+    """Yield matrices from PET to T1: from the likeliest start, then the best of many."""
     coarse, *finer = (_problem(pet, anatomy, level) for level in LEVELS)
-    start = about(anatomy.centre, np.eye(3), anatomy.centre - _brain_centre(pet))
-    for starts in ([start], other_starts(start, anatomy.centre)):
+    start = affine_about(anatomy.centre, np.eye(3), anatomy.centre - _brain_centre(pet))
+    for starts in ([start], perturbed_starts(start, anatomy.centre)):
         fit = max((coarse.solve(each, 0.2) for each in starts), key=lambda fit: fit.explained)
         for problem in finer:
             fit = problem.solve(fit.matrix)
         yield fit.matrix
 
 
-def mirror_gain(pet: Volume, anatomy: Anatomy, to_t1: np.ndarray, t1_to_mni: np.ndarray) -> float:
-    """The variance that the fit leaves unexplained, over that which its mirror image leaves.
+def mirror_gain(
+    pet: Volume, anatomy: TissueMaps, to_t1: np.ndarray, t1_to_mni: np.ndarray
+) -> float:
+    """Divide the variance that a fit leaves unexplained by that which its mirror image leaves.
 
     Each block has its own levels, so the head's asymmetry decides and one-sided uptake does not.
     """
@@ -71,9 +73,9 @@ def mirror_gain(pet: Volume, anatomy: Anatomy, to_t1: np.ndarray, t1_to_mni: np.
     return float(own / max(mirrored, 1e-6))
 
 
-def _problem(pet: Volume, anatomy: Anatomy, level: tuple[int, int, int]) -> Problem:
+def _problem(pet: Volume, anatomy: TissueMaps, level: tuple[int, int, int]) -> GaussNewton:
     mm, fwhm, _ = level
-    return Problem(regrid(pet, mm, fwhm), anatomy.targets[level], True, CAUCHY)
+    return GaussNewton(regrid(pet, mm, fwhm), anatomy.targets[level], True, CAUCHY)
 
 
 def _brain_centre(pet: Volume) -> np.ndarray:

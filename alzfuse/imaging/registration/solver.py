@@ -23,40 +23,45 @@ RADIUS_MM = 70.0  # scales rotations, so that every parameter is about a shift i
 
 @dataclass(frozen=True)
 class Target:
-    """(blocks, n, 3) fixed points in mm, and (blocks, n, k) maps of about one at those points."""
+    """The fixed side of a registration.
+
+    `points` are (blocks, n, 3) in mm, and `maps` are (blocks, n, k) values of about one at them.
+    """
 
     points: np.ndarray
     maps: np.ndarray
 
     @classmethod
     def scattered(cls, image: Volume, where: np.ndarray, most: int) -> "Target":
-        """One block, with the image as its one map."""
-        chosen = spread_out(where, most)
+        """Sample up to `most` points of `where` as one block, with the image as its one map."""
+        chosen = subsample_mask(where, most)
         values = image.data[chosen]
         return cls(image.points(chosen)[None], values[None, :, None] / values.max())
 
     @classmethod
     def in_cubes(cls, maps: Sequence[Volume], where: np.ndarray, side: int, most: int) -> "Target":
-        """Cubes of `side` voxels that lie largely in `where`, and at most `most` points of each."""
+        """Sample up to `most` points of each cube of `side` voxels that lies largely in `where`."""
         counts = np.array(where.shape) // side
         first = (where.shape - counts * side) // 2
         corners = first + side * np.indices(counts).reshape(3, -1).T
         offsets = np.indices((side,) * 3).reshape(3, -1).T
-        voxels = corners[:, None] + offsets[spread_out(np.ones(len(offsets), bool), most)]
+        voxels = corners[:, None] + offsets[subsample_mask(np.ones(len(offsets), bool), most)]
         voxels = voxels[where[*voxels.T].mean(0) > 0.25]
         values = np.stack([each.data[*voxels.T].T for each in maps], axis=-1)
         return cls(move_points(maps[0].affine, voxels), values)
 
 
 @dataclass(frozen=True)
-class Alignment:
-    """`matrix` maps the moving image's space to the target's."""
+class Solution:
+    """A fitted moving-to-target `matrix`, and the share of the variance that is `explained`."""
 
     matrix: np.ndarray
     explained: float
 
 
-class Problem:
+class GaussNewton:
+    """The registration of one moving image to a target, rigid or affine, from any start."""
+
     def __init__(self, moving: Volume, target: Target, rigid: bool, cauchy: float) -> None:
         """`cauchy` is the residual, in median absolute residuals, that gets half the weight."""
         self.rigid, self.cauchy = rigid, cauchy
@@ -69,13 +74,14 @@ class Problem:
         self.points, self.arms = as_tensor(points), as_tensor((points - self.centre) / RADIUS_MM)
         self.maps = as_tensor(target.maps)
 
-    def solve(self, start: np.ndarray, tolerance_mm: float = 0.02) -> Alignment:
+    def solve(self, start: np.ndarray, tolerance_mm: float = 0.02) -> Solution:
+        """Improve the moving-to-target matrix `start` until a step is under `tolerance_mm`."""
         pull = np.linalg.inv(start)
         trust = torch.ones_like(self.points[:, 0])
         for _ in range(MAX_STEPS):
             columns, seen = self._sample(pull)
             if seen.mean() < 0.2:
-                return Alignment(np.linalg.inv(pull), 0.0)
+                return Solution(np.linalg.inv(pull), 0.0)
             step, residual, explained = self._step(columns, trust * seen)
             errors = residual[::7][seen[::7] > 0].abs()
             trust = 1 / (1 + (residual / (self.cauchy * errors.median().clamp_min(1e-6))) ** 2)
@@ -83,7 +89,7 @@ class Problem:
             pull = pull @ self._motion(step * min(1, MAX_STEP_MM / max(size, 1e-12)))
             if size < tolerance_mm:
                 break
-        return Alignment(np.linalg.inv(pull), explained)
+        return Solution(np.linalg.inv(pull), explained)
 
     def _sample(self, pull: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """The image's derivative by each parameter and then its value; which points are in view."""
@@ -123,34 +129,34 @@ class Problem:
             linear = Rotation.from_rotvec(step[3:] / RADIUS_MM).as_matrix()
         else:
             linear = np.eye(3) + step[3:].reshape(3, 3) / RADIUS_MM
-        return about(self.centre, linear, step[:3])
+        return affine_about(self.centre, linear, step[:3])
 
 
-def about(centre: np.ndarray, linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    """The matrix that applies `linear` around `centre`, then shifts."""
+def affine_about(centre: np.ndarray, linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """Build the 4 x 4 matrix that applies `linear` around `centre`, then shifts."""
     matrix = np.eye(4)
     matrix[:3] = np.c_[linear, centre + shift - linear @ centre]
     return matrix
 
 
-def other_starts(start: np.ndarray, centre: np.ndarray) -> list[np.ndarray]:
-    """`start` turned about each axis and shifted along the body, around a point of the target."""
+def perturbed_starts(start: np.ndarray, centre: np.ndarray) -> list[np.ndarray]:
+    """Perturb `start` by turns around `centre`, a point of the target, and by shifts."""
     turns = np.r_[np.eye(3), -np.eye(3)] * 25
     nods = np.array([[50, 0, 0], [-50, 0, 0]])
     rotations = Rotation.from_rotvec(np.r_[turns, nods], degrees=True).as_matrix()
     shifts = np.array([[0, 0, 25], [0, 0, -25], [0, 0, 50], [0, 25, 0], [0, -25, 0]])
-    return [about(centre, rotation, np.zeros(3)) @ start for rotation in rotations] + [
-        about(centre, np.eye(3), shift) @ start for shift in shifts
+    return [affine_about(centre, rotation, np.zeros(3)) @ start for rotation in rotations] + [
+        affine_about(centre, np.eye(3), shift) @ start for shift in shifts
     ]
 
 
 def displacement(first: np.ndarray, second: np.ndarray, points: np.ndarray) -> float:
-    """The mean distance, in mm, between where two matrices take the points."""
+    """Return the mean distance, in mm, between where two matrices take the (n, 3) points."""
     return float(np.linalg.norm(move_points(first - second, points), axis=1).mean())
 
 
-def spread_out(where: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` of the true voxels, the same ones every time."""
+def subsample_mask(where: np.ndarray, most: int) -> np.ndarray:
+    """Keep at most `most` of a mask's voxels, at random but the same ones every time."""
     voxels = np.flatnonzero(where)
     chosen = np.zeros(where.shape, bool)
     chosen.flat[np.random.default_rng(0).permutation(voxels)[:most]] = True

@@ -36,7 +36,7 @@ class T1Input:
 
 
 @dataclass(frozen=True)
-class ProcessedT1:
+class StoredT1:
     """A T1's input and its step's entry, from which a later step restores the native volumes."""
 
     source: T1Input

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from alzfuse.cohort.cohort import PREALIGNED
-from alzfuse.imaging.anatomy.t1 import Structural, correct_bias, place_t88, process_t1
+from alzfuse.imaging.anatomy.t1 import AlignedT1, correct_bias, place_t88, process_t1
 from alzfuse.imaging.io.reader import read_volume
 from alzfuse.imaging.resample import regrid
-from alzfuse.imaging.steps.inputs import ProcessedT1, T1Input
+from alzfuse.imaging.steps.inputs import StoredT1, T1Input
 from alzfuse.imaging.steps.record import Record
 from alzfuse.imaging.volume import Volume, load_volume
 
 FIT_FILE = "t1_fit.npz"
 
 
-def compute_t1(source: T1Input) -> Structural:
+def compute_t1(source: T1Input) -> AlignedT1:
     """Read and process a raw T1."""
     raw = read_volume(source.raw.root, source.raw.scan)
     if source.raw.scan.geometry == PREALIGNED:
@@ -27,7 +27,7 @@ def compute_t1(source: T1Input) -> Structural:
     return process_t1(raw, source.settings)
 
 
-def save_native(folder: Path, t1: Structural) -> None:
+def save_native(folder: Path, t1: AlignedT1) -> None:
     """Store the native brain mask and the bias field, for `restore_t1`."""
     arrays = {"mask": np.packbits(t1.mask)}
     if t1.bias_field:
@@ -35,7 +35,7 @@ def save_native(folder: Path, t1: Structural) -> None:
     np.savez_compressed(folder / FIT_FILE, allow_pickle=False, **arrays)
 
 
-def restore_t1(t1: ProcessedT1) -> Structural:
+def restore_t1(t1: StoredT1) -> AlignedT1:
     """Return what `compute_t1` gave. A T1 whose mask could not be stored is processed again."""
     folder = t1.entry.path
     record = Record.load(folder, "t1")
@@ -47,7 +47,7 @@ def restore_t1(t1: ProcessedT1) -> Structural:
     field = Volume(fit["field"], fit["field_affine"]) if "field" in fit else None
     head = regrid(raw, 1) if field else raw
     mask = np.unpackbits(fit["mask"], count=head.data.size).reshape(head.data.shape).view(bool)
-    return Structural(
+    return AlignedT1(
         head=head,
         mask=mask,
         bias_field=field,

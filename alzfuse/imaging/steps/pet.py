@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from alzfuse.imaging.steps.inputs import ProcessedT1, RawScan, naming_scan
+from alzfuse.imaging.steps.inputs import RawScan, StoredT1, naming_scan
 from alzfuse.imaging.steps.record import Record, save_matrix
 from alzfuse.imaging.volume import ScanError, save_volume
 
 
-def pet_step(folder: Path, raw: RawScan, t1: ProcessedT1) -> None:
+def pet_step(folder: Path, raw: RawScan, t1: StoredT1) -> None:
     """Write the PET's volume, matrix and record."""
     from alzfuse.imaging.io.reader import read_frames
     from alzfuse.imaging.pet.process import process_pet

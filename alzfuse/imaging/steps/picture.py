@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from alzfuse.core.keys import Stored
-from alzfuse.imaging.steps.inputs import ProcessedT1, RawScan, naming_scan
+from alzfuse.imaging.steps.inputs import RawScan, StoredT1, naming_scan
 from alzfuse.imaging.steps.record import Record
 from alzfuse.imaging.volume import load_volume
 
 FACELESS_MM = 12  # voxels that show how a head lies, and no feature of its face
 
 
-def picture_step(folder: Path, t1: ProcessedT1, pets: Mapping[str, tuple[RawScan, Stored]]) -> None:
+def picture_step(folder: Path, t1: StoredT1, pets: Mapping[str, tuple[RawScan, Stored]]) -> None:
     """Write `qc.png`. `pets` has each PET's raw scan and its step's entry, by the scan's name."""
     from alzfuse.imaging.io.reader import read_frames
     from alzfuse.imaging.pet.frames import average_frames
