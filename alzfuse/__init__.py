@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from alzfuse import testing
     from alzfuse.core.errors import InputError
     from alzfuse.deploy.predictor import Predictor
+    from alzfuse.imaging.person import preprocess
     from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
     from alzfuse.models.networks.transforms import VolumeTransform
     from alzfuse.study.study import Study
@@ -24,6 +25,7 @@ __all__ = [
     "Study",
     "TrainingSet",
     "VolumeTransform",
+    "preprocess",
     "testing",
 ]
 _HOMES = {
@@ -32,6 +34,7 @@ _HOMES = {
     "Predictor": "deploy.predictor",
     "Study": "study.study",
     "VolumeTransform": "models.networks.transforms",
+    "preprocess": "imaging.person",
 }
 
 

@@ -1,5 +1,5 @@
-# Libraries for preprocessing, with FSL's FAST and FLIRT and FreeSurfer's SynthStrip, each under
-# its own licence. docker/launch mounts the code; see docs/containers.md.
+# alzfuse for preprocessing, with FSL's FAST and FLIRT and FreeSurfer's SynthStrip, each under
+# its own licence. See docs/containers.md.
 ARG BASE=docker.io/library/debian:12.11-slim
 
 FROM docker.io/mambaorg/micromamba:2.0.5 AS fsl
@@ -10,9 +10,10 @@ RUN micromamba create --yes --prefix /opt/conda/envs/fsl --override-channels \
 FROM docker.io/freesurfer/synthstrip:1.6 AS synthstrip
 
 FROM ${BASE} AS libraries
-# The same two steps as in train.Dockerfile, so that the engine builds and stores them once.
-COPY . /opt/alzfuse/
-RUN ["sh", "/opt/alzfuse/docker/install-libraries"]
+# The same three steps as in train.Dockerfile, so that the engine builds and stores them once.
+COPY constraints.txt setup.cfg /opt/libraries/
+COPY docker/install-libraries /opt/libraries/docker/
+RUN ["sh", "/opt/libraries/docker/install-libraries"]
 
 ENV PATH=/opt/venv/bin:$PATH:/opt/conda/envs/fsl/bin \
     LANG=C.UTF-8 \
@@ -21,6 +22,9 @@ ENV PATH=/opt/venv/bin:$PATH:/opt/conda/envs/fsl/bin \
 # SynthStrip's script runs on our torch and on surfa, which fails on our numpy. Only it sees these.
 RUN pip install --no-cache-dir --no-deps --target /opt/freesurfer/lib \
         numpy==1.26.4 surfa==0.6.3 xxhash==4.1.0
+# After the libraries, so that a new release does not fetch them again.
+COPY . /opt/alzfuse/
+RUN pip install --no-cache-dir --no-deps /opt/alzfuse
 
 FROM libraries
 COPY --from=fsl /opt/conda/envs/fsl /opt/conda/envs/fsl

@@ -9,6 +9,9 @@ import click
 # What an entry is, by a file that only such entries hold.
 KINDS = {
     "qc.json": "preprocessed visits",
+    "t1.json": "preprocessed scans",
+    "pet.json": "preprocessed scans",
+    "qc.png": "QC pictures",
     "features.json": "regional features",
     "input.npy": "model inputs",
     "diagnostics.json": "fitted models",
@@ -46,10 +49,13 @@ def command(dry_run: bool, everything: bool) -> None:
 def _describe(entries: list[Path], everything: bool) -> Iterator[str]:
     counts: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
+    seen: set[int] = set()  # a visit's files are links to those of its steps
     for entry in entries:
         kind = next((kind for name, kind in KINDS.items() if (entry / name).exists()), "other")
         counts[kind] += 1
-        sizes[kind] += sum(file.lstat().st_size for file in entry.rglob("*") if file.is_file())
+        files = [file.lstat() for file in entry.rglob("*") if file.is_file()]
+        sizes[kind] += sum(file.st_size for file in files if file.st_ino not in seen)
+        seen.update(file.st_ino for file in files)
         if everything:
             yield f"  {entry.parent.name}/{entry.name} ({kind})"
     yield from (f"- {kind}: {counts[kind]}, {sizes[kind] / 1e6:,.1f} MB" for kind in sorted(counts))

@@ -6,103 +6,121 @@ stage.ingest:
   module: stages.ingest
   uses: []
   libraries: [numpy]
-  code: "24968ca283b0"
+  code: "fcf5568283d5"
 stage.preprocess:
   revision: 1
   module: stages.preprocess
-  uses: [visit]
-  libraries: [numpy, scipy]
-  code: "b6c610ab9fd7"
+  uses: [atlas, t1, pet, qc_picture, visit]
+  libraries: [nibabel, numpy, scipy]
+  code: "aaa43f347210"
 stage.features:
   revision: 1
   module: stages.features
-  uses: [features]
-  libraries: [numpy, scipy]
-  code: "8d9ef9c5e325"
+  uses: [atlas, features]
+  libraries: [nibabel, numpy, scipy]
+  code: "9a5981ed079c"
 stage.folds:
   revision: 1
   module: stages.folds
   uses: []
   libraries: [numpy, scikit-learn, scipy]
-  code: "92091a07e7d2"
+  code: "371e8e2e6fb7"
 stage.train:
   revision: 1
   module: stages.train
-  uses: [features, model_input, fit]
-  libraries: [numpy, scikit-learn, scipy]
-  code: "4577dbe92dc2"
+  uses: [atlas, features, model_input, fit]
+  libraries: [nibabel, numpy, scikit-learn, scipy]
+  code: "d92ad9a67f41"
 stage.explain:
   revision: 1
   module: stages.explain
   uses: [atlas, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "1ec0e1d347a5"
+  code: "4b8ccbb50a11"
 stage.fuse:
   revision: 1
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "13765d1b694e"
+  code: "b7ce9fffb4b1"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "c64ec58ba10a"
+  code: "f1a769c9ca09"
 stage.evaluate:
   revision: 1
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "e2605903dfac"
+  code: "563212f359b9"
 stage.uncertainty:
   revision: 1
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "ea139756473c"
+  code: "4365e73ff6f7"
 stage.report:
   revision: 1
   module: stages.report
   uses: [atlas, model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "702955ed542a"
+  code: "abfa87a04302"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
   uses: [synthetic_scans]
   libraries: [numpy]
-  code: "19e098fd3a4d"
+  code: "8c605c7cadf5"
 synthetic_scans:
   revision: 1
   module: alzfuse.simulate.scans
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "ad44d65f2a0c"
+  code: "457859b2dbed"
 atlas:
   revision: 1
   module: alzfuse.imaging.anatomy.atlas
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "4167c6d3ccec"
-visit:
+  code: "ebc5a076f7f1"
+t1:
   revision: 1
-  module: alzfuse.imaging.batch
+  module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "b63dcc33de50"
+  code: "7e0bcac957e9"
+pet:
+  revision: 1
+  module: alzfuse.imaging.steps.pet
+  uses: [atlas]
+  libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
+  code: "d9f361107f90"
+qc_picture:
+  revision: 1
+  module: alzfuse.imaging.steps.picture
+  uses: [atlas]
+  libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
+  code: "7d6429ffae2d"
+visit:
+  revision: 1
+  module: alzfuse.imaging.steps.gather
+  uses: []
+  libraries: [nibabel, numpy]
+  code: "086d3d3ce4ef"
 features:
   revision: 1
-  module: alzfuse.imaging.features
+  module: alzfuse.imaging.steps.features
   uses: [atlas]
   libraries: [nibabel, numpy]
-  code: "13e551fc38fe"
+  code: "5322544fb338"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "a5200b6a756c"
+  code: "b1cc73611c9a"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -114,19 +132,19 @@ volume_input:
   module: alzfuse.models.networks.transforms
   uses: [model_input]
   libraries: [nibabel, numpy, torch]
-  code: "2769d6a42e8f"
+  code: "7207c18baf3b"
 slice_input:
   revision: 1
   module: alzfuse.models.benchmark.slice_transforms
   uses: [volume_input]
   libraries: [nibabel, numpy, timm, torch]
-  code: "3b6b712c8860"
+  code: "7789dfa1a4db"
 voxel_maps:
   revision: 1
   module: alzfuse.models.voxel.maps
   uses: [atlas, model_input]
   libraries: [nibabel, numpy, scipy]
-  code: "1ba2a8125109"
+  code: "a952cced0ca0"
 fit:
   revision: 1
   module: alzfuse.models.fit
@@ -150,7 +168,7 @@ model.sklearn:
   module: alzfuse.models.adapters.estimator
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "a1436ef03760"
+  code: "db47bb9542ea"
 model.torch:
   revision: 1
   module: alzfuse.models.adapters.network

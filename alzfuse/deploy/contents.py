@@ -18,7 +18,7 @@ from alzfuse.uncertainty.patterns import Pattern, Reads, all_patterns, pattern_f
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 Split = tuple[int, int]  # a repeat and a fold
-SCAN_STEPS = ("stage.preprocess", "features")
+SCAN_STEPS = ("t1", "pet", "features")
 
 
 class Software(Settings):

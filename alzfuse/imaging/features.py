@@ -11,12 +11,12 @@ from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.visits import is_scored
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import entry_digests
-from alzfuse.core.files import read_json, write_json
+from alzfuse.core.files import read_json
 from alzfuse.core.keys import Stored, content_key
 from alzfuse.imaging.anatomy.atlas import load_atlas
-from alzfuse.imaging.regions import ADDITIONS, TABLE_7, region_features
+from alzfuse.imaging.regions import features_of
 from alzfuse.imaging.settings import FeatureSettings
-from alzfuse.imaging.volume import load_volume
+from alzfuse.imaging.steps.features import features_step
 
 MODALITIES = {"t1": "mri", "pet": "pet"}  # how each kind of scan's features start
 HEAD = ("head_size", "brain_ml")
@@ -24,7 +24,10 @@ INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "pet_stripes")
 
 
 def stored_scans(visit: Path) -> dict[str, Stored]:
-    """A preprocessed visit's modalities. A PET goes with the uptake that scales it to SUVR."""
+    """Return a preprocessed visit's `t1` and `pet` as inputs of cached work.
+
+    A PET's digest includes the reference uptake that scales it to SUVR.
+    """
     digests = entry_digests(visit)
     t1, pet = digests["t1_mni.nii.gz"], digests.get("pet_mni.nii.gz")
     scans = {"t1": Stored(visit, t1)}
@@ -34,26 +37,22 @@ def stored_scans(visit: Path) -> dict[str, Stored]:
     return scans
 
 
-def visit_regions(visit: Path) -> pd.DataFrame:
-    files = [visit / f"{modality}_mni.nii.gz" for modality in ("t1", "pet")]
-    return region_features(*(load_volume(file).data for file in files if file.exists()))
-
-
 def measure_visits(
     visits: Mapping[str, Path], settings: FeatureSettings, cache: Cache
 ) -> list[Path]:
-    """Each visit's cache entry of regional features."""
+    """Measure the regions of each visit's folder, and return their cache entries."""
     return cache.map([measuring(visit, settings) for visit in visits.values()], "features")
 
 
 def measuring(visit: Path, settings: FeatureSettings) -> Task:
-    return Task(_measure, list(stored_scans(visit).values()), settings)
+    """Return the task that measures the regions of one preprocessed visit."""
+    return Task(features_step, list(stored_scans(visit).values()), settings)
 
 
 def feature_table(
     visits: Mapping[str, Path], entries: list[Path], settings: FeatureSettings
 ) -> pd.DataFrame:
-    """A row per visit. A region without data is missing, and its columns stay in place."""
+    """Join the `entries` of `measure_visits` into a row per visit; a region without data is NaN."""
     # Rows share their names, which would otherwise take ten times the memory of their values.
     rows, names = [], cache(pd.Index)
     for visit, entry in zip(visits.values(), entries, strict=True):
@@ -68,7 +67,7 @@ def feature_table(
 
 
 def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
-    """All that models may read of a person: their first visit, or their pooled scans' mean."""
+    """Build the models' inputs: a row per person, of their first visit or their pooled scans."""
     facts = cohort.subjects().set_index("subject")
     facts = facts.assign(sex=facts["sex"].map({"F": 0, "M": 1}))
     owners = by_visit.index.map(cohort.visits[is_scored(cohort)].set_index("visit")["subject"])
@@ -77,28 +76,13 @@ def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
 
 
 def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str]:
-    """The columns that `t1` and `pet` scans can give, known before any is processed."""
+    """List the columns that `t1` and `pet` scans can give, before any is processed."""
     modalities = [MODALITIES[scan] for scan in MODALITIES if scan in scans]
     names = [
         f"{modality}.{region}.{name}"
         for modality in modalities
         for region in load_atlas().regions
-        for name in _features_of(modality, region, settings)
+        for name in features_of(modality, region, settings.additions)
     ]
     names += [f"mri.{name}" for name in HEAD if "t1" in scans and settings.additions]
     return names + [f"qc.{name}" for name in INDICATORS if name.partition("_")[0] in scans]
-
-
-def _features_of(modality: str, region: str, settings: FeatureSettings) -> tuple[str, ...]:
-    if settings.additions:
-        return (*TABLE_7, *ADDITIONS[modality])
-    return () if region == "macro_meta_temporal" else TABLE_7
-
-
-def _measure(folder: Path, scans: list[Stored], settings: FeatureSettings) -> None:
-    row = {}
-    for values in visit_regions(scans[0].path).to_dict("records"):
-        modality, region = values["modality"], values["region"]
-        for name in _features_of(modality, region, settings):
-            row[f"{modality}.{region}.{name}"] = None if pd.isna(values[name]) else values[name]
-    write_json(folder / "features.json", row)

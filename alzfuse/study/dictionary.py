@@ -3,6 +3,7 @@
 import pandas as pd
 
 from alzfuse.cohort.cohort import Description
+from alzfuse.imaging.dictionary import describe_feature
 from alzfuse.models.contract import source_of
 
 DEMOGRAPHICS = {

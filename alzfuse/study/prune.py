@@ -6,7 +6,7 @@ from pathlib import Path
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.cache import Task
-from alzfuse.core.entry import entry_digests, entry_key
+from alzfuse.core.entry import entry_digests, entry_key, entry_parts
 from alzfuse.core.errors import InputError
 from alzfuse.core.fingerprint import forget_plain_names
 from alzfuse.core.locks import folder_lock
@@ -50,7 +50,9 @@ def _needed_keys(study: StudyFolder) -> set[str]:
         *_transforms(study, Cohort.load(study.cohort)),
         *_simulated(study, Cohort.load(study.ingested)),
     ]
-    return {*map(entry_key, study.published_entries()), *(task.key for task in unpublished)}
+    outs = study.published_entries()
+    parts = (key for out in outs for key in entry_parts(out))
+    return {*map(entry_key, outs), *parts, *(task.key for task in unpublished)}
 
 
 def _shared_networks(study: StudyFolder) -> Iterator[str]:

@@ -16,6 +16,7 @@ from alzfuse.core.cache import Task, user_cache
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.files import file_digest
 from alzfuse.core.settings import read_yaml
+from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.imaging.volume import Volume, bounding_box, load_volume
 
 TEMPLATE = "templates/MNI152_T1_1mm_brain.nii.gz"
@@ -31,9 +32,10 @@ MIN_PERCENT = 25  # FSL's usual maximum-probability threshold
 
 @dataclass(frozen=True)
 class Atlas:
-    """Regions are flat voxel indices on the template's grid; `cores` are the same, eroded.
+    """The MNI152 template and the regions on its grid.
 
-    `brain` is the template's mask, and `reference` the inferior cerebellum.
+    `regions` and their eroded `cores` are flat voxel indices, as is `reference`, the inferior
+    cerebellum. `brain` is the template's mask.
     """
 
     template: Volume
@@ -43,12 +45,13 @@ class Atlas:
     reference: np.ndarray
 
     def mask(self, *patterns: str) -> np.ndarray:
-        """The union of the regions whose names match."""
+        """Return the union of the regions whose names match these glob patterns."""
         return _union(self.regions, patterns, self.template.data.shape)
 
 
 @cache
 def load_atlas() -> Atlas:
+    """Load the atlas, which is built on first use and kept in the user's cache."""
     stored = dict(np.load(user_cache().run(Task(_build)) / "atlas.npz"))
 
     def group(prefix: str) -> dict[str, np.ndarray]:
@@ -81,7 +84,7 @@ def _build(folder: Path) -> None:
     )
     reference = binary_erosion(lobules & brain & ~cerebrum, iterations=2)
     regions |= {
-        f"macro_{name}": np.flatnonzero(_union(regions, patterns, shape))
+        MACRO + name: np.flatnonzero(_union(regions, patterns, shape))
         for name, patterns in definitions["macro"].items()
     }
     arrays: dict[str, Any] = {"brain": brain, "reference": np.flatnonzero(reference)}

@@ -35,11 +35,17 @@ T88_VOXEL_TO_MNI = np.array(
 
 
 @dataclass(frozen=True)
-class Structural:
-    """`head`, `mask` and `brain` share the conformed native grid; `brain` is bias-corrected."""
+class AlignedT1:
+    """A T1 with its brain extracted, its bias corrected and its affine to MNI152 fitted.
+
+    `head`, `mask` and the bias-corrected `brain` share the conformed native grid. `mask_mni` and
+    `mni` are on the template's. `numbers` are the QC measures. A pre-aligned T1 has no
+    `bias_field`.
+    """
 
     head: Volume
     mask: np.ndarray
+    bias_field: Volume | None
     brain: Volume
     to_mni: np.ndarray
     mask_mni: np.ndarray
@@ -58,7 +64,11 @@ class _Extraction:
     excess: float
 
 
-def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
+def process_t1(t1: Volume, settings: PreprocessSettings) -> AlignedT1:
+    """Conform a T1, extract its brain, correct its bias and register it to MNI152.
+
+    Transforms are fitted first and applied once, to the voxels as they came.
+    """
     head = regrid(t1, 1)
     found = _best_extraction(head, settings)
     mask, fit = found.mask, found.fit
@@ -67,7 +77,7 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
     beyond = mask_mni & ~load_atlas().brain
     mask_mni[beyond] = within_skull(load_atlas().template.with_data(beyond))[beyond]
     on_template = resample(t1.moved(fit.matrix), load_atlas().template, where=mask_mni)
-    mni = _corrected(on_template, found.field.moved(fit.matrix), mask_mni)
+    mni = correct_bias(on_template, found.field.moved(fit.matrix), mask_mni)
     numbers = {
         "t1_registered_by": fit.by,
         "t1_alignment": fit.score,
@@ -82,7 +92,7 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> Structural:
         "cerebellum_coverage": t1_measures.reference_coverage(mni.data),
         "brain_ml": np.count_nonzero(mask) * abs(np.linalg.det(head.affine)) / 1000,
     }
-    return Structural(head, mask, found.brain, fit.matrix, mask_mni, mni, numbers)
+    return AlignedT1(head, mask, found.field, found.brain, fit.matrix, mask_mni, mni, numbers)
 
 
 def _best_extraction(head: Volume, settings: PreprocessSettings) -> _Extraction:
@@ -104,7 +114,7 @@ def _extraction(head: Volume, mask: np.ndarray, settings: PreprocessSettings) ->
     if np.count_nonzero(head.data[mask] > 0) < 100_000:
         raise ScanError("no brain was found in the T1")
     field = BIAS_FIELDS[settings.bias](head, mask)
-    brain = _corrected(head, field, mask)
+    brain = correct_bias(head, field, mask)
     fit = align_to_template(_around(brain, mask), settings.registration)
     excess = t1_measures.mask_excess(brain.moved(fit.matrix))
     return _Extraction(mask, field, brain, fit, excess)
@@ -118,8 +128,8 @@ def _upright_grid() -> Volume:
     return Volume(np.zeros(UPRIGHT_SHAPE, bool), from_matvec(np.eye(3), UPRIGHT_CORNER))
 
 
-def place_t88(t1: Volume) -> Structural:
-    """OASIS-1's masked T88 volumes are already corrected and aligned: only the grid changes."""
+def place_t88(t1: Volume) -> AlignedT1:
+    """Resample one of OASIS-1's masked T88 volumes, already corrected and aligned, to MNI152."""
     mask = t1.data > 0
     as_stored = np.diag([-1.0, 1, 1, 1])  # the reader has turned L, A, S into R, A, S
     as_stored[0, 3] = mask.shape[0] - 1
@@ -133,10 +143,11 @@ def place_t88(t1: Volume) -> Structural:
     # Without the division, the edge of the mask would darken and pass for CSF.
     mni = template.with_data(values / np.maximum(share, 0.1))
     coverage = t1_measures.mask_measures(mask_mni)["t1_coverage"]
-    return Structural(t1, mask, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
+    return AlignedT1(t1, mask, None, t1, to_mni, mask_mni, mni, {"aligned_coverage": coverage})
 
 
-def _corrected(t1: Volume, field: Volume, mask: np.ndarray) -> Volume:
+def correct_bias(t1: Volume, field: Volume, mask: np.ndarray) -> Volume:
+    """Divide a T1 by a bias field on any grid, and zero it outside `mask`."""
     data = np.zeros_like(t1.data)
     bias = resample(field, t1, where=mask).data[mask]
     data[mask] = np.maximum(t1.data[mask], 0) / np.where(bias > 0, bias, 1)

@@ -1,4 +1,4 @@
-"""Both registrations, by the chosen engine. Each is scored, and a poor one of ours is retried."""
+"""Registration by the chosen engine. Each fit is scored, and a poor one of ours is retried."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -8,38 +8,32 @@ import numpy as np
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.engines import ants, fsl
 from alzfuse.imaging.qc.t1_limits import MIN_ALIGNMENT
-from alzfuse.imaging.registration.affine import affine_fits, alignment
-from alzfuse.imaging.registration.mutual_information import MutualInformation
-from alzfuse.imaging.registration.rigid import Anatomy, rigid_fits
+from alzfuse.imaging.registration.affine import affine_fits, alignment_score
 from alzfuse.imaging.settings import Registration
 from alzfuse.imaging.volume import Volume
 
-GOOD_PEAK = 0.05
 OUTSIDE_ENGINES = {"ants": ants.register, "flirt": fsl.register}
 
 
 @dataclass(frozen=True)
 class Alignment:
+    """A moving-to-fixed matrix, the engine that it was fitted `by`, and its score."""
+
     matrix: np.ndarray
     by: str
     score: float
 
 
 def align_to_template(brain: Volume, engine: Registration) -> Alignment:
-    attempts = _attempts(engine, affine_fits(brain), brain, load_atlas().template, rigid=False)
-    return _first_good(attempts, lambda m: alignment(brain, m), MIN_ALIGNMENT)
+    """Register an extracted, bias-corrected brain to MNI152 with 12 parameters."""
+    fits = attempts(engine, affine_fits(brain), brain, load_atlas().template, rigid=False)
+    return first_good(fits, lambda m: alignment_score(brain, m), MIN_ALIGNMENT)
 
 
-def align_to_t1(
-    pet: Volume, anatomy: Anatomy, information: MutualInformation, engine: Registration
-) -> Alignment:
-    attempts = _attempts(engine, rigid_fits(pet, anatomy), pet, anatomy.brain, rigid=True)
-    return _first_good(attempts, information.peak, GOOD_PEAK)
-
-
-def _attempts(
+def attempts(
     engine: Registration, ours: Iterator[np.ndarray], moving: Volume, fixed: Volume, rigid: bool
 ) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield each fit to try, after its engine's name. `ours` are the `torch` engine's matrices."""
     if engine == "torch":
         yield from zip(("torch", "torch, from other starts"), ours, strict=True)
         if rigid:  # a T1 that none of our starts fits has a wrong mask, which ANTs cannot mend
@@ -48,10 +42,10 @@ def _attempts(
         yield engine, OUTSIDE_ENGINES[engine](moving, fixed, rigid)
 
 
-def _first_good(
+def first_good(
     attempts: Iterable[tuple[str, np.ndarray]], score: Callable[[np.ndarray], float], good: float
 ) -> Alignment:
-    """Or else the best, which QC will then judge."""
+    """Return the first fit whose score reaches `good`, or else the best, for QC to judge."""
     fits = []
     for by, matrix in attempts:
         fits.append(Alignment(matrix, by, score(matrix)))

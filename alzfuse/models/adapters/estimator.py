@@ -190,7 +190,7 @@ def _paths(option: Any) -> Iterator[str]:
 
 
 @cache
-def _warn_once(message: str, category: type[Warning]) -> None:
+def _warn_once(message: str, category: Any) -> None:
     """scikit-learn would repeat itself for every fold."""
     warnings.warn(message, category, stacklevel=2)
 
