@@ -12,12 +12,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from alzfuse.cohort.folds import stratify
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.evaluation.panel import everyone, log_loss
 from alzfuse.fusion.settings import FusionSettings
-from alzfuse.models.tabular.linear import Linear, softmax
+from alzfuse.models.tabular.linear import Linear
 from alzfuse.uncertainty.calibration import Assessment
 from alzfuse.uncertainty.crossfit import HeldOut, cross_assess
 from alzfuse.uncertainty.patterns import Pattern
@@ -49,7 +50,9 @@ def true_posterior(values: np.ndarray, sources: Sequence[str]) -> np.ndarray:
     """The measures' precision-weighted mean holds all that they say of the stage."""
     precision = np.isin(SOURCE, sources) / SD**2
     distance = (values @ precision / precision.sum())[:, None] - np.arange(3)
-    return softmax(np.log(SHARES) - distance**2 / (2 * (BURDEN_SD**2 + 1 / precision.sum())))
+    return softmax(
+        np.log(SHARES) - distance**2 / (2 * (BURDEN_SD**2 + 1 / precision.sum())), axis=-1
+    )
 
 
 def oracle(sources: Sequence[str]) -> dict[str, float]:

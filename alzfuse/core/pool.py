@@ -89,6 +89,7 @@ def _start_worker(parent: int) -> None:
     from joblib.externals.loky import process_executor
 
     # loky takes a worker that has grown by 300 MB, as ours do, for a leak, and starts a new one.
+    # It has no argument or environment variable for that limit.
     process_executor._MAX_MEMORY_LEAK_SIZE = 2 * WORKER_MEMORY
     exit_with_parent(parent)
 

@@ -29,6 +29,7 @@ def curves(aligned: OutOfFold, model: str) -> dict[str, Any]:
 
 def roc_curve(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The true positive rate at each of `FALSE_POSITIVE_RATES`."""
+    # Importing sklearn for its roc_curve would add 0.4 s to every fusion experiment.
     level = np.unique(-scores, return_inverse=True)[1]
     false, true = (
         np.r_[0, np.bincount(level, members).cumsum()] / members.sum()

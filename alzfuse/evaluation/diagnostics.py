@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.evaluation import metrics
-from alzfuse.evaluation.panel import everyone, ranking_areas
+from alzfuse.evaluation.metrics import ranking_areas
+from alzfuse.evaluation.panel import everyone
 
 Records = Sequence[Mapping[str, Any]]
 STAGE_INPUTS = ("pet", "plasma", "average", "meta")

@@ -76,9 +76,39 @@ def severe_errors(matrix: np.ndarray) -> np.ndarray:
 
 def macro_auc(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """One-vs-rest AUC of (..., n, classes) scores, averaged over the classes that are present."""
-    from scipy.stats import rankdata
+    once, present = np.ones((len(labels), 1)), np.unique(labels)
+    areas = [
+        [ranking_areas(labels == index, scores[:, index], once)[0][0] for index in present]
+        for scores in probabilities.reshape(-1, *probabilities.shape[-2:])
+    ]
+    return np.reshape(areas, (*probabilities.shape[:-2], -1)).mean(-1)
 
-    member = np.eye(probabilities.shape[-1])[labels]
-    inside, outside = member.sum(0), (1 - member).sum(0)
-    wins = (rankdata(probabilities, axis=-2) * member).sum(-2) - inside * (inside + 1) / 2
-    return _ratio(wins, inside * outside)[..., inside * outside > 0].mean(-1)
+
+def ranking_areas(
+    positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Compute the areas under the ROC curve and under the precision-recall curve, both (w,).
+
+    `positive` and `scores` are (n,). `weights` is (n, w): how often each person counts in each of
+    w samples. A tie counts half in the first area. An area that is undefined is NaN.
+    """
+    order = np.argsort(-scores, kind="stable")
+    cases, controls = order[positive[order]], order[~positive[order]]
+    case_weights, case_scores, control_scores = weights[cases], -scores[cases], -scores[controls]
+    cases_so_far, controls_so_far = _running_sum(case_weights), _running_sum(weights[controls])
+    # At each case's own score: the weight of the cases and controls that score at least as high.
+    true = cases_so_far[np.searchsorted(case_scores, case_scores, "right")]
+    false = controls_so_far[np.searchsorted(control_scores, case_scores, "right")]
+    strictly_false = controls_so_far[np.searchsorted(control_scores, case_scores, "left")]
+    losses = np.einsum("iw,iw->w", case_weights, false + strictly_false) / 2
+    precisions = np.einsum("iw,iw->w", case_weights, true / np.maximum(true + false, 1e-300))
+    pairs = cases_so_far[-1] * controls_so_far[-1]
+    with np.errstate(invalid="ignore"):
+        return (pairs - losses) / pairs, precisions / cases_so_far[-1]
+
+
+def _running_sum(weights: np.ndarray) -> np.ndarray:
+    """Row i is the sum of the first i rows."""
+    sums = np.zeros((len(weights) + 1, weights.shape[1]))
+    np.cumsum(weights, 0, out=sums[1:])
+    return sums

@@ -67,36 +67,11 @@ def one_vs_rest(
 ) -> tuple[np.ndarray, np.ndarray]:
     """AUC and average precision of each class, both (w, classes)."""
     areas = [
-        ranking_areas(labels == index, scores, weights)
+        metrics.ranking_areas(labels == index, scores, weights)
         for index, scores in enumerate(probabilities.T)
     ]
     auc, average_precision = np.transpose(areas, (1, 2, 0))
     return auc, average_precision
-
-
-def ranking_areas(
-    positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The areas under the ROC and the precision-recall curve. A tie counts half in the first."""
-    order = np.argsort(-scores, kind="stable")
-    cases, controls = order[positive[order]], order[~positive[order]]
-    case_weights, case_scores, control_scores = weights[cases], -scores[cases], -scores[controls]
-    cases_so_far, controls_so_far = _running_sum(case_weights), _running_sum(weights[controls])
-    # At each case's own score: the weight of the cases and controls that score at least as high.
-    true = cases_so_far[np.searchsorted(case_scores, case_scores, "right")]
-    false = controls_so_far[np.searchsorted(control_scores, case_scores, "right")]
-    strictly_false = controls_so_far[np.searchsorted(control_scores, case_scores, "left")]
-    losses = np.einsum("iw,iw->w", case_weights, false + strictly_false) / 2
-    precisions = np.einsum("iw,iw->w", case_weights, true / np.maximum(true + false, 1e-300))
-    with np.errstate(invalid="ignore"):
-        return 1 - losses / (cases_so_far[-1] * controls_so_far[-1]), precisions / cases_so_far[-1]
-
-
-def _running_sum(weights: np.ndarray) -> np.ndarray:
-    """Row i is the sum of the first i rows."""
-    sums = np.zeros((len(weights) + 1, weights.shape[1]))
-    np.cumsum(weights, 0, out=sums[1:])
-    return sums
 
 
 def mean_of_defined(values: np.ndarray, axis: int = -1) -> np.ndarray:

@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from alzfuse.fusion.fixed import combine
+from alzfuse.models.weights import balanced_samples
 
 # Every branch may give the true class a probability of exactly zero.
 FLOOR = 1e-12
@@ -37,18 +38,12 @@ class Superlearner:
         start = np.tile(np.log(anchor), scores.shape[-1] if self.classwise else 1)
         by_class = np.ascontiguousarray(scores.T) + FLOOR
         member = np.eye(len(by_class))[:, labels]
-        arguments = by_class, member, balancing_weights(labels), anchor, self.penalty
+        arguments = by_class, member, balanced_samples(labels), anchor, self.penalty
         logits = minimize(anchored_objective, start, arguments, "BFGS", jac=True).x
         return ConvexFusion(softmax(logits.reshape(-1, len(anchor)), axis=1))
 
     def describe(self) -> dict[str, Any]:
         return {"family": "classwise" if self.classwise else "global", "lambda": self.penalty}
-
-
-def balancing_weights(labels: np.ndarray) -> np.ndarray:
-    """Eq. 31."""
-    inverse = 1 / np.bincount(labels)[labels]
-    return inverse / inverse.mean()
 
 
 def balanced_nll(of_truth: np.ndarray, omega: np.ndarray) -> float:

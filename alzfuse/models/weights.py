@@ -18,5 +18,6 @@ def unit_mean(weights: np.ndarray) -> np.ndarray:
 
 
 def balanced_samples(labels: np.ndarray) -> np.ndarray:
-    """A weight per sample, such that the classes weigh the same."""
-    return inverse_frequency(np.bincount(labels))[labels]
+    """Weigh each sample so that all classes count alike, with a mean of one (Eq. 31)."""
+    _, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return inverse_frequency(counts)[classes]

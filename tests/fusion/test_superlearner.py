@@ -5,7 +5,8 @@ from sklearn.metrics import log_loss
 from sklearn.utils.class_weight import compute_sample_weight
 
 from alzfuse.fusion.fixed import combine
-from alzfuse.fusion.superlearner import Superlearner, anchored_objective, balancing_weights
+from alzfuse.fusion.superlearner import Superlearner, anchored_objective
+from alzfuse.models.weights import balanced_samples
 
 ANCHOR = (0.55, 0.15, 0.15, 0.15)
 GLOBAL = np.array([0.1, 0.5, 0.3, 0.1])
@@ -38,13 +39,13 @@ def test_the_anchor_returns_as_lambda_grows(classwise):
 
 
 def test_equation_31():
-    assert balancing_weights(np.array([0, 0, 0, 1, 1, 2])) == pytest.approx([2 / 3] * 3 + [1, 1, 2])
+    assert balanced_samples(np.array([0, 0, 0, 1, 1, 2])) == pytest.approx([2 / 3] * 3 + [1, 1, 2])
 
 
 @pytest.mark.parametrize("weights", [GLOBAL, CLASSWISE], ids=["global", "classwise"])
 def test_equation_35_and_its_gradient(weights):
     scores, labels = planted(GLOBAL, 50)
-    arguments = scores.T, np.eye(3)[:, labels], balancing_weights(labels), np.array(ANCHOR), 0.3
+    arguments = scores.T, np.eye(3)[:, labels], balanced_samples(labels), np.array(ANCHOR), 0.3
     logits = np.log(weights).ravel()
     balanced = compute_sample_weight("balanced", labels)
     expected = log_loss(labels, combine(scores, weights), sample_weight=balanced)

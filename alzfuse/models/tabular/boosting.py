@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+import scipy
 from pydantic import Field
 
 from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
-from alzfuse.models.tabular.linear import softmax
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.models.weights import balanced_samples
 
@@ -47,4 +47,4 @@ class Boosting(Model):
 
         rows = xgboost.DMatrix(Scaler.load(folder / "scaler.safetensors")(people.values()))
         logits = xgboost.Booster(model_file=folder / "trees.json").predict(rows, output_margin=True)
-        return Prediction.most_probable(softmax(logits.astype(float)))
+        return Prediction.most_probable(scipy.special.softmax(logits.astype(float), axis=-1))

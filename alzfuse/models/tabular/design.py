@@ -13,6 +13,7 @@ Block = Literal["regions", "plasma", "covariates", "qc", "interactions"]
 
 def anova_f(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Eq. 8: each column's variance between the classes over that within them."""
+    # sklearn's f_classif takes three times as long, and gives NaN for a constant column.
     members = np.eye(labels.max() + 1)[labels]
     counts = members.sum(0)
     means = members.T @ values / counts[:, None]

@@ -6,8 +6,9 @@ grows confident, so each one's step follows its own curvature, which a power ite
 """
 
 import numpy as np
+import scipy
 
-from alzfuse.models.tabular.linear import softmax, with_intercept
+from alzfuse.models.tabular.linear import with_intercept
 
 MAX_STEPS = 3000
 CHECK_EVERY = 10
@@ -44,7 +45,7 @@ def fit_elastic_nets(
     for _ in range(MAX_STEPS // CHECK_EVERY):
         cut, shrink = lasso * step, 1 / (1 + ridge * step)
         for _ in range(CHECK_EVERY):
-            probabilities = softmax(logits(ahead), axis=1)
+            probabilities = scipy.special.softmax(logits(ahead), axis=1)
             descended = ahead - step * (over_people(probabilities) - pull)
             following = (descended - np.clip(descended, -cut, cut)) * shrink
             stride, motion = following - ahead, following - current
@@ -69,4 +70,4 @@ def _softmax_slope(probabilities: np.ndarray, change: np.ndarray) -> np.ndarray:
 
 def elastic_net_probabilities(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """(..., n, classes), for weights with any leading axes."""
-    return softmax(with_intercept(values) @ weights.swapaxes(-1, -2))
+    return scipy.special.softmax(with_intercept(values) @ weights.swapaxes(-1, -2), axis=-1)

@@ -4,14 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from alzfuse.models.arrays import load_arrays, save_arrays
 from alzfuse.models.tabular.scaling import Scaler
-
-
-def softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
-    exponentials = np.exp(logits - logits.max(axis, keepdims=True))
-    return exponentials / exponentials.sum(axis, keepdims=True)
 
 
 def with_intercept(values: np.ndarray) -> np.ndarray:
@@ -38,7 +34,7 @@ class Linear:
         return cls(scaler, np.r_[0 * weights, weights] if len(weights) == 1 else weights)
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
-        return softmax(with_intercept(self.scaler(values)) @ self.weights.T)
+        return scipy.special.softmax(with_intercept(self.scaler(values)) @ self.weights.T, axis=-1)
 
     def save(self, path: Path) -> None:
         save_arrays(path, {"weights": self.weights, **vars(self.scaler)})
