@@ -1,11 +1,9 @@
 """The model card."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import jinja2
-
+from alzfuse.core.templates import render
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.reference import Reference
 from alzfuse.report.words import SYNTHETIC_MODEL, listed, number
@@ -20,11 +18,8 @@ def cautions(model: Contents) -> list[str]:
 
 def model_card(contents: Contents, reference: Reference, figures: Mapping[str, Any]) -> str:
     """`figures` are the study's `uncertainty.json`."""
-    source = Path(__file__).with_suffix(".j2").read_text(encoding="utf-8")
-    template = jinja2.Template(
-        source, trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
-    )
-    return template.render(
+    return render(
+        "deploy/card.j2",
         model=contents,
         reference=reference,
         figures=figures,

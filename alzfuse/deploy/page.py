@@ -1,13 +1,11 @@
 """One visit's page. It is one offline file, and shows an individual."""
 
 import base64
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
+from alzfuse.core.templates import render
 from alzfuse.deploy.card import cautions
 from alzfuse.deploy.predictions import Predictions
 from alzfuse.imaging.qc.review import partial_coverage
@@ -35,7 +33,11 @@ def person_page(predictions: Predictions, visit: str) -> str:
     regions = predictions.regions_of(visit)
     limits = {name: (each.least, each.most) for name, each in LIMITS.items()} | model.qc.limits
     outcome = predictions.outcomes.get(visit)
-    return _template().render(
+    helpers = (capital, cautions, inputs_name, listed, number, set_name)
+    return render(
+        "deploy/page.html",
+        **{helper.__name__: helper for helper in helpers},
+        along=_along,
         visit=visit,
         person=predictions.visits.loc[visit].dropna().to_dict(),
         model=model,
@@ -75,19 +77,3 @@ def _along(z: float) -> str:
     """Where a z-score lies on its track."""
     low, high = Z_RANGE
     return f"{(min(max(z, low), high) - low) / (high - low):.1%}"
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    helpers = (capital, cautions, inputs_name, listed, number, set_name)
-    shared = {"along": _along}
-    return environment.get_template(
-        "deploy/page.html", globals={f.__name__: f for f in helpers} | shared
-    )

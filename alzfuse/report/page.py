@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from alzfuse.core.files import write_text
+from alzfuse.core.templates import render
 from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables, uncertainty
 from alzfuse.report.drawing import house_style
 from alzfuse.report.files import ALL_METRICS, PAGE, REPORT_FILES
@@ -55,14 +55,8 @@ def write_report(folder: Path, results: Results) -> None:
     with house_style():
         figures = {name: chart for name, draw in CHARTS.items() if (chart := draw(results))}
         drawings = {name: chart.svg(name, synthetic) for name, chart in figures.items()}
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("page.html").render(
+    page = render(
+        "report/page.html",
         results=results,
         warning=(SYNTHETIC_MODEL if results.external else SYNTHETIC) * synthetic,
         headline=answer.headline(results),

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.pet.minutes import against_usual, measured_minutes, usual_minutes
 from alzfuse.core.files import write_text
+from alzfuse.core.templates import render
 from alzfuse.imaging.qc.losses import Losses
 from alzfuse.imaging.qc.verdict import QcSettings, Verdict, judge
 
@@ -66,9 +66,12 @@ class Review:
         order = sorted(
             self.verdicts.items(), key=lambda v: (not v[1].problems, -v[1].qc_score, v[0])
         )
-        source = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
-        template = jinja2.Template(source, autoescape=True, trim_blocks=True)
-        page = template.render(
-            review=self, order=order, pictures=pictures, synthetic=synthetic, losses=losses
+        page = render(
+            "imaging/qc/review.html",
+            review=self,
+            order=order,
+            pictures=pictures,
+            synthetic=synthetic,
+            losses=losses,
         )
         write_text(path, page)
