@@ -9,8 +9,8 @@ import pandas as pd
 from alzfuse.core.files import write_csv, write_text
 from alzfuse.core.ignoring import make_private
 from alzfuse.core.output_folder import OutputFolder
+from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.deploy.page import person_page
-from alzfuse.deploy.predictions import Predictions
 from alzfuse.deploy.validation import VALIDATION_FILES, validated, write_validation
 
 TABLE, REGIONS, VALIDATION = "predictions.csv", "regions.csv", "validation"
@@ -31,7 +31,7 @@ def check_manifest_is_safe(folder: Path, manifest: Path) -> None:
     replace(_output(folder), inputs={manifest: "the manifest"}).check([TABLE, REGIONS])
 
 
-def write_predictions(folder: Path, predictions: Predictions) -> None:
+def write_predictions(folder: Path, predictions: Outcomes) -> None:
     with _output(folder).writing() as made:
         for visit in predictions.visits.index:
             write_text(page_file(made, visit), person_page(predictions, visit))

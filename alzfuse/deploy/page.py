@@ -7,7 +7,7 @@ import pandas as pd
 
 from alzfuse.core.templates import render
 from alzfuse.deploy.card import cautions
-from alzfuse.deploy.predictions import Predictions
+from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.imaging.qc.review import partial_coverage
 from alzfuse.imaging.qc.verdict import LIMITS
 from alzfuse.report.words import MACRO, capital, inputs_name, listed, number, region_name
@@ -28,7 +28,7 @@ TARGETS = {
 }
 
 
-def person_page(predictions: Predictions, visit: str) -> str:
+def person_page(predictions: Outcomes, visit: str) -> str:
     model, quality = predictions.model, predictions.quality[visit]
     regions = predictions.regions_of(visit)
     limits = {name: (each.least, each.most) for name, each in LIMITS.items()} | model.qc.limits

@@ -1,101 +1,14 @@
-"""What a model said of new people, as tables."""
+"""What `Predictor` returns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from alzfuse.deploy.contents import Contents
-from alzfuse.deploy.reference import Reference
-from alzfuse.deploy.scans import Quality
-from alzfuse.uncertainty.calibration import Assessment
-from alzfuse.uncertainty.patterns import SOURCES, Pattern
-from alzfuse.uncertainty.settings import UncertaintySettings
+from alzfuse.deploy.outcomes import Outcomes
+from alzfuse.deploy.output import write_predictions
 
 
-@dataclass(frozen=True)
-class Vote:
-    """By class: a branch's mean probability, and how many of its fold models decided for it."""
-
-    probabilities: np.ndarray
-    decided: np.ndarray
-
-    @property
-    def decision(self) -> int:
-        """The majority's, and of equals the more probable."""
-        return int(np.lexsort([self.probabilities, self.decided])[-1])
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """`assessed` has one row. `too_few` marks the classes that no set could have left out."""
-
-    pattern: Pattern
-    assessed: Assessment
-    too_few: np.ndarray
-    votes: Mapping[str, Vote]
-
-
-@dataclass(frozen=True, repr=False)
-class Predictions:
-    """`visits` and `quality` hold everyone, and `outcomes` those who were not refused.
-
-    `regions` sets each region against the study's normal group. `notes` concern the whole run.
-    """
-
-    model: Contents
-    reference: Reference
-    settings: UncertaintySettings
-    visits: pd.DataFrame
-    quality: Mapping[str, Quality]
-    outcomes: Mapping[str, Outcome]
-    regions: pd.DataFrame
-    notes: list[str]
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """A row per visit, in the order given. A refused visit has a reason and no numbers."""
-        classes = self.model.classes
-        voted = [f"{branch}_{name}" for branch in self.model.branches for name in classes]
-        columns = ["subject", "visit", "label", *Assessment.columns(classes), *voted]
-        rows = [self._row(visit) for visit in self.visits.index]
-        table = pd.DataFrame(rows, columns=[*columns, "used", "without", "flags", "refused"])
-        return table.assign(synthetic_model=True) if self.model.origin.synthetic else table
+class Predictions(Outcomes):
+    """A model's predictions for new people. `table` has a row per visit."""
 
     def write(self, folder: str | Path) -> None:
         """Write the tables and a page per visit; with labels, a validation report too."""
-        from alzfuse.deploy.output import write_predictions
-
         write_predictions(Path(folder), self)
-
-    def without(self, visit: str) -> list[str]:
-        """What the model can use, but did not for this visit."""
-        used = self.outcomes[visit].pattern.uses
-        return [SOURCES[source] for source in self.model.sources if source not in used]
-
-    def regions_of(self, visit: str) -> pd.DataFrame:
-        return self.regions.iloc[self._region_rows.get(visit, [])]
-
-    @cached_property
-    def _region_rows(self) -> Mapping[str, np.ndarray]:
-        return self.regions.groupby("visit").indices
-
-    def _row(self, visit: str) -> dict[str, object]:
-        quality, classes = self.quality[visit], self.model.classes
-        row = {
-            **self.visits.loc[visit].filter(["subject", "label"]),
-            "visit": visit,
-            "flags": "; ".join(quality.flags),
-            "refused": "; ".join(quality.problems),
-        }
-        if outcome := self.outcomes.get(visit):
-            row |= outcome.assessed.table(classes).iloc[0].to_dict()
-            row |= {"used": outcome.pattern.name, "without": " + ".join(self.without(visit))}
-            for branch, vote in outcome.votes.items():
-                row |= zip(
-                    [f"{branch}_{name}" for name in classes], vote.probabilities, strict=True
-                )
-        return row

@@ -20,9 +20,10 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.settings import parse_settings
 from alzfuse.deploy.contents import Contents, Software, Split
 from alzfuse.deploy.folder import ModelFolder
+from alzfuse.deploy.outcomes import Outcome, Vote
 from alzfuse.deploy.output import check_folder, keep_cache_out_of_git
 from alzfuse.deploy.people import NewPeople, read_manifest, read_person
-from alzfuse.deploy.predictions import Outcome, Predictions, Vote
+from alzfuse.deploy.predictions import Predictions
 from alzfuse.deploy.scans import Quality, model_inputs, preprocess
 from alzfuse.deploy.votes import branch_votes
 from alzfuse.report.words import listed

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from alzfuse.core.files import write_json
-from alzfuse.deploy.predictions import Predictions
+from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.evaluation.outputs import STATISTICS_FILES, write_statistics
 from alzfuse.evaluation.predictions import KEY_COLUMNS
@@ -21,7 +21,7 @@ FIGURES = "uncertainty.json"
 VALIDATION_FILES = (FIGURES, *STATISTICS_FILES, *REPORT_FILES)
 
 
-def validated(predictions: Predictions) -> list[str]:
+def validated(predictions: Outcomes) -> list[str]:
     """Each person's earliest labelled visit with a prediction, if two classes occur among those."""
     visits = predictions.visits.reindex(columns=["subject", "label", "day", "age"])
     visits = visits[visits.index.isin(predictions.outcomes) & visits["label"].notna()]
@@ -29,7 +29,7 @@ def validated(predictions: Predictions) -> list[str]:
     return list(earliest.index) if earliest["label"].nunique() > 1 else []
 
 
-def write_validation(folder: Path, predictions: Predictions, visits: list[str]) -> None:
+def write_validation(folder: Path, predictions: Outcomes, visits: list[str]) -> None:
     from alzfuse.report.page import write_report
     from alzfuse.report.results import Results
 
