@@ -10,6 +10,14 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.readers.columns import USUAL_NAMES, read_columns, read_input
+from alzfuse.cohort.readers.manifest_rows import (
+    SCAN_KINDS,
+    header_names,
+    is_repeated,
+    scan_paths,
+    subject_column,
+    visit_names,
+)
 from alzfuse.cohort.readers.single_scan import pet_at, scan_at
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.core.errors import InputError, did_you_mean
@@ -21,7 +29,6 @@ from alzfuse.tables.unfetched import UNFETCHED, is_unfetched, refuse_unfetched
 from alzfuse.uncertainty.patterns import SOURCES
 
 REQUIRED: tuple[Role, ...] = ("subject", "age", "sex")
-MODALITIES: tuple[Role, ...] = ("t1", "pet")
 Timing = Mapping[str, Any] | None  # the keys of `TimingSettings`
 
 
@@ -81,10 +88,10 @@ def read_person(
 def read_manifest(path: Path, model: Contents, timing: Timing = None) -> NewPeople:
     """A row per visit. Relative paths start at the manifest's folder."""
     findings = Findings()
-    table = read_table(path, [name for role in REQUIRED for name in USUAL_NAMES[role]], findings)
+    table = read_table(path, header_names(REQUIRED, _settings(model)), findings)
     scans = {
         kind: _scans(table, kind, path.parent, model, timing)
-        for kind in MODALITIES
+        for kind in SCAN_KINDS
         if kind in model.sources
     }
     visits = _read_visits(table, model)
@@ -98,32 +105,33 @@ def read_manifest(path: Path, model: Contents, timing: Timing = None) -> NewPeop
 def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
     """Raises every problem that the table has gathered."""
     assert table.findings is not None
-    table.require_each(USUAL_NAMES[role] for role in REQUIRED)
-    settings = DataSettings(
-        format="manifest",
-        classes=model.classes,
-        labels=model.origin.labels,
-        missing_codes=model.origin.missing_codes,
-    )
-    subject = table.require(*USUAL_NAMES["subject"])
+    settings = _settings(model)
+    subject = subject_column(table, REQUIRED, settings)
     visits = read_columns(table, settings).assign(subject=table.ids(subject))
     for name in model.inputs:
         column = table.find(*_spellings(name))
         visits[name] = read_input(table, column, name, settings) if column else math.nan
-    column = table.find(*USUAL_NAMES["visit"])
-    tails = table.ids(column, optional=True).fillna("") if column else [""] * len(table)
+    visits["visit"] = visit_names(table, visits["subject"], settings)
     table.findings.raise_problems()
     if visits.empty:
         raise InputError(f"{table.name} lists nobody. Add a row per person")
 
-    names = ["_".join(filter(None, parts)) for parts in zip(visits["subject"], tails, strict=True)]
-    visits["visit"] = names
-    twice = visits["visit"].map(str.casefold).duplicated(keep=False)
+    twice = is_repeated(visits["visit"])
     table.complain(twice, "a person has several rows. Tell them apart in a column visit", subject)
     for role, remedy in (("age", "in years"), ("sex", "as F or M")):
         table.complain(visits[role].isna(), f"{role} is needed. Give it {remedy}")
     table.findings.raise_problems()
     return visits
+
+
+def _settings(model: Contents) -> DataSettings:
+    origin = model.origin
+    return DataSettings(
+        format="manifest",
+        classes=model.classes,
+        labels=origin.labels,
+        missing_codes=origin.missing_codes,
+    )
 
 
 def _spellings(name: str) -> tuple[str, str]:
@@ -135,7 +143,7 @@ def _scans(
 ) -> dict[int, Scan]:
     if not (column := table.find(*USUAL_NAMES[kind])):
         return {}
-    paths = table.text(column).dropna().map(lambda cell: folder / cell.replace("\\", "/"))
+    paths = scan_paths(table, column).map(folder.joinpath)
     unfetched, exists = (paths.map(test).astype(bool) for test in (is_unfetched, Path.exists))
     table.complain(unfetched, UNFETCHED, column)
     table.complain(

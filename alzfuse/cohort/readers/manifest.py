@@ -1,7 +1,6 @@
 """Any other cohort, as one table with a row per visit that names its images."""
 
 import posixpath
-from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +9,16 @@ from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.readers.candidates import Candidates
 from alzfuse.cohort.readers.columns import account_for_columns, names_for, read_columns, read_inputs
 from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.readers.manifest_rows import (
+    SCAN_KINDS,
+    header_names,
+    is_repeated,
+    scan_paths,
+    subject_column,
+    visit_names,
+)
 from alzfuse.cohort.readers.matching import natural_key
-from alzfuse.cohort.readers.single_scan import is_named_as_dicom
+from alzfuse.cohort.readers.single_scan import analyze_pair, is_named_as_dicom
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.tables.findings import Refusal
 from alzfuse.tables.sheets import tidy
@@ -30,36 +37,19 @@ def read_manifest(download: Download) -> Candidates:
             "there is no manifest.csv. Put one in the raw data's folder, with the columns "
             f"{', '.join(REQUIRED)} and t1, or give its name as data.table"
         )
-    table = download.read(name, [each for role in REQUIRED for each in names_for(role, settings)])
-    table.require_each(names_for(role, settings) for role in REQUIRED)
-    subjects = table.ids(table.require(*names_for("subject", settings)))
+    table = download.read(name, header_names(REQUIRED, settings))
+    subjects = table.ids(subject_column(table, REQUIRED, settings))
     table.keep(subjects.notna())
     table.people = subjects.dropna()
     inputs = read_inputs(table, settings)
     visits = read_columns(table, settings).join(inputs).assign(subject=table.people)
-    visits["visit"] = _visit_names(table, visits, settings)
+    visits["visit"] = visit_names(table, visits["subject"], settings, visits.get("day"))
     _check_people(table, visits, settings)
     visits["day"] = _order(table, visits)
     found = Candidates(visits, visits, inputs=tuple(inputs))
     _add_scans(found, table, download)
     account_for_columns(download, table)
     return found
-
-
-def _visit_names(table: Table, visits: pd.DataFrame, settings: DataSettings) -> pd.Series:
-    """The subject, followed by the visit's name or else its date."""
-    tails = pd.Series(None, table.rows, dtype=object)
-    if column := table.find(*names_for("visit", settings)):
-        tails = table.ids(column, optional=True)
-    if "day" in visits:
-        tails = tails.fillna(
-            visits["day"].dropna().map(lambda day: str(date.fromordinal(int(day))))
-        )
-    names = [
-        f"{subject}_{tail}" if isinstance(tail, str) else subject
-        for subject, tail in zip(visits["subject"], tails, strict=True)
-    ]
-    return pd.Series(names, table.rows, dtype=object)
 
 
 def _check_people(table: Table, visits: pd.DataFrame, settings: DataSettings) -> None:
@@ -76,7 +66,7 @@ def _check_people(table: Table, visits: pd.DataFrame, settings: DataSettings) ->
             "ids differ only in case or leading zeros. Write one person's id one way",
         ),
         (
-            visits["visit"].map(str.casefold).duplicated(keep=False),
+            is_repeated(visits["visit"]),
             "a visit has several rows. Keep one, or tell them apart in a column visit or date",
         ),
         (
@@ -107,8 +97,7 @@ def _add_scans(found: Candidates, table: Table, download: Download) -> None:
     for name in download.files:
         folders.setdefault(tidy(posixpath.dirname(name)), []).append(name)
     files = {tidy(name): name for name in download.files}  # as a cell would be read
-    kinds: tuple[tuple[Role, str], ...] = (("t1", "T1"), ("pet", "PET"))
-    for kind, title in kinds:
+    for kind in SCAN_KINDS:
         names = names_for(kind, download.settings)
         column = table.find(*names)
         if not download.wants(kind, column is not None and table.text(column).notna().any()):
@@ -116,7 +105,7 @@ def _add_scans(found: Candidates, table: Table, download: Download) -> None:
         if kind == "pet" and "no T1" not in found.unfit:
             raise Refusal("PET is aligned through the T1. Add a column t1", table.name)
         column = table.require(*names)
-        paths = table.text(column).dropna().map(lambda cell: _relative(cell, download.root, table))
+        paths = scan_paths(table, column).map(lambda path: _relative(path, download.root, table))
         outside = paths.map(lambda path: path.split("/")[0] in ("..", "")).astype(bool)
         scans = paths[~outside].map(lambda path: _scan(path, files, folders))
         owners = found.visits["subject"].groupby(paths).transform("nunique")
@@ -128,12 +117,11 @@ def _add_scans(found: Candidates, table: Table, download: Download) -> None:
             table.complain(rows, f"{column} {what}", column)
         for row, scan in scans.dropna().items():
             found.scans.setdefault(found.visits["visit"][row], {})[kind] = scan
-        found.unfit[f"no {title}"] = scans.reindex(table.rows).isna()
+        found.unfit[f"no {kind.upper()}"] = scans.reindex(table.rows).isna()
 
 
-def _relative(cell: str, root: Path, table: Table) -> str:
+def _relative(path: str, root: Path, table: Table) -> str:
     """From the raw data's root. A relative path in a cell starts at the manifest's folder."""
-    path = cell.replace("\\", "/")
     for prefix in (root.absolute(), root.resolve()):
         if path.startswith(f"{prefix}/"):
             return posixpath.normpath(path.removeprefix(f"{prefix}/"))
@@ -145,8 +133,7 @@ def _scan(path: str, files: dict[str, str], folders: dict[str, list[str]]) -> Sc
         return Scan(files=(files[path],))
     if path in files and is_named_as_dicom(path):
         return Scan(files=(files[path],), dicom=True)
-    pair = (f"{path[:-4]}.hdr", f"{path[:-4]}.img")
-    if path in pair and files.keys() >= set(pair):
+    if (pair := analyze_pair(path)) and files.keys() >= set(pair):
         return Scan(files=tuple(files[name] for name in pair))
     others = (*VOLUME_SUFFIXES, ".hdr", ".img", ".json", ".xml", ".txt", ".csv", "dicomdir")
     series = tuple(name for name in folders.get(path, ()) if not name.lower().endswith(others))

@@ -17,6 +17,12 @@ def is_named_as_dicom(name: str) -> bool:
     return bool(re.fullmatch(r"(?i)|\.(?:dcm|dicom|ima|\d+)", Path(name).suffix))
 
 
+def analyze_pair(name: str) -> tuple[str, ...]:
+    """Name the header and the image of an Analyze pair, given either; nothing for other files."""
+    pair = f"{name[:-4]}.hdr", f"{name[:-4]}.img"
+    return pair if name in pair else ()
+
+
 def scan_at(path: Path) -> tuple[Path, Scan]:
     """An image file, a folder with one DICOM series or an enhanced DICOM file, as root and scan.
 
@@ -26,9 +32,9 @@ def scan_at(path: Path) -> tuple[Path, Scan]:
     if path.is_dir():
         series = (file for file in path.rglob("*") if not file.is_dir() and file.name[0] != ".")
         return path, Scan(files=tuple(sorted(map(str, series))), dicom=True)
-    if path.suffix in (".hdr", ".img"):
+    if names := analyze_pair(str(path)):
         # An Analyze pair has no orientation of its own, so OASIS's are known by their names.
-        pair = [str(file) for kind in (".hdr", ".img") if (file := path.with_suffix(kind)).exists()]
+        pair = [name for name in names if Path(name).exists()]
         stem = path.with_suffix("").as_posix()
         kinds = (kind for _, kind, ending in IMAGE_KINDS if re.search(f"{ending}$", stem))
         return path.parent, Scan(files=tuple(pair), geometry=next(kinds, "header"))
