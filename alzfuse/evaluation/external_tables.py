@@ -10,37 +10,48 @@ import pandas as pd
 
 from alzfuse.cohort.readers.candidates import SEXES
 from alzfuse.cohort.readers.columns import one_spelling
+from alzfuse.cohort.severity import SEVERITY
 from alzfuse.core.errors import InputError
 from alzfuse.evaluation.out_of_fold import OutOfFold, align, by_model
 from alzfuse.tables.findings import Findings, printable
 from alzfuse.tables.sheets import read_rows
-from alzfuse.tables.table import Table
+from alzfuse.tables.table import Table, frame_table
 
 MAX_CLASSES, MAX_MODELS, MAX_ROWS, MAX_RUNS = 10, 40, 1_000_000, 1000
 MAX_FOLDS = 100
 PROBABILITY = re.compile(r"p[ _.]+(.+)", re.IGNORECASE)
-# The usual names of stages, mildest first. Libraries often write them in alphabetical order.
-SEVERITY = (
-    *("cn", "cu", "nc", "nl", "hc", "control", "normal", "nondemented"),
-    *("smc", "scd", "emci", "smci", "mci", "vmd", "pmci", "lmci"),
-    *("ad", "dem", "dementia", "demented"),
-)
+
+TableSource = pd.DataFrame | Path
+Tell = Callable[[str], None]
 
 
 def read_external_tables(
-    paths: Sequence[Path], classes: Sequence[str], tell: Callable[[str], None]
+    sources: Sequence[TableSource], classes: Sequence[str], tell: Tell
 ) -> OutOfFold:
-    """`classes`, if not empty, gives their order. `tell` hears of whatever was set aside."""
-    tables = {path: _open(path, ("subject", "label"), tell) for path in dict.fromkeys(paths)}
-    for path in [path for path, table in tables.items() if not len(table)]:
-        tell(f"{tables.pop(path).name} has no rows, and is left out")
-    if not tables:
+    """Read and check prediction tables, and line up their models.
+
+    `classes`, if not empty, gives their order. `tell` is called with a note on whatever was set
+    aside. A DataFrame is called `table 1`, `table 2` and so on, by its place in `sources`.
+    """
+    titled = {
+        str(source) if isinstance(source, Path) else f"table {number}": source
+        for number, source in enumerate(sources, 1)
+    }
+    tables = [_open(source, title, ("subject", "label"), tell) for title, source in titled.items()]
+    for table in tables:
+        if not len(table):
+            tell(f"{table.name} has no rows, and is left out")
+    if not (tables := [table for table in tables if len(table)]):
         raise InputError("there is no prediction to evaluate")
-    _check_limit(sum(map(len, tables.values())), MAX_ROWS, "rows")
-    classes = _classes(list(tables.values()), classes)
-    names = _names(list(tables))
-    rows = pd.concat([_read(table, names[path], classes) for path, table in tables.items()])
+    _check_limit(sum(map(len, tables)), MAX_ROWS, "rows")
+    frames = [table for table in tables if isinstance(titled[table.name], pd.DataFrame)]
+    classes = _classes(tables, frames, classes, tell)
+    names = _names([Path(table.name) for table in tables])
+    parts = {table.name: _read(table, names[Path(table.name)], classes) for table in tables}
+    rows = pd.concat(parts, names=["table", "row"])
     _check_limit(rows["model"].nunique(), MAX_MODELS, "models")
+    _check_model_names(rows)
+    rows = rows.reset_index(drop=True)
     # A lone repeat is the same repeat, whatever its name.
     rows.loc[rows.groupby("model")["repeat"].transform("nunique") == 1, "repeat"] = ""
     if rows["fold"].nunique() > MAX_FOLDS:
@@ -53,12 +64,14 @@ def read_external_tables(
     return align(dict(by_model(rows)))
 
 
-def _open(path: Path, expected: Sequence[str], tell: Callable[[str], None]) -> Table:
+def _open(source: TableSource, title: str, expected: Sequence[str], tell: Tell) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return frame_table(source, title)
     findings = Findings()
-    rows = read_rows(path, str(path), expected, findings)
+    rows = read_rows(source, title, expected, findings)
     for skipped in findings.warnings:
         tell(f"{printable(skipped.where)}: {skipped.what}")
-    return Table(str(path), rows)
+    return Table(title, rows)
 
 
 def _subjects(table: Table) -> pd.Series:
@@ -92,31 +105,66 @@ def _probability_columns(table: Table) -> dict[str, str]:
     return columns
 
 
-def _classes(tables: Sequence[Table], given: Sequence[str]) -> list[str]:
-    """In order of severity, and spelt as the labels mostly are."""
+def _classes(
+    tables: Sequence[Table], frames: Sequence[Table], given: Sequence[str], tell: Tell
+) -> list[str]:
+    """In order of severity, and spelt as the labels mostly are. `frames` were DataFrames."""
     orders = [list(_probability_columns(table)) for table in tables]
     keys = [name.casefold() for name in given] or orders[0]
     for table, order in zip(tables, orders, strict=True):
         if sorted(order) != sorted(keys):
             raise InputError(
                 f"{table.name} has probabilities for {', '.join(order).upper()}, but "
-                f"{'--classes names' if given else f'{tables[0].name} for'} "
+                f"{'the given classes are' if given else f'{tables[0].name} for'} "
                 f"{', '.join(keys).upper()}. All must name the same classes"
             )
     if given:
         return list(given)
-    if all(key in SEVERITY for key in keys):
-        keys = sorted(keys, key=SEVERITY.index)
-    elif all(re.fullmatch(r"\d+(\.\d+)?", key) for key in keys):
-        keys = sorted(keys, key=float)
+    # A file's columns are often in alphabetical order, so a known order comes before theirs.
+    known = _known_order(keys)
+    kept = [list(_probability_columns(frame)) for frame in frames]
+    if kept and all(order == kept[0] for order in kept):
+        keys = kept[0]
+    elif known:
+        keys = known
     elif any(order != keys for order in orders):
         raise InputError(
-            "the tables order their classes differently. Give --classes, mildest first"
+            "the tables order their classes differently. Give --classes (in Python, classes=), "
+            "mildest first"
         )
-    spelt = {
-        label.casefold(): label for label in tables[0].cells("label").value_counts().index[::-1]
-    }
-    return [printable(spelt.get(key, key.upper())) for key in keys]
+    spelt = {key: key.upper() for key in keys}
+    for frame in frames[:1]:
+        spelt |= {key: name[1:].lstrip(" _.") for key, name in _probability_columns(frame).items()}
+    labels = tables[0].cells("label").value_counts().index[::-1]
+    spelt |= {label.casefold(): label for label in labels}
+    classes = [printable(spelt[key]) for key in keys]
+    if known and keys != known:
+        tell(
+            f"the classes are taken in the columns' order, {', '.join(classes)}, which is not "
+            "their usual order of severity. To change it, give classes=, mildest first"
+        )
+    return classes
+
+
+def _known_order(keys: Sequence[str]) -> list[str] | None:
+    if all(key in SEVERITY for key in keys):
+        return sorted(keys, key=SEVERITY.index)
+    if all(re.fullmatch(r"\d+(\.\d+)?", key) for key in keys):
+        return sorted(keys, key=float)
+    return None
+
+
+def _check_model_names(rows: pd.DataFrame) -> None:
+    """Tables may each hold some folds or repeats of a model, but not the same prediction."""
+    for model, own in by_model(rows.reset_index("table")):
+        keys = ["subject", "repeat"] if (own["repeat"] != "").all() else ["subject"]
+        shared = own.groupby(keys)["table"].transform("nunique") > 1
+        if shared.any():
+            first, second, *_ = own.loc[shared, "table"].unique()
+            raise InputError(
+                f"{printable(first)} and {printable(second)} both have a model named {model!r}, "
+                "with rows for the same people. Rename one in its model column"
+            )
 
 
 def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
@@ -147,9 +195,10 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
     return rows.assign(decision=stage("decision") if table.find("decision") else most_probable)
 
 
-def read_covariates(path: Path, subjects: pd.Series, tell: Callable[[str], None]) -> pd.DataFrame:
-    """Any of age, sex and site, indexed by subject."""
-    table = _open(path, ("subject", "age", "sex", "site"), tell)
+def read_covariates(source: TableSource, subjects: pd.Series, tell: Tell) -> pd.DataFrame:
+    """Read any of age, sex and site, indexed by subject. Each of `subjects` must have a row."""
+    title = str(source) if isinstance(source, Path) else "covariates"
+    table = _open(source, title, ("subject", "age", "sex", "site"), tell)
     table.require("age", "sex", "site")
     readers = {
         "age": lambda: table.numbers("age", 0, 120),

@@ -33,6 +33,17 @@ def read_table(
     return Table(name, read_rows(path, name, expected, findings), findings)
 
 
+def frame_table(frame: pd.DataFrame, name: str) -> "Table":
+    """Treat a DataFrame as a file with the same cells, so that it gets the same checks.
+
+    Floats keep every digit, a named index becomes a column, and rows are numbered from 1.
+    """
+    levels = [level for level in frame.index.names if level is not None and level not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    return Table(name, list(enumerate([*map(str, row)] for row in (frame.columns, *cells))))
+
+
 def stack(name: str, parts: Mapping[str, list[Row]], findings: Findings) -> "Table":
     """Many small files' rows as one table, which has every column that any of them has."""
     headers = {key: cell for rows in parts.values() for key, cell in _numbered(rows[0][1]) if cell}
