@@ -3,6 +3,8 @@
 Functions of a confusion matrix take any leading axes, so many candidates are scored at once.
 """
 
+from typing import Literal
+
 import numpy as np
 
 CLASS_COUNT = 3
@@ -76,39 +78,52 @@ def severe_errors(matrix: np.ndarray) -> np.ndarray:
 
 def macro_auc(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """One-vs-rest AUC of (..., n, classes) scores, averaged over the classes that are present."""
-    once, present = np.ones((len(labels), 1)), np.unique(labels)
-    areas = [
-        [ranking_areas(labels == index, scores[:, index], once)[0][0] for index in present]
-        for scores in probabilities.reshape(-1, *probabilities.shape[-2:])
-    ]
-    return np.reshape(areas, (*probabilities.shape[:-2], -1)).mean(-1)
+    once = np.ones((len(labels), 1))
+    areas = [ranking_areas(labels == c, probabilities[..., c], once)[0] for c in np.unique(labels)]
+    return np.concatenate(areas, axis=-1).mean(-1)
 
 
 def ranking_areas(
     positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Compute the areas under the ROC curve and under the precision-recall curve, both (w,).
+    """Compute the areas under the ROC curve and under the precision-recall curve, both (..., w).
 
-    `positive` and `scores` are (n,). `weights` is (n, w): how often each person counts in each of
-    w samples. A tie counts half in the first area. An area that is undefined is NaN.
+    `positive` is (n,) and `scores` (..., n). `weights` is (n, w): how often each person counts in
+    each of w samples. A tie counts half in the first area. An area that is undefined is NaN.
     """
-    order = np.argsort(-scores, kind="stable")
-    cases, controls = order[positive[order]], order[~positive[order]]
-    case_weights, case_scores, control_scores = weights[cases], -scores[cases], -scores[controls]
-    cases_so_far, controls_so_far = _running_sum(case_weights), _running_sum(weights[controls])
+    rows = -scores.reshape(-1, len(positive))
+    case_scores, case_weights = _ranked(rows, weights, positive)
+    control_scores, control_weights = _ranked(rows, weights, ~positive)
+    cases_so_far, controls_so_far = _running_sum(case_weights), _running_sum(control_weights)
+
+    def above(so_far: np.ndarray, ranked: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
+        counts = [row.searchsorted(at, side) for row, at in zip(ranked, case_scores, strict=True)]
+        return so_far[np.arange(len(rows))[:, None], np.array(counts)]
+
     # At each case's own score: the weight of the cases and controls that score at least as high.
-    true = cases_so_far[np.searchsorted(case_scores, case_scores, "right")]
-    false = controls_so_far[np.searchsorted(control_scores, case_scores, "right")]
-    strictly_false = controls_so_far[np.searchsorted(control_scores, case_scores, "left")]
-    losses = np.einsum("iw,iw->w", case_weights, false + strictly_false) / 2
-    precisions = np.einsum("iw,iw->w", case_weights, true / np.maximum(true + false, 1e-300))
-    pairs = cases_so_far[-1] * controls_so_far[-1]
+    true = above(cases_so_far, case_scores, "right")
+    false = above(controls_so_far, control_scores, "right")
+    strictly_false = above(controls_so_far, control_scores, "left")
+    losses = np.einsum("riw,riw->rw", case_weights, false + strictly_false) / 2
+    precisions = np.einsum("riw,riw->rw", case_weights, true / np.maximum(true + false, 1e-300))
+    cases, shape = cases_so_far[:, -1], (*scores.shape[:-1], -1)
+    pairs = cases * controls_so_far[:, -1]
     with np.errstate(invalid="ignore"):
-        return (pairs - losses) / pairs, precisions / cases_so_far[-1]
+        return ((pairs - losses) / pairs).reshape(shape), (precisions / cases).reshape(shape)
+
+
+def _ranked(
+    rows: np.ndarray, weights: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sort the members' values in each row, and give their weights in that order."""
+    values = rows[:, members]
+    order = np.argsort(values, kind="stable")
+    return np.take_along_axis(values, order, -1), weights[np.flatnonzero(members)[order]]
 
 
 def _running_sum(weights: np.ndarray) -> np.ndarray:
-    """Row i is the sum of the first i rows."""
-    sums = np.zeros((len(weights) + 1, weights.shape[1]))
-    np.cumsum(weights, 0, out=sums[1:])
+    """Along the middle axis, entry i is the sum of the first i."""
+    rows, people, samples = weights.shape
+    sums = np.zeros((rows, people + 1, samples))
+    np.cumsum(weights, 1, out=sums[:, 1:])
     return sums
