@@ -70,9 +70,14 @@ def stratify(strata: pd.DataFrame, fold_count: int, random: np.random.Generator)
     return fold
 
 
+def min_class_size(settings: FoldSettings) -> int:
+    """Count the people that a class needs to appear in every outer and inner fold."""
+    return max(settings.k, -(-settings.inner * settings.k // (settings.k - 1)))
+
+
 def check_class_sizes(labels: pd.Series, settings: FoldSettings) -> None:
     """Every outer and inner fold must hold every class."""
-    least = max(settings.k, -(-settings.inner * settings.k // (settings.k - 1)))
+    least = min_class_size(settings)
     counts = labels.value_counts()
     if small := [f"{name} has {count}" for name, count in counts.items() if count < least]:
         raise InputError(

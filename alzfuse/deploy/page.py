@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from alzfuse.cohort.pet.tracers import TAU_TRACERS
 from alzfuse.core.templates import render
 from alzfuse.deploy.card import cautions
 from alzfuse.deploy.outcomes import Outcomes
@@ -22,7 +23,7 @@ MEASURES = {
 }
 # What a tracer's uptake shows.
 TARGETS = {
-    **dict.fromkeys(("AV1451", "MK6240", "PI2620"), "Tau"),
+    **dict.fromkeys(TAU_TRACERS, "Tau"),
     **dict.fromkeys(("AV45", "FBB", "PIB", "NAV4694"), "Amyloid"),
     "FDG": "Glucose metabolism",
 }

@@ -27,6 +27,7 @@ USUAL_NAMES: dict[Role, tuple[str, ...]] = {
 SCORES = {"cdr": (("cdr", "cdr_global", "cdglobal"), 3), "mmse": (("mmse", "mms", "mmscore"), 30)}
 ADNI_GROUPS = {"SMC": "CN", "EMCI": "MCI", "LMCI": "MCI", "Dementia": "AD"}
 CODE_HINT = ", or list a code for missing data in the study's data.missing_codes"
+UNREAD = "a column that is not read; data.inputs makes one an input"
 _TAKEN = {*USUAL_NAMES, "day", "reason", "course", "berkeley_suvr", "t1_gap_days"}
 
 
@@ -99,8 +100,7 @@ def account_for_columns(download: Download, *tables: Table) -> None:
                 tables[0].require(column)
     for table in tables:
         for header in table.unread():
-            why = "a column that is not read; data.inputs makes one an input"
-            download.findings.unused.append(Finding(why, f"{table.name}: {header}"))
+            download.findings.unused.append(Finding(UNREAD, f"{table.name}: {header}"))
             if header.lower().startswith("plasma"):
                 download.findings.warn(
                     "a column is not read as plasma. For a marker, name it plasma.<marker>",

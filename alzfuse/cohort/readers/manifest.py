@@ -29,7 +29,8 @@ VOLUME_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh")
 FOREIGN_SUFFIXES = (".v", ".i")  # ECAT and Interfile, which the reader refuses by name
 
 
-def read_manifest(download: Download) -> Candidates:
+def open_manifest(download: Download) -> Table:
+    """Find the download's manifest and open it."""
     settings = download.settings
     name = settings.table or download.one_table("manifest", "the manifest")
     if name is None:
@@ -37,7 +38,12 @@ def read_manifest(download: Download) -> Candidates:
             "there is no manifest.csv. Put one in the raw data's folder, with the columns "
             f"{', '.join(REQUIRED)} and t1, or give its name as data.table"
         )
-    table = download.read(name, header_names(REQUIRED, settings))
+    return download.read(name, header_names(REQUIRED, settings))
+
+
+def read_manifest(download: Download) -> Candidates:
+    """Read the visits and scans that a download's manifest lists."""
+    table, settings = open_manifest(download), download.settings
     subjects = table.ids(subject_column(table, REQUIRED, settings))
     table.keep(subjects.notna())
     table.people = subjects.dropna()

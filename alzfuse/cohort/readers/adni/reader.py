@@ -114,15 +114,20 @@ def _read_images(
     return images
 
 
-def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
-    wanted = tracer_name(download.settings.tracer), download.settings.pet_level
-    kinds = {
+def pet_kinds(pets: list[Series], listed: dict[int, str]) -> dict[Series, tuple[str, str]]:
+    """Give each PET series its tracer and processing level. `listed` has tracers by image id."""
+    return {
         each: (
             listed.get(each.image, UNNAMED) if each.tracer == UNNAMED else each.tracer,
             each.level,
         )
         for each in pets
     }
+
+
+def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
+    wanted = tracer_name(download.settings.tracer), download.settings.pet_level
+    kinds = pet_kinds(pets, listed)
     chosen = [each for each in pets if kinds[each] == wanted]
     days = {(each.ptid, each.day) for each in chosen}
     for each, (tracer, level) in kinds.items():

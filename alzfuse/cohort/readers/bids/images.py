@@ -75,6 +75,16 @@ def find_images(download: Download, top: str) -> dict[str, list[Image]]:
     return {"t1": t1}
 
 
+def find_tracers(download: Download, top: str) -> set[str]:
+    """Find the tracers of the dataset's PET. A scan with a faulty sidecar is passed over."""
+    sidecars, tracers = Sidecars(download), set()
+    for name in download.files:
+        if name.startswith(top) and (match := _IMAGE.fullmatch(name, len(top))) and not match[3]:
+            with suppress(Refusal):
+                tracers.add(_tracer(sidecars.read(Scan(files=(name,)))))
+    return tracers
+
+
 def _is_no_brain(image: Image, download: Download) -> bool:
     chosen = image.is_named(*download.settings.t1_variants)
     return not chosen and bool(_NOT_A_BRAIN.search(image.variant))

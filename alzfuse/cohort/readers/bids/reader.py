@@ -19,9 +19,8 @@ from alzfuse.tables.table import Table
 
 
 def read_bids(download: Download) -> Candidates:
-    top = _top(download)
-    participants = download.read(f"{top}participants.tsv", ["participant_id"])
-    sessions = _stack(download, top, "sessions", "session_id")
+    top = dataset_folder(download)
+    participants, sessions = open_clinical_tables(download, top)
     settings = labelled_by_cdr(download.settings, participants, sessions)
     people, clinical, inputs = _read_tables(participants, sessions, settings)
     account_for_columns(download, participants, sessions)
@@ -52,8 +51,14 @@ def read_bids(download: Download) -> Candidates:
     return found
 
 
-def _top(download: Download) -> str:
-    """The dataset's folder, as a prefix: the root, or one folder inside it."""
+def open_clinical_tables(download: Download, top: str) -> tuple[Table, Table]:
+    """Open participants.tsv, and everyone's sessions tables as one."""
+    participants = download.read(f"{top}participants.tsv", ["participant_id"])
+    return participants, _stack(download, top, "sessions", "session_id")
+
+
+def dataset_folder(download: Download) -> str:
+    """Find the dataset's folder, as a prefix: the root, or one folder inside it."""
     names = [name for name in download.tables("participants") if name.endswith("participants.tsv")]
     depth = min((name.count("/") for name in names), default=0)
     names = [name for name in names if name.count("/") == depth]
