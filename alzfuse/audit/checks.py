@@ -17,7 +17,10 @@ EXAMPLES = 10
 
 @dataclass(frozen=True)
 class Check:
-    """Only `LEAK` fails an audit. A `look` is a shortcut that a reader should be told of."""
+    """The result of one of the audit's checks.
+
+    Only `LEAK` fails an audit. A `look` is a shortcut that a reader should be told of.
+    """
 
     title: str
     outcome: Literal["pass", "LEAK", "look", "info", "skip"]
@@ -25,6 +28,7 @@ class Check:
 
 
 def leak_check(title: str, found: Sequence[str], remedy: str, otherwise: str) -> Check:
+    """Fail with the first few `found` and the `remedy`, or pass with the text `otherwise`."""
     if not found:
         return Check(title, "pass", [otherwise])
     more = [f"and {len(found) - EXAMPLES} more"] * (len(found) > EXAMPLES)
@@ -32,7 +36,7 @@ def leak_check(title: str, found: Sequence[str], remedy: str, otherwise: str) ->
 
 
 def against_chance(folds: Iterable[tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
-    """The mean AUC of (labels, probabilities) folds, and a one-sided p for its exceeding 0.5.
+    """Compute the mean AUC of (labels, probabilities) folds, and a one-sided p against 0.5.
 
     Folds are scored apart, since pooling them pulls a useless model below chance. The variance
     under permutation is doubled: each pair of folds meets twice, as teacher and as test.

@@ -21,7 +21,10 @@ STEP_MM = 3
 
 
 def signature(t1: np.ndarray) -> np.ndarray:
-    """Contrast with the neighbourhood, which gain and bias leave alone; NaN outside the brain."""
+    """Reduce an aligned T1 to its local contrast, as a vector that is NaN outside the brain.
+
+    Scanner gain and bias fields leave that contrast alone.
+    """
     coarse, inside = block_means(t1, STEP_MM), block_means(t1 > 0, STEP_MM) == 1
     around = (
         gaussian_filter(coarse * inside, 1.5)[inside] / gaussian_filter(1.0 * inside, 1.5)[inside]
@@ -36,12 +39,13 @@ def _save_signature(folder: Path, visit: Stored) -> None:
 
 
 def signatures(visits: Sequence[Stored], cache: Cache) -> np.ndarray:
+    """Compute each preprocessed visit's signature through the cache, as (visits, voxels)."""
     entries = cache.map([Task(_save_signature, visit) for visit in visits], "signatures")
     return np.array([np.load(entry / "signature.npy") for entry in entries])
 
 
 def similarity(signed: np.ndarray) -> np.ndarray:
-    """(visits, visits) correlations, in the voxels that most brains fill."""
+    """Correlate signatures in the voxels that most brains fill, as (visits, visits)."""
     common = signed[:, np.isfinite(signed).mean(0) > 0.8].astype(np.float32)
     own = np.nan_to_num(common - np.nanmean(common, 0))
     own /= np.linalg.norm(own, axis=1, keepdims=True).clip(1e-12)
@@ -49,13 +53,19 @@ def similarity(signed: np.ndarray) -> np.ndarray:
 
 
 def same_head_from(between_people: np.ndarray) -> float:
-    """Six robust SDs of Fisher's z, which a million pairs of strangers would not reach."""
+    """Find the similarity from which two scans count as one head, given those of strangers.
+
+    It is six robust SDs of Fisher's z, which a million pairs of strangers would not reach.
+    """
     spread = median_abs_deviation(np.arctanh(between_people.clip(-0.999, 0.999)), scale="normal")
     return float(np.tanh(6 * spread).clip(0.5, 0.9))
 
 
 def duplicate_subjects(cohort: Cohort, signed: np.ndarray) -> Check:
-    """`signed` holds the signature of each of the cohort's visits, if they have scans."""
+    """Check that no scan or head appears under two ids.
+
+    `signed` holds the signature of each of the cohort's visits, if they have scans.
+    """
     title = "No scan or head has two ids"
     if not len(signed):
         return Check(title, "skip", ["This study has no scans."])
@@ -74,12 +84,12 @@ def duplicate_subjects(cohort: Cohort, signed: np.ndarray) -> Check:
         pair = subjects[first], subjects[second]
         found.setdefault(
             frozenset(pair),
-            f"{pair[0]} and {pair[1]} have the same head (likeness {alike[first, second]:.2f})",
+            f"{pair[0]} and {pair[1]} have the same head (similarity {alike[first, second]:.2f})",
         )
     return leak_check(
         title,
         list(found.values()),
         "Give each person one id, or list one of the two in data/exclude.csv.",
-        f"The closest two people have a likeness of {alike[strangers].max():.2f}; "
+        f"The closest two people have a similarity of {alike[strangers].max():.2f}; "
         f"from {limit:.2f} they count as one.",
     )

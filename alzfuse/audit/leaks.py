@@ -22,7 +22,10 @@ SHUFFLED_ALPHA = 0.001
 def overlapping_folds(
     folds: pd.DataFrame, predictions: Mapping[str, pd.DataFrame], sites: pd.Series | None = None
 ) -> Check:
-    """`sites`, by subject, is given when whole sites should be held out."""
+    """Check that everyone is held out once per repeat, and predicted only in that fold.
+
+    `sites`, by subject, is given when whole sites should be held out.
+    """
     split = ["repeat", "fold", "subject"]
     tested = folds["inner"] == HELD_OUT
     times_tested = tested.groupby([folds["repeat"], folds["subject"]]).transform("sum")
@@ -55,6 +58,7 @@ def overlapping_folds(
 
 
 def label_features(table: pd.DataFrame, labels: np.ndarray, classes: Sequence[str]) -> Check:
+    """Check that no input in `table`, and no input's absence, gives the label away."""
     absent = table.isna().add_prefix("the absence of ").loc[:, table.isna().any().to_numpy()]
     found = [
         f"{name} {how}"
@@ -101,7 +105,9 @@ def _least_auc(positive: np.ndarray, values: np.ndarray, errors: int) -> float:
 def shuffled_labels(
     refit: Refit, people: pd.DataFrame, settings: FoldSettings, shuffles: int
 ) -> Check:
-    """`people` are as `make_folds` takes them. Each shuffle gets folds stratified for it.
+    """Check that models which are refitted on shuffled labels do no better than chance.
+
+    `people` are as `make_folds` takes them. Each shuffle gets its own folds.
 
     They are stratified by class alone: balancing age and sex within each class copies a chance
     association into every test fold, which lifts honest models above 0.5.

@@ -16,7 +16,7 @@ TITLE = "Learned fusions against full nesting"
 
 
 def nested_apart(nested: pd.DataFrame, folds: pd.DataFrame) -> Check:
-    """For a study whose learned fusions trained on the `nested` predictions."""
+    """Check that the `nested` predictions of each fold omit the people whom it holds out."""
     held_out = folds[folds["inner"] == HELD_OUT].rename(columns={"fold": OUTER_FOLD})
     both = nested.merge(held_out, on=["repeat", OUTER_FOLD, "subject"])
     return leak_check(
@@ -37,7 +37,7 @@ def fusion_optimism(
     soft: SoftDecision,
     settings: StackSettings,
 ) -> Check:
-    """Stack the models of `refit` both ways, on the first repeat."""
+    """Measure what the learned fusions gain from not being nested, on the first repeat."""
     folds = folds[folds["repeat"] == folds["repeat"].min()]
     inner = nested_folds(folds, labels)
     if inner.empty:

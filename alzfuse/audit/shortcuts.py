@@ -17,7 +17,7 @@ from alzfuse.evaluation.significance import ALPHA, holm
 
 
 def missing_patterns(table: pd.DataFrame) -> pd.DataFrame:
-    """A column for each distinct set of people who lack something, named after what they lack."""
+    """Make an indicator for each distinct set of people who lack an input, named after it."""
     absent = table.isna()
     groups: dict[bytes, list[str]] = {}
     for name in table.columns[absent.any() & ~absent.all()]:
@@ -32,7 +32,10 @@ def missing_patterns(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def uneven_missingness(table: pd.DataFrame, labels: np.ndarray, classes: Sequence[str]) -> Check:
-    """Fisher's exact test of each class against the rest, with Holm's correction over all."""
+    """Check whether any input is missing more often in one class than in the rest.
+
+    The test is Fisher's exact one, with Holm's correction over all inputs and classes.
+    """
     title, patterns = "Missing values by class", missing_patterns(table)
     if patterns.empty:
         return Check(title, "pass", ["Nobody lacks an input that others have."])
@@ -67,7 +70,10 @@ def uneven_missingness(table: pd.DataFrame, labels: np.ndarray, classes: Sequenc
 def lone_predictors(
     table: pd.DataFrame, sites: pd.Series, labels: np.ndarray, folds: np.ndarray
 ) -> Check:
-    """Logistic regression on one nuisance at a time. `folds` is (repeats, n)."""
+    """Check how well missingness, age, sex, site or head size predicts the label alone.
+
+    Each gets a cross-validated logistic regression. `folds` is (repeats, n).
+    """
     inputs = {
         "missingness": missing_patterns(table),
         "age": table.filter(["age"]),

@@ -71,13 +71,15 @@ class Description(Settings):
 
 @dataclass(frozen=True)
 class Cohort:
-    """`visits` has a row per eligible visit, each person's earliest first, with the columns
-    `subject`, `visit` (unique, and safe as a folder name), `label`, `age`, `sex` (F or M), `site`,
-    the description's `inputs`, and any that only describe. A person's visits share one label.
+    """The people and visits of a study, with their scans.
 
-    `scans` maps a visit to its `t1` and `pet`; a study may lack either for everyone.
-    `excluded` has a row per visit, or per person without one, that was left out. Its `reason`
-    is counted in the metrics, so it never holds an id, a date or a path.
+    `visits` has a row per eligible visit, each person's earliest first, with the columns `subject`,
+    `visit` (unique, and safe as a folder name), `label`, `age`, `sex` (F or M), `site`, the
+    description's `inputs`, and any that only describe. A person's visits share one label.
+
+    `scans` maps a visit to its `t1` and `pet`; a study may lack either for everyone. `excluded` has
+    a row per visit, or per person without one, that was left out. Its `reason` is counted in the
+    metrics, so it never holds an id, a date or a path.
     """
 
     description: Description
@@ -86,11 +88,11 @@ class Cohort:
     excluded: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EXCLUSION_COLUMNS))
 
     def subjects(self) -> pd.DataFrame:
-        """A row per person, from their earliest visit."""
+        """Return a row per person, from their earliest visit."""
         return self.visits.drop_duplicates("subject").sort_values("subject", ignore_index=True)
 
     def labels(self) -> pd.Series:
-        """Class names, by subject."""
+        """Return the class names, indexed by subject."""
         return self.subjects().set_index("subject")["label"]
 
     def without(self, reasons: dict[str, str]) -> "Cohort":
@@ -105,6 +107,7 @@ class Cohort:
         )
 
     def save(self, folder: Path) -> None:
+        """Write the cohort into a folder, as CSV and JSON files."""
         write_json(folder / "description.json", self.description.model_dump())
         write_csv(folder / "visits.csv", self.visits)
         write_csv(folder / "excluded.csv", self.excluded)
@@ -116,6 +119,7 @@ class Cohort:
 
     @classmethod
     def load(cls, folder: Path) -> "Cohort":
+        """Read what `save` wrote."""
         scans = {
             visit: {kind: Scan(**scan) for kind, scan in scans.items()}
             for visit, scans in read_json(folder / "scans.json").items()

@@ -19,7 +19,10 @@ def select(
     people_out: Collection[str] = (),
     visits_out: Collection[str] = (),
 ) -> Cohort:
-    """A person's label is that of their earliest eligible visit; later ones count if it holds."""
+    """Apply the eligibility rules and the user's exclusions to the visits that were found.
+
+    A person's label is that of their earliest eligible visit; later ones count if it holds.
+    """
     visits = found.visits.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *found.visits])))
     visits = visits.sort_values(["subject", "day", "visit"])
     excluded = [pd.DataFrame(columns=EXCLUSION_COLUMNS)]

@@ -19,7 +19,9 @@ SUBJECT_COLUMNS = ("subject", "ptid", "participant_id", "subject_id", "id")
 def read_exclusions(
     path: Path, known: pd.DataFrame, findings: Findings
 ) -> tuple[set[str], set[str]]:
-    """The `known` subjects and visits that the file names. A row with a visit means that one alone.
+    """Read which of the `known` subjects and visits the file excludes.
+
+    A row with a visit means that one alone.
 
     Any other column, such as a reason, is the user's own and is never read.
     """
@@ -43,11 +45,12 @@ def read_exclusions(
 
 
 def count_exclusions(path: Path) -> int:
+    """Count the file's rows, without its header."""
     return len(_rows(path, Findings())) - 1
 
 
 def without_names(cohort: Cohort) -> Cohort:
-    """People who were left out whole and by hand are still counted, but under no id."""
+    """Remove the ids of people who were wholly excluded by hand. They are still counted."""
     excluded = cohort.excluded
     others = [*cohort.visits["subject"], *excluded["subject"][excluded["reason"] != BY_HAND]]
     gone = ~excluded["subject"].isin(others)

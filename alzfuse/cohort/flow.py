@@ -11,6 +11,7 @@ UNLABELLED = "no label"
 
 
 def summarise(cohort: Cohort) -> dict[str, Any]:
+    """Count the cohort's people, visits, classes and exclusions."""
     people, classes = cohort.subjects(), cohort.description.classes
     markers = [name for name in cohort.description.inputs if name.startswith("plasma.")]
     flow = exclusion_flow(cohort)
@@ -41,7 +42,7 @@ def summarise(cohort: Cohort) -> dict[str, Any]:
 
 
 def exclusion_flow(cohort: Cohort) -> dict[str, dict[str, Any]]:
-    """For each reason, in the order applied: the visits it took, and the people left with none.
+    """Count the visits and people that each reason excluded, in the order applied.
 
     A person counts once, under the reason that took their last visit.
     """

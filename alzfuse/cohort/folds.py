@@ -14,6 +14,8 @@ VALIDATION = 0
 
 
 class FoldSettings(Settings):
+    """The `folds` section: `k` outer and `inner` inner folds, repeated for each of `seeds`."""
+
     k: int = Field(5, ge=2, le=100)
     seeds: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field((7,), min_length=1)
     inner: int = Field(5, ge=2, le=100)
@@ -30,7 +32,9 @@ class FoldSettings(Settings):
 
 
 def make_folds(subjects: pd.DataFrame, settings: FoldSettings) -> pd.DataFrame:
-    """A row per repeat, fold and person: `repeat, seed, fold, subject, role, inner`.
+    """Make the fold table: `repeat, seed, fold, subject, role, inner`.
+
+    It has a row per repeat, fold and person.
 
     `inner` numbers the inner folds of the training people. The first is the validation set.
     """
@@ -59,9 +63,9 @@ def make_folds(subjects: pd.DataFrame, settings: FoldSettings) -> pd.DataFrame:
 
 
 def stratify(strata: pd.DataFrame, fold_count: int, random: np.random.Generator) -> np.ndarray:
-    """Deal rows out like cards, in order of stratum and at random within one.
+    """Assign rows to folds in turn, in order of stratum and at random within one.
 
-    Each class, and each stratum however small, then differs by at most one person between hands.
+    Each class, and each stratum however small, then differs by at most one person between folds.
     """
     codes = [pd.factorize(strata[column], sort=True)[0] for column in strata]
     order = np.lexsort([random.random(len(strata)), *reversed(codes)])
@@ -76,7 +80,7 @@ def min_class_size(settings: FoldSettings) -> int:
 
 
 def check_class_sizes(labels: pd.Series, settings: FoldSettings) -> None:
-    """Every outer and inner fold must hold every class."""
+    """Refuse classes that are too small to appear in every outer and inner fold."""
     least = min_class_size(settings)
     counts = labels.value_counts()
     if small := [f"{name} has {count}" for name, count in counts.items() if count < least]:

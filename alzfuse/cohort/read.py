@@ -34,7 +34,9 @@ READERS: dict[str, Callable[[Download], Candidates]] = {
 def read_cohort(
     root: Path, settings: DataSettings, exclusions: Path | None = None
 ) -> tuple[Cohort | None, Findings]:
-    """Read as far as possible. The cohort may be relied on only if there are no problems.
+    """Read a download as far as possible, and return the cohort and the findings.
+
+    The cohort may be relied on only if there are no problems.
 
     `exclusions` lists people and visits to leave out; the file need not exist.
     """

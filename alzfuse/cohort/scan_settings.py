@@ -8,9 +8,11 @@ from alzfuse.core.settings import Settings
 
 
 class TimingSettings(Settings):
-    """`pet_minutes` is the window after injection. `pet_start_minutes` is the time from injection
-    to the first frame, where the files lack it or a static scan's would be refused.
-    `pet_milliseconds` admits sidecars whose times are in milliseconds.
+    """Which minutes of a PET are used.
+
+    `pet_minutes` is the window after injection. `pet_start_minutes` is the time from injection to
+    the first frame, where the files lack it or a static scan's would be refused. `pet_milliseconds`
+    admits sidecars whose times are in milliseconds.
     """
 
     pet_minutes: tuple[float, float] | None = None
@@ -25,7 +27,10 @@ class TimingSettings(Settings):
 
 
 class ScanSettings(TimingSettings):
-    """The variants are parts of BIDS file names, such as `acq-mprage`, the preferred one first."""
+    """Which scans are used.
+
+    The variants are parts of BIDS file names, such as `acq-mprage`, the preferred one first.
+    """
 
     tracer: str = Field("AV1451", pattern=r"^[A-Za-z0-9\[][\w \[\]-]*$")
     reconstruction: str | None = None

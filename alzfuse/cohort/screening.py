@@ -25,6 +25,7 @@ FEW = 2  # so many values may be outliers; more are a group
 
 
 def screen_inputs(cohort: Cohort, settings: DataSettings, findings: Findings) -> None:
+    """Report input values that look like missing-value codes, or like another unit."""
     visits = cohort.visits.set_index("visit")
     _check_declared(cohort.description.inputs, settings, findings)
     for name in cohort.description.inputs:
@@ -79,7 +80,7 @@ def _check_declared(inputs: tuple[str, ...], settings: DataSettings, findings: F
 
 
 def missing_value_codes(values: pd.Series) -> list[float]:
-    """The usual codes among the values, where they do not fit in with the others."""
+    """Find the usual missing-value codes that do not fit in with the other values."""
     counts = values.value_counts().sort_index()
     negative = _negative_codes(counts.index)
     counts = counts.drop(negative)
@@ -123,7 +124,7 @@ def _is_past_a_scale(nines: int, levels: pd.Index) -> bool:
 
 
 def other_unit(logs: pd.Series) -> pd.Index:
-    """The smaller of two groups, if the logarithms fall into two that lie a unit's factor apart."""
+    """Find the smaller of two groups of log values that lie a unit's factor apart, if any."""
     distinct = np.unique(logs)
     if len(distinct) < MIN_VALUES:
         return logs.index[:0]
@@ -146,7 +147,7 @@ def other_unit(logs: pd.Series) -> pd.Index:
 
 
 def other_unit_at_a_site(logs: pd.Series, visits: pd.DataFrame) -> pd.Index:
-    """A site whose values lie a unit's factor from those of the same classes at other sites."""
+    """Find a site whose log values lie a unit's factor from its classes' at other sites."""
     sites, labels, shifted = visits["site"], visits["label"], {}
     spread = _spread(logs - logs.groupby([sites, labels]).transform("median"))
     # A first sieve: even a site that is half of the cohort stands out from the whole.

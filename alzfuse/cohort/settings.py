@@ -65,12 +65,13 @@ _ONLY_FOR = {
 
 
 def is_label_like(name: str) -> bool:
+    """Tell whether a column's name suggests a diagnosis, or a score that defines one."""
     words = re.sub(r"[\W_]+", "_", name.casefold())
     return bool(_LABEL_LIKE.search(words) or _LABEL_LIKE.search(words.replace("_", "")))
 
 
 def names_input(pattern: str, name: str) -> bool:
-    """Whether params mean this input: by a shell pattern, or a marker by its name alone."""
+    """Tell whether a shell pattern, or a marker's bare name, means the input `name`."""
     pattern = pattern.lower().replace(" ", "_")
     return fnmatchcase(name, pattern) or name == f"plasma.{pattern}"
 
@@ -104,7 +105,7 @@ class Windows(Settings):
 
 
 class PlasmaSettings(Settings):
-    """A known `assay` and its `markers`, or any other `table` and its `columns`.
+    """Where ADNI's plasma is from: a known `assay` and `markers`, or a `table` and `columns`.
 
     With neither, the one known assay that was downloaded is used.
     """
@@ -135,6 +136,8 @@ class PlasmaSettings(Settings):
 
 
 class DataSettings(ScanSettings):
+    """The `data` section: the download's format, and who and what is read from it."""
+
     format: Literal["adni", "oasis1", "oasis2", "bids", "manifest"]
     images: tuple[Literal["t1", "pet"], ...] | None = None  # None: the kinds that were downloaded
     visits: Literal["all", "first", "pooled"] = "all"
@@ -154,13 +157,13 @@ class DataSettings(ScanSettings):
     real_values: tuple[str, ...] = ()
 
     def codes_for(self, name: str) -> tuple[float, ...]:
-        """The values that mean "missing" in this input."""
+        """List the values that mean "missing" in this input."""
         declared = self.missing_codes.items()
         return tuple(code for key, codes in declared if names_input(key, name) for code in codes)
 
     @property
     def class_names(self) -> tuple[str, str, str]:
-        """In order of severity."""
+        """The classes, in order of severity."""
         return self.classes or ("CN", "VMD" if self.format.startswith("oasis") else "MCI", "AD")
 
     @field_validator("labels", mode="before")

@@ -13,7 +13,7 @@ AFTER_A_FAILED_FIRST = "later visit, after a first that failed QC"
 
 
 def is_scored(cohort: Cohort) -> pd.Series:
-    """For each row of `cohort.visits`."""
+    """Mark the rows of `cohort.visits` on which people are scored."""
     return ~cohort.visits.duplicated("subject") | cohort.description.pooled_visits
 
 

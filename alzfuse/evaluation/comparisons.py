@@ -26,7 +26,7 @@ REFERENCES: tuple[Role, ...] = ("branch", "baseline", "regions")
 
 
 def ranking(scored: Mapping[str, Scored], roles: Mapping[str, Role], metric: str) -> list[str]:
-    """The competing models, highest first."""
+    """Rank the competing models by their pooled `metric`, highest first."""
     competing = [model for model in scored if roles[model] not in UNRANKED]
     return sorted(competing, key=lambda model: -round(scored[model].pooled[metric], 12))
 
@@ -37,7 +37,7 @@ def compare_models(
     roles: Mapping[str, Role],
     settings: EvaluateSettings,
 ) -> dict[str, list[Comparison]]:
-    """Families of comparisons, each with its own Holm correction.
+    """Compare the models in families, each with its own Holm correction.
 
     The best model is known only afterwards, so its family holds every model that could have been
     best. The planned comparison is a family of one, and needs no correction.
@@ -65,6 +65,7 @@ def compare(
     against: str,
     settings: EvaluateSettings,
 ) -> Comparison:
+    """Compare `model` with `against` by the bootstrap, McNemar's test and the fold tests."""
     first, second, metric = scored[model], scored[against], settings.metric
     right, other_right = (aligned.decisions[name][0] == aligned.labels for name in (model, against))
     discordant = int((right & ~other_right).sum()), int((~right & other_right).sum())
@@ -85,7 +86,10 @@ def compare(
 
 
 def fold_test(aligned: OutOfFold, differences: np.ndarray) -> Difference | None:
-    """The test behind every verdict; None without folds, or when a fold has no score."""
+    """Run the corrected t-test on per-fold `differences`. Every verdict rests on it.
+
+    It is None without folds, or when a fold has no score.
+    """
     held_out = np.hstack(fold_weights(aligned)).T.astype(bool)
     if held_out.all(1).any() or np.isnan(differences).any():
         return None

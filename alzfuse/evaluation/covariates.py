@@ -23,7 +23,7 @@ DESCRIBED = ("cdr", "mmse", "meta_temporal_suvr")
 def cohort_table(
     people: pd.DataFrame, classes: Sequence[str], inputs: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
-    """By variable, then for each class and for everyone: a count, or a mean and SD."""
+    """Describe each class and the whole cohort: a count, or a mean and SD, per variable."""
     groups = [people[people["label"] == name] for name in classes] + [people]
     measures = [
         name for name in dict.fromkeys(("age", *inputs, *DESCRIBED)) if _known(people, name)
@@ -53,6 +53,7 @@ def _spread(values: pd.Series) -> dict[str, float]:
 
 
 def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.Series]:
+    """Group people by age band, sex, site and complete plasma, where those vary."""
     found = {}
     if _known(people, "age") and (edges := sorted(set(age_bands))):
         between = [f"{low:g} to under {high:g}" for low, high in pairwise(edges)]
@@ -68,7 +69,7 @@ def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.
 def subgroups(
     aligned: OutOfFold, models: Sequence[str], people: pd.DataFrame, settings: EvaluateSettings
 ) -> list[dict[str, Any]]:
-    """Each group's size and scores, with an interval for the first model.
+    """Score the models in each subgroup, with an interval for the first model.
 
     Groups too small to score, or to show safely, are pooled.
     """
@@ -102,7 +103,7 @@ def subgroups(
 def conversion(
     aligned: OutOfFold, models: Sequence[str], people: pd.DataFrame, smallest_group: int
 ) -> list[dict[str, Any]]:
-    """What each model called the people of the middle class, by what became of them."""
+    """Count what each model called the middle class's people, by their later diagnosis."""
     if not _known(people, "later_label"):
         return []
     later, middle = class_numbers(people["later_label"], aligned.classes), aligned.labels == 1
@@ -130,7 +131,7 @@ def conversion(
 
 
 def suvr_agreement(people: pd.DataFrame, smallest_group: int) -> dict[str, Any] | None:
-    """Our meta-temporal SUVR against UC Berkeley's; the curve is of groups, never of people."""
+    """Compare our meta-temporal SUVR with UC Berkeley's. Points are groups, never people."""
     pairs = people.reindex(columns=["berkeley_suvr", "meta_temporal_suvr"]).dropna().astype(float)
     smallest_group = max(smallest_group, MIN_PEOPLE)
     if len(pairs) < smallest_group or (pairs.nunique() < 2).any():

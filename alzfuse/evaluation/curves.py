@@ -13,7 +13,7 @@ MIN_BIN_PEOPLE = 5
 
 
 def curves(aligned: OutOfFold, model: str) -> dict[str, Any]:
-    """Each is a mean over repeats."""
+    """Compute a model's confusion matrix, ROC and calibration curves, averaged over repeats."""
     labels, repeats = aligned.labels, aligned.probabilities[model]
     roc = {
         name: np.mean([roc_curve(labels == index, each[:, index]) for each in repeats], 0).round(4)
@@ -28,7 +28,7 @@ def curves(aligned: OutOfFold, model: str) -> dict[str, Any]:
 
 
 def roc_curve(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The true positive rate at each of `FALSE_POSITIVE_RATES`."""
+    """Compute the true positive rate at each of `FALSE_POSITIVE_RATES`."""
     # Importing sklearn for its roc_curve would add 0.4 s to every fusion experiment.
     level = np.unique(-scores, return_inverse=True)[1]
     false, true = (
@@ -39,7 +39,10 @@ def roc_curve(positive: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def calibration_curve(labels: np.ndarray, repeats: np.ndarray) -> list[dict[str, float]]:
-    """Confidence against accuracy, in the bins of the ECE that hold enough people."""
+    """Compute mean confidence and accuracy in the bins of the ECE that hold enough people.
+
+    `repeats` holds the probabilities, as (repeats, n, classes).
+    """
     probabilities = repeats.reshape(-1, repeats.shape[-1])
     correct = (repeats.argmax(-1) == labels).ravel()
     return [

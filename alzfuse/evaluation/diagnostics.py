@@ -17,7 +17,7 @@ STAGE_INPUTS = ("pet", "plasma", "average", "meta")
 
 
 def region_frequency(records: Records) -> list[dict[str, Any]]:
-    """Table 12: in how many folds any feature of a region, such as `pet.insula.p90`, was kept."""
+    """Count the folds in which any feature of each region was selected (Table 12)."""
     counts: Counter[tuple[str, str]] = Counter()
     for record in records:
         parts = (name.split(".") for name in record.get("selected_features", ()))
@@ -29,7 +29,9 @@ def region_frequency(records: Records) -> list[dict[str, Any]]:
 
 
 def stagewise(records: Records, labels: pd.Series) -> list[dict[str, Any]]:
-    """Table 14, as means over folds. `labels` are class numbers, indexed by subject.
+    """Score each stage and source of the hierarchical model, as means over folds (Table 14).
+
+    `labels` are class numbers, indexed by subject.
 
     Stage 1 sets everyone past the first class against it, and stage 2 the last class against the
     rest. Each source is cut where the two sides weigh the same, so that they can be compared: at

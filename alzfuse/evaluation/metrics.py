@@ -11,7 +11,7 @@ CLASS_COUNT = 3
 
 
 def confusion(labels: np.ndarray, decisions: np.ndarray, classes: int = CLASS_COUNT) -> np.ndarray:
-    """(n,) labels and (..., n) decisions to (..., classes, classes) counts."""
+    """Count (..., classes, classes) confusions from (n,) labels and (..., n) decisions."""
     one_hot = np.eye(classes)
     return one_hot[labels].T @ one_hot[decisions]
 
@@ -25,23 +25,27 @@ def _hits(matrix: np.ndarray) -> np.ndarray:
 
 
 def accuracy(matrix: np.ndarray) -> np.ndarray:
+    """Compute the share of correct decisions."""
     return _hits(matrix).sum(-1) / matrix.sum((-2, -1))
 
 
 def recall(matrix: np.ndarray) -> np.ndarray:
+    """Compute each class's recall, which is 0 if nobody has the class."""
     return _ratio(_hits(matrix), matrix.sum(-1))
 
 
 def precision(matrix: np.ndarray) -> np.ndarray:
+    """Compute each class's precision, which is 0 if nobody is given the class."""
     return _ratio(_hits(matrix), matrix.sum(-2))
 
 
 def f1(matrix: np.ndarray) -> np.ndarray:
+    """Compute each class's F1 score."""
     return _ratio(2 * _hits(matrix), matrix.sum(-1) + matrix.sum(-2))
 
 
 def balanced_accuracy(matrix: np.ndarray) -> np.ndarray:
-    """Mean recall of the classes that someone has."""
+    """Average the recall over the classes that someone has."""
     return recall(matrix).sum(-1) / (matrix.sum(-1) > 0).sum(-1)
 
 
@@ -51,19 +55,22 @@ def _macro(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def macro_precision(matrix: np.ndarray) -> np.ndarray:
+    """Average the precision over the classes that someone has or is given."""
     return _macro(precision(matrix), matrix)
 
 
 def macro_f1(matrix: np.ndarray) -> np.ndarray:
+    """Average F1 over the classes that someone has or is given."""
     return _macro(f1(matrix), matrix)
 
 
 def weighted_f1(matrix: np.ndarray) -> np.ndarray:
+    """Average F1 over the classes, weighted by their sizes."""
     return (f1(matrix) * matrix.sum(-1)).sum(-1) / matrix.sum((-2, -1))
 
 
 def quadratic_kappa(matrix: np.ndarray) -> np.ndarray:
-    """Cohen's kappa with squared distances between stages; NaN when only one class occurs."""
+    """Compute Cohen's kappa with quadratic weights. It is NaN if only one class occurs."""
     stages = np.arange(matrix.shape[-1])
     cost = (stages[:, None] - stages) ** 2
     observed = (matrix * cost).sum((-2, -1)) * matrix.sum((-2, -1))
@@ -72,12 +79,12 @@ def quadratic_kappa(matrix: np.ndarray) -> np.ndarray:
 
 
 def severe_errors(matrix: np.ndarray) -> np.ndarray:
-    """Confusions between the first class and the last, such as CN and AD."""
+    """Count the confusions between the first class and the last, such as CN and AD."""
     return matrix[..., 0, -1] + matrix[..., -1, 0]
 
 
 def macro_auc(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """One-vs-rest AUC of (..., n, classes) scores, averaged over the classes that are present."""
+    """Average the one-vs-rest AUC of (..., n, classes) scores over the classes present."""
     once = np.ones((len(labels), 1))
     areas = [ranking_areas(labels == c, probabilities[..., c], once)[0] for c in np.unique(labels)]
     return np.concatenate(areas, axis=-1).mean(-1)

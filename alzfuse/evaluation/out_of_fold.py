@@ -23,7 +23,9 @@ SUM_TOLERANCE = 0.0151
 
 @dataclass(frozen=True)
 class OutOfFold:
-    """`splits` has the columns of `KEY_COLUMNS`, sorted by repeat and subject.
+    """Several models' out-of-fold predictions for the same people and folds.
+
+    `splits` has the columns of `KEY_COLUMNS`, sorted by repeat and subject.
 
     By model, `probabilities` are (repeats, n, classes) and `decisions` (repeats, n).
     """
@@ -35,32 +37,36 @@ class OutOfFold:
 
     @property
     def models(self) -> list[str]:
+        """The models' names."""
         return list(self.probabilities)
 
     @cached_property
     def repeats(self) -> int:
+        """The number of repeats of the cross-validation."""
         return self.splits["repeat"].nunique()
 
     @cached_property
     def people(self) -> pd.DataFrame:
+        """The first repeat's rows of `splits`: one per person."""
         return self.splits.iloc[: len(self.splits) // self.repeats]
 
     @cached_property
     def labels(self) -> np.ndarray:
+        """Each person's class number."""
         return class_numbers(self.people["label"], self.classes)
 
     @cached_property
     def folds(self) -> np.ndarray:
-        """(repeats, n): the fold that holds each person out."""
+        """The fold that holds each person out, as (repeats, n)."""
         return self.splits["fold"].to_numpy().reshape(self.repeats, -1)
 
     def with_models(self, probabilities: Mapping[str, np.ndarray]) -> "OutOfFold":
-        """Other models of the same people, each deciding for its most probable class."""
+        """Replace the models by others, each deciding for its most probable class."""
         decisions = {name: values.argmax(-1) for name, values in probabilities.items()}
         return replace(self, probabilities=probabilities, decisions=decisions)
 
     def take(self, models: Sequence[str], people: np.ndarray) -> "OutOfFold":
-        """Only these models, and the people for whom the mask is true."""
+        """Keep these models, and the people for whom the mask is true."""
         return OutOfFold(
             self.classes,
             self.splits[np.tile(people, self.repeats)],
@@ -69,6 +75,7 @@ class OutOfFold:
         )
 
     def table(self) -> pd.DataFrame:
+        """Return all models' predictions as one prediction table."""
         tables = [
             prediction_table(
                 name,
@@ -83,6 +90,7 @@ class OutOfFold:
 
 
 def by_model(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Split a prediction table into (model, rows), in order of appearance."""
     return ((str(name), rows) for name, rows in table.groupby("model", sort=False))
 
 

@@ -16,7 +16,7 @@ STATISTICS_FILES = SUMMARY, STATISTICS = "summary.json", "statistics.json"
 
 
 def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
-    """The few numbers that `dvc metrics` shows, for the competing models."""
+    """Pick the few numbers that `dvc metrics` shows, for the competing models."""
     names = [*SUMMARISED, *(f"f1_{name}" for name in statistics["classes"]), "severe_errors"]
     return {
         model: {name: scores["pooled"][name] for name in names} | _origin(statistics)
@@ -26,7 +26,7 @@ def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
 
 
 def plot_tables(statistics: Statistics) -> dict[str, pd.DataFrame]:
-    """What `dvc plots` draws: every model's score and training, and the featured one in detail."""
+    """Make the tables that `dvc plots` draws: scores, training, and one model in detail."""
     name, classes = featured_model(statistics), statistics["classes"]
     model = statistics["models"][name]
     rates = np.mean(list(model["roc"].values()), 0).round(4)
@@ -49,10 +49,12 @@ def _origin(statistics: Statistics) -> dict[str, bool]:
 
 
 def write_statistics(folder: Path, statistics: Statistics) -> None:
+    """Write `summary.json` and `statistics.json`."""
     write_json(folder / SUMMARY, summary(statistics))
     write_json(folder / STATISTICS, statistics)
 
 
 def write_plot_tables(folder: Path, statistics: Statistics) -> None:
+    """Write each of `plot_tables` as a CSV file."""
     for name, table in plot_tables(statistics).items():
         write_csv(folder / f"{name}.csv", table)

@@ -21,7 +21,7 @@ def panel(
     classes: Sequence[str],
     weights: np.ndarray,
 ) -> dict[str, np.ndarray]:
-    """Each metric by name, as (w,) values."""
+    """Compute every metric, by name, as (w,) values."""
     matrix = weighted_confusion(labels, decisions, len(classes), weights)
     auc, average_precision = one_vs_rest(labels, probabilities, weights)
     by_class = {
@@ -51,13 +51,14 @@ def panel(
 
 
 def everyone(count: int) -> np.ndarray:
-    """The one weighting in which each person counts once."""
+    """Return the (count, 1) weighting in which each person counts once."""
     return np.ones((count, 1))
 
 
 def weighted_confusion(
     labels: np.ndarray, decisions: np.ndarray, classes: int, weights: np.ndarray
 ) -> np.ndarray:
+    """Compute a confusion matrix for each weighting, as (w, classes, classes)."""
     cells = np.eye(classes**2)[labels * classes + decisions]
     return (weights.T @ cells).reshape(-1, classes, classes)
 
@@ -65,7 +66,7 @@ def weighted_confusion(
 def one_vs_rest(
     labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """AUC and average precision of each class, both (w, classes)."""
+    """Compute each class's AUC and average precision, both (w, classes)."""
     areas = [
         metrics.ranking_areas(labels == index, scores, weights)
         for index, scores in enumerate(probabilities.T)
@@ -75,18 +76,20 @@ def one_vs_rest(
 
 
 def mean_of_defined(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """Average the values that are not NaN. With none it gives NaN, and no warning."""
     with np.errstate(invalid="ignore"):
         return np.nansum(values, axis) / (~np.isnan(values)).sum(axis)
 
 
 def log_loss(labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Compute the mean negative log-probability of the true class, as (w,)."""
     tiny = np.finfo(float).eps
     of_truth = probabilities[np.arange(len(labels)), labels].clip(tiny, 1 - tiny)
     return -np.log(of_truth) @ weights / weights.sum(0)
 
 
 def calibration_bins(probabilities: np.ndarray) -> np.ndarray:
-    """(n, 10) membership of (0, 0.1], (0.1, 0.2], ... by the top probability."""
+    """Bin people by their top probability: (n, 10) membership of (0, 0.1], (0.1, 0.2], ..."""
     edges = np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS
     return np.eye(CALIBRATION_BINS)[np.searchsorted(edges, probabilities.max(1))]
 
@@ -94,7 +97,7 @@ def calibration_bins(probabilities: np.ndarray) -> np.ndarray:
 def calibration_error(
     labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
-    """Top-label expected calibration error."""
+    """Compute the top-label expected calibration error, as (w,)."""
     gap = (probabilities.argmax(1) == labels) - probabilities.max(1)
     by_bin = weights.T @ (calibration_bins(probabilities) * gap[:, None])
     return np.abs(by_bin).sum(1) / weights.sum(0)

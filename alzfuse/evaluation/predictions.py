@@ -23,7 +23,7 @@ def prediction_table(
     probabilities: np.ndarray,
     decisions: np.ndarray,
 ) -> pd.DataFrame:
-    """Rows for the people in `splits`, which has the columns of `KEY_COLUMNS`."""
+    """Build a model's table for the people in `splits`, which has the `KEY_COLUMNS`."""
     table = splits[KEY_COLUMNS].reset_index(drop=True)
     table.insert(0, "model", model)
     table[[f"p_{name}" for name in classes]] = probabilities
@@ -39,21 +39,25 @@ def empty_table(classes: Sequence[str]) -> pd.DataFrame:
 
 
 def classes_of(table: pd.DataFrame) -> list[str]:
+    """Read the classes, in order, from a table's `p_` columns."""
     return [column.removeprefix("p_") for column in table if column.startswith("p_")]
 
 
 def probabilities_of(table: pd.DataFrame) -> np.ndarray:
+    """Return a table's probabilities, as (rows, classes)."""
     return table[[f"p_{name}" for name in classes_of(table)]].to_numpy(float)
 
 
 def class_numbers(names: pd.Series, classes: Sequence[str]) -> np.ndarray:
-    """A `label` or `decision` column as 0, 1, 2."""
+    """Turn a `label` or `decision` column into 0, 1, 2. An unknown name becomes -1."""
     return pd.Index(classes).get_indexer(names)
 
 
 def write_predictions(path: Path, table: pd.DataFrame) -> None:
+    """Write a prediction table as CSV."""
     write_csv(path, table)
 
 
 def read_predictions(path: Path) -> pd.DataFrame:
+    """Read a prediction table, keeping its ids and names as text."""
     return read_csv(path, text=("model", "subject", "label", "decision"))

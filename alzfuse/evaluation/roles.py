@@ -22,5 +22,5 @@ IMAGES = ("t1", "pet")
 
 
 def reads_of(records: Records) -> list[str] | None:
-    """Which of `t1`, `pet`, `plasma` and `table` a model read. None where nothing says."""
+    """List which of `t1`, `pet`, `plasma` and `table` a model read, or None if unrecorded."""
     return records[0].get("reads") if records else None

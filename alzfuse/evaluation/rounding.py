@@ -18,7 +18,10 @@ MIN_SD_STEP = 1 / 20
 
 
 class Spread(NamedTuple):
-    """`step` is what the mean was rounded to. All three are NaN for too few people."""
+    """A rounded mean and SD.
+
+    `step` is what the mean was rounded to. All three are NaN for too few people.
+    """
 
     mean: float
     sd: float
@@ -26,6 +29,7 @@ class Spread(NamedTuple):
 
 
 def rounded_spread(values: Sequence[float] | np.ndarray) -> Spread:
+    """Compute the mean and SD of the known values, rounded to hide any one of them."""
     known = np.asarray(values, float)
     known = known[~np.isnan(known)]
     if len(known) < MIN_PEOPLE:
@@ -37,16 +41,20 @@ def rounded_spread(values: Sequence[float] | np.ndarray) -> Spread:
 
 
 def rounded(value: float, influence: float, people: int) -> float:
-    """Any figure that one person moves by about `influence` / `people`, as an SD moves a mean."""
+    """Round a figure that one person moves by about `influence` / `people`.
+
+    For a mean, the influence is the SD.
+    """
     return to_step(value, step_for(influence, people))
 
 
 def step_for(influence: float, people: int) -> float:
+    """Choose the rounding step that hides one person's `influence` among so many `people`."""
     return _round_up(STEP_SDS * influence / people)
 
 
 def to_step(value: float, step: float) -> float:
-    """A step of zero belongs to a value that everyone shares."""
+    """Round to a multiple of `step`. A step of zero, for a value that all share, keeps it."""
     return float(f"{round(value / step) * step if step else value:.10g}")
 
 

@@ -16,7 +16,10 @@ BLOCK = 100_000
 
 @dataclass(frozen=True)
 class Scored:
-    """Tables with a column per metric, and a row per repeat, fold or bootstrap replicate."""
+    """One model's metrics.
+
+    Tables with a column per metric, and a row per repeat, fold or bootstrap replicate.
+    """
 
     repeats: pd.DataFrame
     folds: pd.DataFrame
@@ -24,9 +27,11 @@ class Scored:
 
     @property
     def pooled(self) -> pd.Series:
+        """Each metric over all people, averaged over repeats."""
         return self.repeats.mean()
 
     def describe(self) -> dict[str, Any]:
+        """Summarise each metric: pooled, with its 95% interval, and by fold and repeat."""
         low, high = percentile_interval(self.replicates).to_numpy()
         return {
             "pooled": self.pooled.to_dict(),
@@ -38,6 +43,7 @@ class Scored:
 
 
 def score_models(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, Scored]:
+    """Score every model by repeat, by fold and in so many bootstrap `replicates`."""
     resampled = bootstrap(aligned, replicates, seed)
     whole = everyone(len(aligned.people))
     return {
@@ -51,16 +57,17 @@ def score_models(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, Sc
 
 
 def fold_weights(aligned: OutOfFold) -> list[np.ndarray]:
-    """For each repeat, (n, folds): who is held out in which."""
+    """Mark who is held out in which fold, as (n, folds) for each repeat."""
     return [(folds[:, None] == np.unique(folds)).astype(float) for folds in aligned.folds]
 
 
 def fold_scores(aligned: OutOfFold, model: str) -> pd.DataFrame:
+    """Compute a model's metrics, with a row per repeat and fold."""
     return _stacked(_panels(aligned, model, fold_weights(aligned)))
 
 
 def weighted_scores(aligned: OutOfFold, model: str, weights: np.ndarray) -> dict[str, np.ndarray]:
-    """Each metric for each column of weights, averaged over repeats."""
+    """Compute each metric for each column of (n, w) weights, averaged over repeats."""
     panels = _panels(aligned, model, [weights] * aligned.repeats)
     return {
         name: mean_of_defined(np.array([each[name] for each in panels]), 0) for name in panels[0]
@@ -68,7 +75,7 @@ def weighted_scores(aligned: OutOfFold, model: str, weights: np.ndarray) -> dict
 
 
 def resample(people: int, replicates: int, seed: int) -> Iterator[np.ndarray]:
-    """Blocks of (n, replicates) counts: how often each person is drawn."""
+    """Yield bootstrap samples in blocks of (n, replicates): how often each person is drawn."""
     random, step = np.random.default_rng(seed), max(1, BLOCK // people)
     for start in range(0, replicates, step):
         drawn = random.integers(people, size=(min(step, replicates - start), people))
@@ -77,7 +84,10 @@ def resample(people: int, replicates: int, seed: int) -> Iterator[np.ndarray]:
 
 
 def bootstrap(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, pd.DataFrame]:
-    """People are drawn with all their repeats, and every model sees the same draws."""
+    """Compute every model's metrics in each bootstrap replicate.
+
+    People are drawn with all their repeats, and every model sees the same draws.
+    """
     blocks: dict[str, list[dict[str, np.ndarray]]] = {model: [] for model in aligned.models}
     for counts in resample(len(aligned.people), replicates, seed):
         for model, results in blocks.items():
@@ -86,6 +96,7 @@ def bootstrap(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, pd.Da
 
 
 def percentile_interval(replicates: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
+    """Return the 2.5th and 97.5th percentiles of bootstrap replicates."""
     return replicates.quantile([0.025, 0.975])
 
 

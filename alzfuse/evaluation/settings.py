@@ -11,7 +11,10 @@ Metric = Literal["macro_f1", "balanced_accuracy", "accuracy", "auc"]
 
 
 class EvaluateSettings(Settings):
-    """`primary` is the one comparison planned in advance: a model, then the one it should beat."""
+    """How models are scored and compared.
+
+    `primary` is the one comparison planned in advance: a model, then the one it should beat.
+    """
 
     metric: Metric = "macro_f1"
     primary: tuple[str, str] | None = None
@@ -29,5 +32,5 @@ class EvaluateSettings(Settings):
 
 
 def unique_name(group: str, model: str, taken: Container[str]) -> str:
-    """A model's name in the results, where an earlier group may have one of the same name."""
+    """Name a model in the results, with its group in front if the name is `taken`."""
     return f"{group}.{model}" if model in taken else model

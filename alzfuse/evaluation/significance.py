@@ -12,6 +12,8 @@ RANDOM_FLIPS = 20_000
 
 @dataclass(frozen=True)
 class Difference:
+    """A mean difference, its 95% interval and its two-sided p."""
+
     mean: float
     low: float
     high: float
@@ -19,7 +21,10 @@ class Difference:
 
 
 def corrected_t_test(differences: np.ndarray, test_share: float) -> Difference:
-    """Nadeau and Bengio's test on per-fold differences, whose training sets overlap."""
+    """Run Nadeau and Bengio's t-test on per-fold differences, whose training sets overlap.
+
+    `test_share` is the share of people that a fold holds out.
+    """
     runs, mean = len(differences), float(differences.mean())
     variance = (1 / runs + test_share / (1 - test_share)) * differences.var(ddof=1)
     if variance < 1e-24:  # folds that agree exactly say nothing about the spread
@@ -30,12 +35,12 @@ def corrected_t_test(differences: np.ndarray, test_share: float) -> Difference:
 
 
 def mcnemar(first_only: int, second_only: int) -> float:
-    """Exact two-sided p, from the counts of people whom only one of two models gets right."""
+    """Compute McNemar's exact two-sided p, from how many people only each model gets right."""
     return min(1.0, 2 * float(bdtr(min(first_only, second_only), first_only + second_only, 0.5)))
 
 
 def permutation_test(differences: np.ndarray, seed: int) -> float:
-    """Two-sided p under flips of each run's sign: exact up to 16 runs, sampled beyond."""
+    """Compute a two-sided p by flipping each run's sign: exact up to 16 runs, sampled beyond."""
     runs = len(differences)
     if runs <= MAX_EXACT_RUNS:
         flips = np.arange(2**runs)[:, None] >> np.arange(runs) & 1
@@ -46,6 +51,7 @@ def permutation_test(differences: np.ndarray, seed: int) -> float:
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:
+    """Adjust p-values for multiple comparisons by Holm's method."""
     order = np.argsort(p_values)
     adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return adjusted.clip(max=1)[np.argsort(order)]

@@ -35,6 +35,7 @@ class Context:
 
 
 def evaluate(aligned: OutOfFold, context: Context, settings: EvaluateSettings) -> Statistics:
+    """Score and compare the models, and return the content of `statistics.json`."""
     _check(aligned, settings)
     scored = score_models(aligned, settings.replicates, settings.seed)
     ranked = ranking(scored, context.roles, settings.metric)
@@ -94,7 +95,7 @@ def _found(tables: dict[str, list[Any]]) -> dict[str, list[Any]]:
 
 
 def plain(value: Any) -> Any:
-    """JSON's own types. Undefined values become None, and rounding hides the last bits' noise."""
+    """Convert to JSON's types. NaN becomes None, and floats are rounded to ten digits."""
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, Mapping):
@@ -107,6 +108,6 @@ def plain(value: Any) -> Any:
 
 
 def featured_model(statistics: Statistics) -> str:
-    """The fixed fusion, or where there is none the highest model."""
+    """Name the fixed fusion, or where there is none the highest-ranked model."""
     fusions = (name for name, each in statistics["models"].items() if each["role"] == "fusion")
     return next(fusions, statistics["ranking"][0])

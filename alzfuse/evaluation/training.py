@@ -13,7 +13,7 @@ DIGITS = 3  # enough for a chart, and keeps the statistics small
 
 
 def training_curves(records: Records) -> list[dict[str, Any]]:
-    """A record per fold and network: the training loss and validation score of each epoch."""
+    """Collect each epoch's training loss and validation score, by fold and network."""
     return [
         {"repeat": record["repeat"], "fold": record["fold"], "network": network}
         | {"best_epoch": history["best_epoch"]}
@@ -24,7 +24,7 @@ def training_curves(records: Records) -> list[dict[str, Any]]:
 
 
 def one_class_folds(aligned: OutOfFold, model: str) -> list[dict[str, Any]]:
-    """The folds whose held-out people are of several classes, and were all called the same."""
+    """Find the folds in which people of several classes were all given the same one."""
     found = []
     for repeat, folds in enumerate(aligned.folds):
         for fold in np.unique(folds):
@@ -36,7 +36,7 @@ def one_class_folds(aligned: OutOfFold, model: str) -> list[dict[str, Any]]:
 
 
 def curve_table(curves: dict[str, list[dict[str, Any]]]) -> pd.DataFrame:
-    """A row per model, fold, network and epoch."""
+    """Tabulate training curves, with a row per model, fold, network and epoch."""
     rows = [
         (model, each["network"], each["repeat"], each["fold"], epoch, *values)
         for model, found in curves.items()

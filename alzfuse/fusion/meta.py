@@ -13,7 +13,10 @@ from alzfuse.fusion.settings import CalibrationMethod, ClassWeights
 
 
 def diagnostic_features(scores: np.ndarray) -> np.ndarray:
-    """Per branch its probabilities, confidence, margin and entropy; then agreement and votes."""
+    """Build the meta-learner's features from (n, branches, classes) probabilities.
+
+    Per branch they are its probabilities, confidence, margin and entropy; then agreement and votes.
+    """
     ranked, decisions = np.sort(scores), scores.argmax(-1)
     confidence, margin = ranked[..., -1], ranked[..., -1] - ranked[..., -2]
     agreement = [first == second for first, second in combinations(decisions.T, 2)]
@@ -24,22 +27,29 @@ def diagnostic_features(scores: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class LogisticFusion:
+    """A fitted meta-learner, with its standardisation folded into the coefficients."""
+
     coefficients: np.ndarray
     intercepts: np.ndarray
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
+        """Fuse (n, branches, classes) probabilities into (n, classes)."""
         return softmax(diagnostic_features(scores) @ self.coefficients.T + self.intercepts, axis=1)
 
     def describe(self) -> dict[str, Any]:
+        """Return nothing, since the coefficients are not reported."""
         return {}
 
 
 @dataclass(frozen=True)
 class MetaLearner:
+    """The settings of a logistic meta-learner. `c` is the inverse of the L2 penalty."""
+
     c: float
     class_weights: ClassWeights
 
     def fit(self, scores: np.ndarray, labels: np.ndarray) -> LogisticFusion:
+        """Fit on the branches' (n, branches, classes) probabilities."""
         features = diagnostic_features(scores)
         mean, spread = features.mean(0), features.std(0)
         spread[spread < 1e-9] = 1  # a soft-encoded branch has a constant confidence
@@ -53,6 +63,7 @@ class MetaLearner:
         return LogisticFusion(coefficients, model.intercept_ - coefficients @ mean)
 
     def describe(self) -> dict[str, Any]:
+        """Return the settings, for the diagnostics."""
         return {"c": self.c, "class_weights": self.class_weights}
 
 

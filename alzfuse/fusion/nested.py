@@ -14,12 +14,16 @@ MAX_INNER_FOLDS = 5
 
 
 class Fitted(Protocol):
+    """A fitted fusion: it maps (n, branches, classes) probabilities to (n, classes)."""
+
     def predict(self, scores: np.ndarray) -> np.ndarray: ...
 
     def describe(self) -> dict[str, Any]: ...
 
 
 class Candidate(Protocol):
+    """One configuration of a learned fusion, not yet fitted."""
+
     def fit(self, scores: np.ndarray, labels: np.ndarray) -> Fitted: ...
 
     def describe(self) -> dict[str, Any]: ...
@@ -34,13 +38,18 @@ class Choice:
     validation: np.ndarray
 
     def describe(self) -> dict[str, Any]:
+        """Return the chosen settings and what was fitted, for the diagnostics."""
         return self.candidate.describe() | self.fitted.describe()
 
 
 def choose(
     candidates: Sequence[Candidate], scores: np.ndarray, labels: np.ndarray, folds: np.ndarray
 ) -> Choice:
-    """Rank by Eq. 36 on pooled inner predictions. All arguments are of training people only."""
+    """Select the best candidate on pooled inner predictions (Eq. 36), and refit it.
+
+    `scores` is (n, branches, classes), and `folds` says which fold gave each person's. All are of
+    training people only.
+    """
     inner = inner_folds(folds, labels)
     predictions = [_cross_predict(candidate, scores, labels, inner) for candidate in candidates]
     best = int(np.argmax([_score(labels, predicted) for predicted in predictions]))
@@ -48,7 +57,7 @@ def choose(
 
 
 def inner_folds(folds: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The folds that gave the scores, unless one of them would take a whole class with it."""
+    """Reuse the scores' folds as inner folds, or stratify anew if one holds a whole class."""
     inner = np.unique(folds, return_inverse=True)[1] % MAX_INNER_FOLDS
     if all(set(labels[inner != fold]) == set(labels) for fold in set(inner)):
         return inner

@@ -16,24 +16,36 @@ FLOOR = 1e-12
 
 @dataclass(frozen=True)
 class ConvexFusion:
-    """`weights` has one row, or a row per class."""
+    """A fitted weighted mean of the branches.
+
+    `weights` has one row, or a row per class.
+    """
 
     weights: np.ndarray
 
     def predict(self, scores: np.ndarray) -> np.ndarray:
+        """Fuse the branches' scores into (n, classes) probabilities."""
         return combine(scores + FLOOR, self.weights)
 
     def describe(self) -> dict[str, Any]:
+        """Return the weights, for the diagnostics."""
         return {"weights": self.weights.tolist()}
 
 
 @dataclass(frozen=True)
 class Superlearner:
+    """The settings of a convex fusion whose weights are learned.
+
+    `classwise` gives each class its own weights. `penalty` is the paper's λ, which pulls them
+    toward `anchor`, a weight per branch.
+    """
+
     classwise: bool
     penalty: float
     anchor: tuple[float, ...]
 
     def fit(self, scores: np.ndarray, labels: np.ndarray) -> ConvexFusion:
+        """Find the weights that minimise `anchored_objective`."""
         anchor = np.array(self.anchor) / sum(self.anchor)
         start = np.tile(np.log(anchor), scores.shape[-1] if self.classwise else 1)
         by_class = np.ascontiguousarray(scores.T) + FLOOR
@@ -43,11 +55,15 @@ class Superlearner:
         return ConvexFusion(softmax(logits.reshape(-1, len(anchor)), axis=1))
 
     def describe(self) -> dict[str, Any]:
+        """Return the settings, for the diagnostics."""
         return {"family": "classwise" if self.classwise else "global", "lambda": self.penalty}
 
 
 def balanced_nll(of_truth: np.ndarray, omega: np.ndarray) -> float:
-    """Eq. 32, from the probability that each person's true class was given."""
+    """Compute the class-balanced negative log-likelihood (Eq. 32).
+
+    `of_truth` is the probability given to each person's true class, and `omega` their weight.
+    """
     return float(-np.log(of_truth) @ omega / len(omega))
 
 
@@ -59,7 +75,11 @@ def anchored_objective(
     anchor: np.ndarray,
     penalty: float,
 ) -> tuple[float, np.ndarray]:
-    """Eq. 35 and its gradient. Here `scores` is (classes, branches, n), `member` (classes, n)."""
+    """Compute the balanced log-loss plus the pull to the anchor (Eq. 35), and its gradient.
+
+    The weights are the softmax of `logits`. Here `scores` is (classes, branches, n), and `member`
+    holds the one-hot labels as (classes, n).
+    """
     weights = softmax(logits.reshape(-1, len(anchor)), axis=1)
     mixed = (weights[:, None] @ scores)[:, 0]
     total, of_truth = mixed.sum(0), (mixed * member).sum(0)

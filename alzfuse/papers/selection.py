@@ -11,7 +11,7 @@ CN, MCI, AD = 0, 1, 2
 
 
 def error_cost(matrix: np.ndarray) -> np.ndarray:
-    """Eq. 22."""
+    """Sum the errors, each weighted by its clinical cost (fusion paper, Eq. 22)."""
     missed_ad = matrix[..., AD, CN] + matrix[..., AD, MCI]
     false_ad = matrix[..., CN, AD] + matrix[..., MCI, AD]
     missed_cn = matrix[..., CN, MCI] + matrix[..., CN, AD]
@@ -19,7 +19,7 @@ def error_cost(matrix: np.ndarray) -> np.ndarray:
 
 
 def cost_sensitive_score(matrix: np.ndarray) -> np.ndarray:
-    """Eq. 21: the PET branch's checkpoint."""
+    """Score a checkpoint of the PET branch (fusion paper, Eq. 21)."""
     return (
         0.45 * f1(matrix)[..., MCI]
         + 0.35 * macro_f1(matrix)
@@ -29,12 +29,12 @@ def cost_sensitive_score(matrix: np.ndarray) -> np.ndarray:
 
 
 def balanced_score(matrix: np.ndarray) -> np.ndarray:
-    """Eq. 7: the MRI branch's checkpoint."""
+    """Score a checkpoint of the MRI branch (fusion paper, Eq. 7)."""
     return 0.5 * balanced_accuracy(matrix) + 0.5 * macro_f1(matrix)
 
 
 def tabular_score(matrix: np.ndarray, auc: np.ndarray) -> np.ndarray:
-    """Eq. 23: the tabular branch's configuration."""
+    """Score a configuration of the tabular branch (fusion paper, Eq. 23)."""
     return (
         0.35 * macro_f1(matrix)
         + 0.25 * balanced_accuracy(matrix)
@@ -46,7 +46,7 @@ def tabular_score(matrix: np.ndarray, auc: np.ndarray) -> np.ndarray:
 
 
 def threshold_score(matrix: np.ndarray) -> np.ndarray:
-    """Eq. 29 and 30: the hierarchical branch's thresholds."""
+    """Score the hierarchical branch's thresholds (fusion paper, Eq. 29 and 30)."""
     return (
         0.30 * balanced_accuracy(matrix)
         + 0.25 * macro_f1(matrix)
@@ -56,7 +56,7 @@ def threshold_score(matrix: np.ndarray) -> np.ndarray:
 
 
 def fusion_score(matrix: np.ndarray, auc: np.ndarray, average_precision: np.ndarray) -> np.ndarray:
-    """Eq. 36: the configuration of a learned fusion."""
+    """Score a configuration of a learned fusion (fusion paper, Eq. 36)."""
     return (
         0.23 * accuracy(matrix)
         + 0.23 * macro_f1(matrix)

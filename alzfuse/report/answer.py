@@ -14,6 +14,8 @@ WORDS = {"better": "Yes", "worse": "No, it is worse", "unclear": "Cannot tell", 
 
 @dataclass(frozen=True)
 class Answer:
+    """A question of the report's opening, its short answer and the reason."""
+
     question: str
     answer: str
     reason: str
@@ -21,7 +23,7 @@ class Answer:
 
 
 def headline(results: Results) -> str:
-    """What follows the leading model's name."""
+    """Word the leading model's score, as the rest of a sentence that starts with its name."""
     best, metric = results.leading, results.metric
     value = f"{metric_name(metric)} of {number(results.pooled(best, metric))}"
     low, high = map(number, results["models"][best]["interval"][metric])
@@ -35,6 +37,7 @@ def headline(results: Results) -> str:
 
 
 def caveats(results: Results) -> list[str]:
+    """List the cautions that go with the headline."""
     if results.external:
         return [
             "This is an external validation, if none of these people were in the model's study."
@@ -49,7 +52,8 @@ def caveats(results: Results) -> list[str]:
             "to do a little worse on new people."
         )
         if close:
-            said.append(f"Of the others, {close} scored within that interval.")
+            others = "One other model scores" if close == 1 else f"{close} other models score"
+            said.append(f"{others} within that interval.")
     if results["models"][best]["interval"]["auc"][0] <= 0.5:
         said.append("Its AUC cannot be told from chance.")
     f1 = {name: results.pooled(best, f"f1_{name}") for name in results["models"][best]["roc"]}
@@ -59,6 +63,7 @@ def caveats(results: Results) -> list[str]:
 
 
 def findings(results: Results) -> list[Answer]:
+    """Answer whether the best model beats each reference, and the planned comparison."""
     families, best = results["comparisons"], results.best
     found = []
     for role in filter(families.get, REFERENCES):

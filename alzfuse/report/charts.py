@@ -27,7 +27,7 @@ CURVES_SHOWN = 5
 
 
 def comparison_bars(results: Results) -> Chart:
-    """The fusion paper's Figure 4."""
+    """Draw the models' scores side by side (fusion paper, Figure 4)."""
     models, scores = results["ranking"], results["models"]
     metrics = ("macro_f1", "balanced_accuracy", f"f1_{results['classes'][1]}")
     figure, axes = panels(3, 0.27 * len(models) + 0.1, room_for(list(map(short, models))), gap=0.12)
@@ -60,7 +60,10 @@ def _rows(panel: Axes, labels: list[str], rows: int) -> None:
 
 
 def confusion_grid(results: Results) -> Chart:
-    """The fusion paper's Figure 5, on one axes: a subplot for each would take seconds."""
+    """Draw each model's confusion matrix (fusion paper, Figure 5).
+
+    They share one axes, since a subplot for each would take seconds.
+    """
     models, classes = results["ranking"], results["classes"]
     columns = 5 if len(classes) < 4 else 3
     pitch = WIDTH / columns
@@ -97,6 +100,7 @@ def confusion_grid(results: Results) -> Chart:
 
 
 def roc_curves(results: Results) -> Chart:
+    """Draw the leading models' ROC curves, with a panel per class."""
     models = results.shortlist(CURVES_SHOWN)
     classes = list(results["models"][results.best]["roc"])
     figure, axes = panels(len(classes), 2.75, top=0.35, gap=0.16)
@@ -119,6 +123,7 @@ def roc_curves(results: Results) -> Chart:
 
 
 def calibration_curves(results: Results) -> Chart:
+    """Draw the leading models' reliability diagrams."""
     models = results.shortlist(CURVES_SHOWN)
     figure, axes = panels(CURVES_SHOWN, 1.65, top=0.35, gap=0.2)
     for panel, model, colour in zip(axes, models, PALETTE, strict=False):
@@ -150,6 +155,7 @@ def _unit_square(panel: Axes) -> None:
 
 
 def subgroup_chart(results: Results) -> Chart | None:
+    """Draw the leading models' scores in each subgroup."""
     groups = [each for each in results["subgroups"] if each["scores"]]
     if not groups:
         return None
@@ -183,6 +189,7 @@ def subgroup_chart(results: Results) -> Chart | None:
 
 
 def suvr_chart(results: Results) -> Chart | None:
+    """Draw our meta-temporal SUVR against UC Berkeley's."""
     if not (found := results["suvr"]):
         return None
     theirs, ours, sd = (

@@ -58,11 +58,14 @@ STYLE: dict[Any, Any] = {
 
 @dataclass(frozen=True)
 class Chart:
+    """A figure with its title and caption."""
+
     title: str
     caption: str
     figure: Figure
 
     def svg(self, name: str, synthetic: bool) -> str:
+        """Render as SVG. `name` seeds its ids, and `synthetic` adds a label that says so."""
         if synthetic:
             self.figure.text(
                 0.995, 0, "synthetic cohort", ha="right", va="bottom", color=MUTED, size=8
@@ -76,7 +79,7 @@ class Chart:
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Ours alone: the user's matplotlibrc must not change a report's bytes."""
+    """Draw in the report's style, whatever the user's matplotlibrc says."""
     with mpl.rc_context(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the viewer's fonts draw the text
         mpl.rcdefaults()
@@ -92,7 +95,7 @@ def panels(
     gap: float = 0.2,
     width: float = WIDTH,
 ) -> tuple[Figure, list[Axes]]:
-    """A row of axes that are `height` inches tall."""
+    """Make a figure with a row of axes. Sizes are in inches, and `gap` is a share of a panel."""
     bottom = 0.62
     whole = top + height + bottom
     figure = Figure((width, whole))
@@ -109,7 +112,7 @@ def panels(
 
 
 def canvas(width: float, height: float) -> tuple[Figure, Axes]:
-    """One bare axes whose unit is the inch, from the top left."""
+    """Make a figure with one bare axes, whose unit is the inch from the top left."""
     figure = Figure((width, height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
@@ -117,14 +120,15 @@ def canvas(width: float, height: float) -> tuple[Figure, Axes]:
 
 
 def legend(figure: Figure, handles: list[Any], labels: list[str]) -> None:
+    """Put a one-row legend above the figure."""
     figure.legend(handles, labels, loc="upper center", ncols=len(labels), borderaxespad=0.1)
 
 
 def room_for(labels: list[str]) -> float:
-    """Inches to leave for these row labels."""
+    """Estimate the inches that these row labels need."""
     return 0.25 + 0.075 * max(map(len, labels))
 
 
 def short(name: str) -> str:
-    """Both ends of a long name, since either may tell it from its neighbours."""
+    """Shorten a long name to its two ends, since either may tell it from its neighbours."""
     return name if len(name) <= 22 else f"{name[:10]}…{name[-11:]}"

@@ -5,10 +5,12 @@ from alzfuse.report.words import listed
 
 
 def notes(results: Results) -> list[str]:
+    """List the cautions that apply to this study."""
     return [note for say in (pooled_visits, balanced_folds, unnested) if (note := say(results))]
 
 
 def pooled_visits(results: Results) -> str:
+    """Warn if people were scored on their later visits too."""
     if not results["pooled_visits"]:
         return ""
     return (
@@ -18,6 +20,7 @@ def pooled_visits(results: Results) -> str:
 
 
 def balanced_folds(results: Results) -> str:
+    """Warn if the folds were balanced by more than the class."""
     if not results.balanced_by:
         return ""
     return (
@@ -27,6 +30,7 @@ def balanced_folds(results: Results) -> str:
 
 
 def unnested(results: Results) -> str:
+    """Warn if the learned fusions are not fully nested."""
     if not results.with_role("unnested"):
         return ""
     return (

@@ -50,6 +50,7 @@ CHARTS = {
 
 
 def write_report(folder: Path, results: Results) -> None:
+    """Write `report.html`, and its tables and figures, into a folder."""
     synthetic = results["synthetic"]
     tables = {table.name: table for table in (make(results) for make in TABLES) if table.rows}
     with house_style():

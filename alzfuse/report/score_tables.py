@@ -32,6 +32,7 @@ def _score_row(results: Results, model: str, others: list[str]) -> dict[str, str
 
 
 def leaderboard(results: Results) -> ReportTable:
+    """Tabulate the competing models' pooled scores, best first."""
     first, middle, last = (results["classes"][index] for index in (0, 1, -1))
     others = ["macro_f1", "balanced_accuracy", "accuracy", "auc", f"f1_{middle}", "severe_errors"]
     published = published_scores(results, results.metric)
@@ -56,6 +57,7 @@ def leaderboard(results: Results) -> ReportTable:
 
 
 def comparisons(results: Results) -> ReportTable:
+    """Tabulate the corrected tests and their verdicts."""
     rows = [
         {
             "Model": each["model"],
@@ -88,6 +90,7 @@ def _verdict_cells(test: dict[str, float], comparison: dict[str, Any]) -> dict[s
 
 
 def fixed_model_tests(results: Results) -> ReportTable:
+    """Tabulate the bootstrap, McNemar and permutation tests, which give no verdict."""
     pairs = {
         (each["model"], each["against"]): each
         for members in results["comparisons"].values()
@@ -118,6 +121,7 @@ def fixed_model_tests(results: Results) -> ReportTable:
 
 
 def variants(results: Results) -> ReportTable:
+    """Tabulate the scores of all fusions and their ablations."""
     middle = results["classes"][1]
     others = ["accuracy", f"f1_{middle}", f"recall_{middle}", "auc", "ece", "severe_errors"]
     models = sorted(results.with_role("fusion", "learned", "unnested", "variant"))
@@ -135,6 +139,7 @@ def variants(results: Results) -> ReportTable:
 
 
 def subgroups(results: Results) -> ReportTable:
+    """Tabulate each subgroup's size, and the leading models' scores in it."""
     published, classes = published_subgroups(results), " / ".join(results["classes"])
     models = list(dict.fromkeys(results.shortlist(5) + ["xgboost"] * bool(published)))
     rows = []
@@ -159,6 +164,7 @@ def subgroups(results: Results) -> ReportTable:
 
 
 def conversion(results: Results) -> ReportTable:
+    """Tabulate what the middle class's people were called, by their later diagnosis."""
     classes = results["classes"]
     rows = [
         {"Model": model, "Outcome": each["outcome"], "People": str(each["people"])}
@@ -179,6 +185,7 @@ def conversion(results: Results) -> ReportTable:
 
 
 def panel(results: Results, model: str) -> ReportTable:
+    """Tabulate every metric of one model."""
     scores = results["models"][model]
     rows = [
         {
@@ -195,7 +202,7 @@ def panel(results: Results, model: str) -> ReportTable:
 
 
 def all_metrics(results: Results) -> ReportTable:
-    """Every panel as plain numbers, for further work."""
+    """Tabulate every metric of every model as plain numbers, for further work."""
     rows = [
         {
             "model": model,

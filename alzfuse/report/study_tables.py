@@ -24,6 +24,7 @@ STAGE_INPUTS = {"pet": "PET", "plasma": "plasma", "average": "their average", "m
 
 
 def flow(results: Results) -> ReportTable:
+    """Tabulate who was left out, and why."""
     rows, left = [], results.cohort.get("subjects_found", 0)
     for reason, step in results.cohort.get("excluded", {}).items():
         left -= step["subjects"]
@@ -42,6 +43,7 @@ def flow(results: Results) -> ReportTable:
 
 
 def cohort(results: Results) -> ReportTable:
+    """Tabulate the cohort's demographics and measures by class."""
     groups = [*results["classes"], "All people"]
     counts, measures = results["cohort"]["counts"], results["cohort"]["measures"]
     cells = {"People": [*map(str, counts["people"]), ""]}
@@ -77,6 +79,7 @@ def _spread(figures: Mapping[str, float | None]) -> str:
 
 
 def superlearner_weights(results: Results) -> ReportTable:
+    """Tabulate the weights that the superlearner chose in each fold."""
     rows = [
         {
             "Repeat": str(choice["repeat"] + 1),
@@ -105,6 +108,7 @@ def superlearner_weights(results: Results) -> ReportTable:
 
 
 def stages(results: Results) -> ReportTable:
+    """Tabulate the hierarchical model's scores by stage and source."""
     first, last = results["classes"][0], results["classes"][-1]
     questions = {1: f"Stage 1: {first} or not", 2: f"Stage 2: {last} or not"}
     metrics = ("accuracy", "balanced_accuracy", "f1", "recall", "auc")
@@ -124,6 +128,7 @@ def stages(results: Results) -> ReportTable:
 
 
 def regions(results: Results) -> ReportTable:
+    """Tabulate in how many folds each region was selected."""
     rows = [
         {
             "Region": region_name(each["region"]) + " (macro)" * each["region"].startswith(MACRO),
@@ -144,6 +149,7 @@ def regions(results: Results) -> ReportTable:
 
 
 def suvr(results: Results) -> ReportTable:
+    """Tabulate the agreement of our meta-temporal SUVR with UC Berkeley's."""
     rows = []
     if found := results["suvr"]:
         low, high = map(number, found["limits"])

@@ -33,6 +33,8 @@ FORMULA = re.compile(r"\s*[=+@]|\s*-(?![\d.]+$)")
 
 @dataclass(frozen=True)
 class ReportTable:
+    """A table of text cells. `name` is the stem of its files."""
+
     name: str
     title: str
     caption: str
@@ -40,12 +42,15 @@ class ReportTable:
 
     @property
     def columns(self) -> list[str]:
+        """The column headings."""
         return list(self.rows[0])
 
     def is_numeric(self, column: str) -> bool:
+        """Tell whether a column holds numbers, and so is aligned to the right."""
         return column != self.columns[0] and all(NUMERIC.fullmatch(r[column]) for r in self.rows)
 
     def csv(self, synthetic: bool) -> str:
+        """Render as CSV. `synthetic` adds a column that says so."""
         origin = {"Cohort": "synthetic"} if synthetic else {}
         rows = [row | origin for row in self.rows]
         # Excel reads a file as UTF-8, and so shows ±, only if it starts with this mark.
@@ -57,7 +62,7 @@ class ReportTable:
         return text.getvalue()
 
     def latex(self, synthetic: bool) -> str:
-        """Needs the packages booktabs and graphicx."""
+        """Render as LaTeX, which needs the packages booktabs and graphicx."""
         caption = f"{self.title}. {self.caption}" + (f" {SYNTHETIC}" if synthetic else "")
         alignment = "".join("r" if self.is_numeric(column) else "l" for column in self.columns)
         header, *body = (

@@ -13,7 +13,7 @@ ROW_INCHES = 3.0
 
 
 def one_class_notes(results: Results) -> list[str]:
-    """Such a fold shows that training failed, or had nothing to learn."""
+    """Warn of folds in which a model predicted one class, as when its training failed."""
     found = results["one_class_folds"]
     counts = [f"{model} in {len(found[model])}" for model in found]
     if not counts or not results.has_folds:
@@ -24,6 +24,7 @@ def one_class_notes(results: Results) -> list[str]:
 
 
 def one_class_folds(results: Results) -> ReportTable:
+    """Tabulate the folds in which a model predicted one class for everyone."""
     rows = [
         {"Model": model, "Repeat": str(each["repeat"]), "Fold": str(each["fold"])}
         | {"Everyone was called": each["called"]}
@@ -35,6 +36,7 @@ def one_class_folds(results: Results) -> ReportTable:
 
 
 def training_chart(results: Results) -> Chart | None:
+    """Draw each network's training loss and validation score by epoch."""
     curves = results["training"]
     if not curves:
         return None

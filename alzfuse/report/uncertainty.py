@@ -33,6 +33,7 @@ def _source(results: Results) -> str:
 
 
 def sets(results: Results) -> ReportTable:
+    """Tabulate the conformal sets' coverage and size, for each pattern of data."""
     rows = [
         {
             "Data used": name,
@@ -62,6 +63,7 @@ def sets(results: Results) -> ReportTable:
 
 
 def calibration(results: Results) -> ReportTable:
+    """Tabulate calibration and severity, for each pattern of data."""
     rows = [
         {
             "Data used": name,
@@ -92,6 +94,7 @@ def calibration(results: Results) -> ReportTable:
 
 
 def operating_chart(results: Results) -> Chart | None:
+    """Draw accuracy against the middle class's recall, and the mean severity by class."""
     if not results.uncertainty:
         return None
     overall, middle = results.uncertainty["overall"], results["classes"][1]
@@ -128,6 +131,7 @@ def _recall_curve(panel: Axes, figures: Figures, middle: str) -> None:
 
 
 def method(results: Results) -> str:
+    """Word the methods text on calibration and conformal sets."""
     if not results.uncertainty:
         return ""
     text = (

@@ -48,55 +48,64 @@ METRICS = {
 
 
 def metric_name(metric: str) -> str:
-    """`f1_MCI` is "F1 MCI"."""
+    """Spell out a metric's key, as `f1_MCI` into "F1 MCI"."""
     family, _, name = metric.partition("_")
     return METRICS.get(metric) or f"{METRICS[family]} {name}"
 
 
 def heading(metric: str) -> str:
+    """Spell out a metric's key as a column heading."""
     return capital(metric_name(metric))
 
 
 def capital(text: str) -> str:
+    """Capitalise the first letter, and leave the rest alone."""
     return text[:1].upper() + text[1:]
 
 
 def number(value: float | None, digits: int = 3) -> str:
+    """Format a number, or a dash for None."""
     return MISSING if value is None else f"{value:z.{digits}f}"
 
 
 def count(value: float | None) -> str:
-    """A count, which a mean over repeats can make fractional."""
+    """Format a count, which a mean over repeats can make fractional."""
     return number(value, 1).removesuffix(".0")
 
 
 def score(metric: str, value: float | None) -> str:
+    """Format a metric's value."""
     return count(value) if metric == "severe_errors" else number(value)
 
 
 def interval(bounds: Sequence[float | None] | None) -> str:
+    """Format an interval as `[low, high]`, or a dash if it is undefined."""
     return MISSING if not bounds or None in bounds else f"[{', '.join(map(number, bounds))}]"
 
 
 def spread(mean: float | None, sd: float | None, digits: int = 3) -> str:
+    """Format `mean ± SD`, or the mean alone if the SD is undefined."""
     return number(mean, digits) + ("" if None in (mean, sd) else f" ± {number(sd, digits)}")
 
 
 def p_value(p: float | None) -> str:
+    """Format a p-value, down to `<0.001`."""
     return "<0.001" if p is not None and p < 0.001 else number(p)
 
 
 def listed(words: Sequence[str]) -> str:
+    """Join words as in "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def region_name(region: str) -> str:
+    """Spell out an atlas region's key."""
     name = region.removeprefix(MACRO)
     return capital(REGIONS.get(name, name).replace("_", " "))
 
 
 def inputs_name(reads: Collection[str], of_scans: str = "") -> str:
-    """What a model reads beside age and sex. `of_scans` says what of them, such as "voxels"."""
+    """Word what a model reads beside age and sex. `of_scans` is, for example, "voxels"."""
     scans = " and ".join(SOURCES[source] for source in IMAGES if source in reads)
     others = [
         title for source, title in SOURCES.items() if source in reads and source not in IMAGES

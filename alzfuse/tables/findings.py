@@ -11,7 +11,10 @@ EXAMPLES = 5
 
 @dataclass(frozen=True)
 class Finding:
-    """`what` is the cause and its remedy, and names nobody. The other fields may."""
+    """One problem, warning or unused item in the data.
+
+    `what` is the cause and its remedy, and names nobody. The other fields may.
+    """
 
     what: str
     where: str = ""
@@ -29,16 +32,21 @@ class Refusal(InputError):
 
 @dataclass
 class Findings:
-    """`problems` stop a run, `warnings` deserve a look, and `unused` is what was passed over."""
+    """Everything that was found while reading.
+
+    `problems` stop a run, `warnings` deserve a look, and `unused` is what was passed over.
+    """
 
     problems: list[Finding] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
     unused: list[Finding] = field(default_factory=list)
 
     def problem(self, what: str, where: str = "", subject: str | None = None) -> None:
+        """Record a fault that stops a run."""
         self.problems.append(Finding(what, where, subject))
 
     def warn(self, what: str, where: str = "") -> None:
+        """Record a warning."""
         self.warnings.append(Finding(what, where))
 
     @contextmanager
@@ -50,7 +58,7 @@ class Findings:
             self.problems.append(refusal.finding)
 
     def excuse(self, is_harmless: Callable[[Finding], bool]) -> None:
-        """A fault in the data of someone who cannot enter the study need not stop it."""
+        """Turn harmless problems into warnings, such as those of people outside the study."""
         problems, self.problems = self.problems, []
         for each in problems:
             if each.subject is not None and is_harmless(each):
@@ -59,6 +67,7 @@ class Findings:
                 self.problems.append(each)
 
     def raise_problems(self) -> None:
+        """Raise one `InputError` that lists all problems, if there are any."""
         if self.problems:
             raise InputError("\n".join(describe(self.problems)))
 
@@ -66,7 +75,7 @@ class Findings:
 def describe(
     findings: Iterable[Finding], examples: int | None = EXAMPLES, counted: bool = True
 ) -> Iterator[str]:
-    """Lines that give each kind of finding once, with its count and its first few places."""
+    """Yield lines that give each kind of finding once, with its count and first few places."""
     places: dict[str, dict[str, None]] = {}
     for each in findings:
         places.setdefault(each.what, {})[each.where] = None
@@ -79,5 +88,5 @@ def describe(
 
 
 def printable(text: str) -> str:
-    """A file's name or a cell may hold anything, and a terminal must not act on it."""
+    """Escape control characters, so that a terminal does not act on a name or a cell."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

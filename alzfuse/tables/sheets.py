@@ -29,18 +29,20 @@ Row = tuple[int, list[str]]
 
 
 def tidy(text: str) -> str:
-    """Without what cannot be seen: outer, doubled, unbreakable and zero-width spaces."""
+    """Normalise Unicode, and drop outer, doubled, unbreakable and zero-width spaces."""
     text = unicodedata.normalize("NFC", text)  # an accented letter can be stored in two ways
     return " ".join(text.replace("\u200b", "").replace("\ufeff", "").split())
 
 
 def column_key(name: str) -> str:
-    """A header without its case and spacing: `Subject ID`, `subject_id` and `SubjectID` agree."""
+    """Drop a header's case and spacing, so that `Subject ID` and `subject_id` agree."""
     return re.sub(r"[ _.]", "", tidy(name).casefold())
 
 
 def read_rows(path: Path, name: str, expected: Collection[str], findings: Findings) -> list[Row]:
-    """The header, which is the row that holds most `expected` names, and the data below it.
+    """Read a CSV or xlsx file as (row number, cells), the header first.
+
+    The header is the row that holds most `expected` names. Messages call the file `name`.
 
     `findings` is warned of every other row that is not blank.
     """
@@ -57,7 +59,7 @@ def read_rows(path: Path, name: str, expected: Collection[str], findings: Findin
 
 
 def padded(rows: list[Row]) -> list[Row]:
-    """With empty cells up to the header's width."""
+    """Fill short rows with empty cells, up to the header's width."""
     return [(number, cells + [""] * (len(rows[0][1]) - len(cells))) for number, cells in rows]
 
 

@@ -28,7 +28,7 @@ ID_RULE = "Use up to 80 letters and digits, with spaces or _ . + - between them"
 def read_table(
     path: Path, expected: Collection[str], findings: Findings, name: str = ""
 ) -> "Table":
-    """`expected` names columns by which the header is known; any one of them will do."""
+    """Read a CSV or xlsx file. Its header is known by any of the `expected` column names."""
     name = name or str(path)
     return Table(name, read_rows(path, name, expected, findings), findings)
 
@@ -45,7 +45,7 @@ def frame_table(frame: pd.DataFrame, name: str) -> "Table":
 
 
 def stack(name: str, parts: Mapping[str, list[Row]], findings: Findings) -> "Table":
-    """Many small files' rows as one table, which has every column that any of them has."""
+    """Join many small files' rows into one table, with every column that any of them has."""
     headers = {key: cell for rows in parts.values() for key, cell in _numbered(rows[0][1]) if cell}
     stacked, origins = [(0, list(headers.values()))], {}
     for file, ((_, header), *body) in parts.items():
@@ -69,7 +69,7 @@ def _numbered(header: list[str]) -> Iterator[tuple[tuple[str, int], str]]:
 
 
 class Table:
-    """Columns are asked for by name, whatever their case and spacing.
+    """A table of text cells, whose columns are found whatever their case and spacing.
 
     `headers` are the names as written. `people`, if set, says whom each row is about.
     """
@@ -96,6 +96,7 @@ class Table:
 
     @property
     def rows(self) -> pd.Index:
+        """The row numbers, as in the file."""
         return pd.Index(list(self._cells), dtype=int)
 
     @cached_property
@@ -105,11 +106,12 @@ class Table:
         return pd.Series(names, self.rows, dtype=object)
 
     def place(self, row: int) -> str:
+        """Say where a row is, for a message."""
         name, number = self._origins.get(row, (self.name, row))
         return f"{name}, row {number}" if number else name
 
     def unread(self) -> list[str]:
-        """The columns that nothing has asked for."""
+        """List the columns that nothing has asked for."""
         return [name for name in self.headers if name and column_key(name) not in self._read]
 
     def warn(self, rows: pd.Series, what: str) -> None:
@@ -124,20 +126,20 @@ class Table:
         self.findings.unused += (Finding(why, self.place(row)) for row in rows.index[rows])
 
     def keep(self, wanted: pd.Series) -> None:
-        """Forget the other rows."""
+        """Keep only the rows that are true."""
         self._cells = {row: self._cells[row] for row in wanted.index[wanted]}
 
     def find(self, *names: str) -> str | None:
-        """The first of these names that is a column."""
+        """Return the first of these names that is a column, or None."""
         return next((name for name in names if column_key(name) in self._keys), None)
 
     def require(self, *names: str) -> str:
-        """As `find`, but one must be there."""
+        """Return the first of these names that is a column, or refuse the table."""
         self.require_each([names])
         return str(self.find(*names))
 
     def require_each(self, columns: Iterable[Sequence[str]]) -> None:
-        """Each column must be there under one of its names. All that are not are reported."""
+        """Refuse the table unless it has each column under one of its names."""
         missing = [" or ".join(names) for names in columns if not self.find(*names)]
         if not missing:
             return
@@ -148,7 +150,7 @@ class Table:
         )
 
     def cells(self, column: str) -> pd.Series:
-        """As written, without outer spaces. A blank cell is the empty text."""
+        """Read a column as written, without outer spaces. A blank cell is the empty text."""
         key = column_key(self.require(column))
         if self._keys.count(key) > 1:
             raise Refusal(f"several columns are named {column}. Keep one", self.name)
@@ -168,7 +170,7 @@ class Table:
         return pd.Series(texts, self.rows, dtype=object)
 
     def text(self, column: str, codes: Collection[float] = ()) -> pd.Series:
-        """Blanks, words such as `NA`, and numeric missing-value `codes` are missing."""
+        """Read a column as text. Blanks, words such as `NA`, and numeric `codes` are missing."""
         cells = self.cells(column)
         absent = [
             cell
@@ -178,7 +180,10 @@ class Table:
         return cells.mask(cells.isin(absent))
 
     def ids(self, column: str, optional: bool = False) -> pd.Series:
-        """Leading zeros stay. Unless `optional`, every row needs one, and `NA` is an id too."""
+        """Read a column of ids that are safe as folder names.
+
+        Leading zeros stay. Unless `optional`, every row needs one, and `NA` is an id too.
+        """
         cells = self.text(column).fillna("") if optional else self.cells(column)
         mangled = self.mangled_ids(column, decimals=not optional)
         safe = cells.map(lambda cell: bool(SAFE_ID.fullmatch(cell))).astype(bool)
@@ -210,7 +215,7 @@ class Table:
         codes: Collection[float] = (),
         hint: str = "",
     ) -> pd.Series:
-        """Each cell's meaning. Case is ignored, and `1.0` is `1`."""
+        """Map each cell to its meaning. Case is ignored, and `1.0` is `1`."""
         known = {_spelling(word): meaning for word, meaning in meanings.items()}
         texts = self.text(column, codes)
         # A listed word wins over the same word's use for a missing value: a class may be `None`.
@@ -233,7 +238,11 @@ class Table:
         whole: bool = False,
         hint: str = "",
     ) -> pd.Series:
-        """Numbers with a decimal point or comma. If `censored`, `<0.1` is read as its limit."""
+        """Read numbers between `low` and `high`, with a decimal point or comma.
+
+        `codes` are missing. If `censored`, `<0.1` is read as its limit. `hint` ends the message for
+        a value that is out of range.
+        """
         texts = self.text(column, codes)
         meanings = {
             text: self._values(
@@ -265,7 +274,7 @@ class Table:
     def days(
         self, column: str, order: DateOrder | None = None, codes: Collection[float] = ()
     ) -> pd.Series:
-        """Dates, as `date.toordinal` counts them.
+        """Read dates as day numbers, as `date.toordinal` counts them.
 
         `03/04/2020` is read in the given `order`, or in the only one that fits the whole column.
         """

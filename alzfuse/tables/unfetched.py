@@ -14,6 +14,7 @@ MAX_POINTER_BYTES = 1024
 
 
 def is_unfetched(path: Path) -> bool:
+    """Tell whether a file is a pointer or a broken link in place of its content."""
     try:
         small = path.stat().st_size < MAX_POINTER_BYTES and path.is_file()
         # Where links are not supported, git writes a link's target as the file's text.
@@ -23,5 +24,6 @@ def is_unfetched(path: Path) -> bool:
 
 
 def refuse_unfetched(path: Path, name: str) -> None:
+    """Refuse a file whose content was not fetched. The message calls it `name`."""
     if is_unfetched(path):
         raise Refusal(UNFETCHED, name)

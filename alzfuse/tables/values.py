@@ -26,7 +26,7 @@ _MONTHS = {
 
 
 def number_readings(text: str) -> dict[str, float]:
-    """The value under each decimal mark that fits: `1,234` has two values, `1,23` has one."""
+    """Parse a number under each decimal mark that fits: `1,234` has two values, `1,23` one."""
     text = text.replace("−", "-")
     return {
         mark: float(re.sub(rf"[^\deE+{mark}-]", "", text).replace(mark, "."))
@@ -36,7 +36,7 @@ def number_readings(text: str) -> dict[str, float]:
 
 
 def date_readings(text: str) -> dict[DateOrder, date]:
-    """The date under each order that fits. One that reads only one way fits every order."""
+    """Parse a date under each order that fits. An unambiguous one fits every order."""
     text = re.sub(r"(?<=\d)(?:ST|ND|RD|TH)\b", "", _TIME.sub("", text.upper()))
     if re.fullmatch(r"[0-9]{8}", text):
         text = f"{text[:4]}-{text[4:6]}-{text[6:]}"

@@ -21,7 +21,10 @@ CURVE_RECALLS = tuple(step / 20 for step in range(1, 21))
 
 @dataclass(frozen=True)
 class Assessment:
-    """People along the first axis. `curve` holds their decision at each of `CURVE_RECALLS`."""
+    """People's fused and calibrated probabilities, conformal sets, decisions and severity.
+
+    People lie along the first axis. `curve` holds their decision at each of `CURVE_RECALLS`.
+    """
 
     fused: np.ndarray
     calibrated: np.ndarray
@@ -34,22 +37,25 @@ class Assessment:
 
     @classmethod
     def join(cls, parts: Sequence[tuple[np.ndarray, "Assessment"]]) -> "Assessment":
-        """Each part comes with its people's numbers, and the whole is in their order."""
+        """Join (row numbers, assessment) parts into one, in the order of those numbers."""
         order = np.argsort(np.concatenate([rows for rows, _ in parts]))
         fields = zip(*(vars(part).values() for _, part in parts), strict=True)
         return cls(*map(np.concatenate, fields)).take(order)
 
     def take(self, rows: np.ndarray) -> "Assessment":
+        """Select people, by a mask or by row numbers."""
         return Assessment(*(values[rows] for values in vars(self).values()))
 
     @staticmethod
     def columns(classes: Sequence[str]) -> list[str]:
+        """List the column names of `table`."""
         by_class = (
             f"{kind}_{name}" for kind in ("p", "calibrated", "conformal") for name in classes
         )
         return ["decision", "set", "severity", "severity_sd", *by_class]
 
     def table(self, classes: Sequence[str]) -> pd.DataFrame:
+        """Make a table with a row per person."""
         values = (
             np.array(classes)[self.decisions],
             [set_name(members, classes) for members in self.sets],
@@ -59,13 +65,19 @@ class Assessment:
 
 
 class Calibration(Settings):
+    """What is learned from held-out predictions in order to assess other people.
+
+    `scaling` holds the parameters of `scale`, `folds` the conformal scores, and `margins` the
+    middle class's sorted margins, which set the operating point.
+    """
+
     scaling: tuple[float, float, float, float]
     folds: tuple[FoldScores, ...] = Field(min_length=1)
     margins: tuple[float, ...]
 
     @classmethod
     def fit(cls, fusion: OutOfFold, people: np.ndarray) -> "Calibration":
-        """From the people for whom the mask is true. A fold without any keeps its place."""
+        """Fit on the people for whom the mask `people` is true. A fold without any is kept."""
         fused, labels = fusion.probabilities[FUSION][:, people], fusion.labels[people]
         scaling = fit_scaling(fused, labels).round(9)
         scaled, folds = scale(fused, scaling), []
@@ -82,7 +94,10 @@ class Calibration(Settings):
         )
 
     def assess(self, by_model: np.ndarray, settings: UncertaintySettings) -> Assessment:
-        """From (models, n, classes) fused probabilities: a model per fold, or one for them all."""
+        """Assess people from (models, n, classes) fused probabilities.
+
+        There is a model per fold, or one for them all.
+        """
         fused, scaled = by_model.mean(0), scale(by_model, np.array(self.scaling))
         p = p_values(self.folds, list(np.broadcast_to(scaled, (len(self.folds), *fused.shape))))
         stages = expected_stage(scaled)
@@ -99,10 +114,10 @@ class Calibration(Settings):
 
 
 def expected_stage(probabilities: np.ndarray) -> np.ndarray:
-    """The severity: from 0 for the mildest class to 2 for the most severe."""
+    """Compute the severity: from 0 for the mildest class to 2 for the most severe."""
     return probabilities @ np.arange(probabilities.shape[-1])
 
 
 def spread(by_model: np.ndarray) -> np.ndarray:
-    """The SD between models, which one model leaves undefined."""
+    """Compute the SD between models, along the first axis. With one model it is NaN."""
     return by_model.std(0, ddof=1) if len(by_model) > 1 else np.full(by_model.shape[1:], np.nan)

@@ -14,7 +14,10 @@ DECIMALS = 3
 
 
 class FoldScores(Settings):
-    """By class, in ascending order: what a fold's model gave its held-out people of that class."""
+    """One fold's conformal scores.
+
+    For each class, sorted: the probability of it that the fold's model gave its held-out members.
+    """
 
     repeat: int
     fold: int
@@ -24,17 +27,18 @@ class FoldScores(Settings):
     def of(
         cls, repeat: int, fold: int, probabilities: np.ndarray, labels: np.ndarray
     ) -> "FoldScores":
+        """Collect the scores from a fold's held-out (n, classes) probabilities."""
         first, middle, last = (coarsen(probabilities[labels == c, c]) for c in range(3))
         return cls(repeat=repeat, fold=fold, scores=(first, middle, last))
 
 
 def coarsen(scores: np.ndarray) -> tuple[float, ...]:
-    """Sorted and cut short, so as not to be fingerprints. Cutting down only adds coverage."""
+    """Sort scores and round them down, so that they identify nobody and only add coverage."""
     return tuple((np.floor(np.sort(scores) * 10**DECIMALS) / 10**DECIMALS).tolist())
 
 
 def p_values(folds: Sequence[FoldScores], probabilities: Sequence[np.ndarray]) -> np.ndarray:
-    """(n, classes), from each fold's model's (n, classes) probabilities for new people.
+    """Compute (n, classes) conformal p-values, from each fold model's probabilities.
 
     The share of a class's held-out people who look no more like it than the new person does, under
     the model that held them out. The new person counts among them, once per repeat.
@@ -49,12 +53,12 @@ def p_values(folds: Sequence[FoldScores], probabilities: Sequence[np.ndarray]) -
 
 
 def prediction_sets(p: np.ndarray, coverage: float) -> np.ndarray:
-    """(n, classes) membership. Where every class is rejected, the least rejected stays."""
+    """Turn p-values into (n, classes) set membership. The class with the highest always stays."""
     return _plausible(p, coverage) | (p == p.max(-1, keepdims=True))
 
 
 def never_rejected(folds: Sequence[FoldScores], coverage: float) -> np.ndarray:
-    """By class: whether it has so few people that every set holds it."""
+    """Mark the classes with so few calibration people that every set holds them."""
     lowest = p_values(folds, [np.full((1, 3), -1.0)] * len(folds))[0]
     return _plausible(lowest, coverage)
 
@@ -64,4 +68,5 @@ def _plausible(p: np.ndarray, coverage: float) -> np.ndarray:
 
 
 def set_name(members: np.ndarray, classes: Sequence[str]) -> str:
+    """Name a set, as in `CN or MCI`."""
     return " or ".join(np.compress(members, classes))

@@ -27,26 +27,32 @@ class HeldOut:
 
     @property
     def weights(self) -> Mapping[str, float]:
+        """The fixed fusion's weight of each branch."""
         return self.fusion.weights(self.branches.models)
 
     def patterns(self) -> list[Pattern]:
+        """List the patterns of available data for which some branch can run."""
         return all_patterns(self.reads, self.weights)
 
     def fused(self, pattern: Pattern) -> tuple[OutOfFold, np.ndarray]:
-        """The fusion under this pattern, and the people who can stand for it."""
+        """Fuse the branches under a pattern, and mark the people who can calibrate it."""
         with_plasma = "plasma" in pattern.uses
         branches = self.branches if with_plasma else self.no_plasma
         fusion = branches.with_models({FUSION: pattern.fuse(branches, self.fusion.soft_decision)})
         return fusion, self.has_plasma | (not with_plasma)
 
     def calibration(self, pattern: Pattern) -> Calibration:
+        """Fit a pattern's calibration on all folds."""
         return Calibration.fit(*self.fused(pattern))
 
 
 def cross_assess(
     fusion: OutOfFold, people: np.ndarray, settings: UncertaintySettings
 ) -> Assessment:
-    """A row per row of `fusion.splits`, from a calibration on those of `people` in other folds."""
+    """Assess each fold with a calibration fitted on the other folds.
+
+    The result has a row per row of `fusion.splits`. Only those in the mask `people` calibrate.
+    """
     parts = []
     for repeat, folds in enumerate(fusion.folds):
         for fold in np.unique(folds):
@@ -60,7 +66,7 @@ def cross_assess(
 def assess_study(
     held_out: HeldOut, settings: UncertaintySettings, mmse: np.ndarray
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """A table of everyone under their own pattern, and figures that name nobody."""
+    """Assess everyone under their own pattern. Return that table, and aggregate figures."""
     branches = held_out.branches
     classes, repeats = branches.classes, branches.repeats
     labels, mmse = np.tile(branches.labels, repeats), np.tile(mmse, repeats)

@@ -9,12 +9,16 @@ from alzfuse.papers.selection import AD, CN, MCI
 
 
 def middle_margin(probabilities: np.ndarray) -> np.ndarray:
-    """By how much the middle class leads its stronger rival."""
+    """Compute by how much the middle class's probability exceeds the larger of the others."""
     return probabilities[..., MCI] - np.maximum(probabilities[..., CN], probabilities[..., AD])
 
 
 def decide(probabilities: np.ndarray, margins: Sequence[float], recall: float | None) -> np.ndarray:
-    """Call the middle class from the margin that `recall` of its sorted `margins` reach."""
+    """Decide on classes so that the middle class reaches about the given `recall`.
+
+    `margins` are the sorted `middle_margin` of its held-out members. Without a `recall`, the most
+    probable class wins.
+    """
     if recall is None or not margins:
         return probabilities.argmax(-1)
     threshold = margins[-max(math.ceil(round(recall * len(margins), 9)), 1)]

@@ -15,28 +15,38 @@ Reads = Mapping[str, Collection[str]]
 
 
 class Pattern(Settings):
-    """`uses` are the sources that reach a branch; age and sex are always there."""
+    """A combination of available data, and the weights of the branches that can run on it.
+
+    `uses` are the sources that reach a branch; age and sex are always there.
+    """
 
     uses: tuple[str, ...]
     weights: dict[Branch, float]
 
     @property
     def name(self) -> str:
+        """The sources in words, as in `T1 + plasma`."""
         return " + ".join(SOURCES[source] for source in self.uses) or "age and sex"
 
     def fuse(self, branches: OutOfFold, soft: SoftDecision) -> np.ndarray:
-        """(repeats, n, classes)."""
+        """Fuse the pattern's branches into (repeats, n, classes) probabilities."""
         running = branches.take(list(self.weights), np.ones(len(branches.people), bool))
         return combine(branch_scores(running, soft), np.array(list(self.weights.values())))
 
 
 def needs(reads: Collection[str]) -> set[str]:
-    """Branches learn to do without plasma, but not the rest. PET is aligned through the T1."""
+    """Find the sources without which a branch that `reads` these cannot run.
+
+    Branches learn to do without plasma, but not the rest. PET is aligned through the T1.
+    """
     return {*reads, *["t1"] * ("pet" in reads)} - {"plasma"}
 
 
 def pattern_for(has: Collection[str], reads: Reads, weights: Mapping[str, float]) -> Pattern | None:
-    """The branches that can run share the others' weight in proportion. None if none can."""
+    """Find the pattern for someone who `has` these sources, or None if no branch can run.
+
+    The branches that can run share the others' weight in proportion.
+    """
     running = {name: w for name, w in weights.items() if w and needs(reads[name]) <= set(has)}
     if not running:
         return None
@@ -51,7 +61,7 @@ def pattern_for(has: Collection[str], reads: Reads, weights: Mapping[str, float]
 
 
 def all_patterns(reads: Reads, weights: Mapping[str, float]) -> list[Pattern]:
-    """Each once, the most complete first."""
+    """List each distinct pattern, the most complete first."""
     subsets = (has for size in range(len(SOURCES), -1, -1) for has in combinations(SOURCES, size))
     found = (pattern_for(has, reads, weights) for has in subsets)
     patterns = {pattern.name: pattern for pattern in found if pattern}

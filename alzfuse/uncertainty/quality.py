@@ -28,7 +28,10 @@ def quality(
     mmse: np.ndarray,
     repeats: int = 1,
 ) -> dict[str, Any]:
-    """Rows are the same people, repeat after repeat. Figures are means over the repeats."""
+    """Measure accuracy, calibration, coverage and severity, as means over repeats.
+
+    The rows hold the same people, repeat after repeat. `mmse` may be NaN.
+    """
     by_repeat = [
         _figures(assessed.take(rows), labels[rows], mmse[rows])
         for rows in np.arange(len(labels)).reshape(repeats, -1)
@@ -79,5 +82,5 @@ def _figures(assessed: Assessment, labels: np.ndarray, mmse: np.ndarray) -> dict
 
 
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
-    """Spearman's, over the people who have both values."""
+    """Compute Spearman's correlation, over the people who have both values."""
     return pd.DataFrame(np.c_[first, second]).corr("spearman", min_periods=3).iloc[0, 1]

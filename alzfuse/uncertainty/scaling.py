@@ -10,12 +10,15 @@ PRIOR_PRECISION = 2.0  # a pull toward changing nothing, lest a small cohort giv
 
 
 def scale(probabilities: np.ndarray, parameters: np.ndarray) -> np.ndarray:
-    """`parameters` are the inverse temperature, then each class's bias."""
+    """Calibrate probabilities. `parameters` are the inverse temperature, then class biases."""
     return np.exp(_log_softmax(_design(probabilities) @ parameters))
 
 
 def fit_scaling(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """From (repeats, n, classes) held-out probabilities. A person counts once over all repeats."""
+    """Fit the parameters of `scale` on (repeats, n, classes) held-out probabilities.
+
+    A person counts once over all repeats.
+    """
     repeats, _, classes = probabilities.shape
     design = _design(probabilities.reshape(-1, classes))
     truth = np.eye(classes)[np.tile(labels, repeats)]

@@ -6,7 +6,9 @@ from alzfuse.core.settings import Settings
 
 
 class UncertaintySettings(Settings):
-    """`coverage` is the share of each class whose set should hold their class.
+    """The targets for conformal sets and decisions.
+
+    `coverage` is the share of each class whose set should hold their class.
 
     `mci_recall` is the share of the middle class that decisions should find. Without it, the
     decision is the fusion's most probable class.

@@ -15,7 +15,7 @@ SHORTEST_PROTOCOL = 20
 
 
 def usual_minutes(spans: Iterable[Minutes | None]) -> Minutes | None:
-    """The median start and end of those that are known."""
+    """Find the median start and end of the spans that are known."""
     if not (known := [span for span in spans if span]):
         return None
     first, last = np.quantile(known, 0.5, axis=0, method="lower").round().tolist()
@@ -23,27 +23,29 @@ def usual_minutes(spans: Iterable[Minutes | None]) -> Minutes | None:
 
 
 def shared_minutes(one: Minutes, other: Minutes) -> float:
-    """Negative if a gap lies between them."""
+    """Compute the overlap of two spans in minutes. It is negative if a gap lies between."""
     ends = (max(last, first + SHORTEST_PROTOCOL) for first, last in (one, other))
     return float(min(ends) - max(one[0], other[0]))
 
 
 def measured_minutes(numbers: Mapping[Any, Any]) -> Minutes | None:
-    """From a visit's `qc.json`, or its row of `qc.csv`."""
+    """Read a PET's first and last minute from its `qc.json`, or its row of `qc.csv`."""
     first, last = (numbers.get(key, np.nan) for key in QC_KEYS)
     return None if np.isnan(first) else (first, last)
 
 
 def against_usual(numbers: Mapping[str, Any], usual: Minutes | None) -> dict[str, float]:
-    """The QC measure, if both the visit's minutes and the study's are known."""
+    """Compute the QC measure of overlap with the study's usual minutes, if both are known."""
     own = measured_minutes(numbers)
     return {"pet_shared_minutes": shared_minutes(own, usual)} if own and usual else {}
 
 
 def format_minutes(minutes: Minutes) -> str:
+    """Write a span as `75 to 105`."""
     return f"{minutes[0]:g} to {minutes[1]:g}"
 
 
 def parse_minutes(text: str) -> Minutes | None:
+    """Read what `format_minutes` wrote, or return None."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?) to (\d+(?:\.\d+)?)", text)
     return (float(match[1]), float(match[2])) if match else None

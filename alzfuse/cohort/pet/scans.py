@@ -20,7 +20,7 @@ from alzfuse.tables.findings import Findings, Refusal
 
 
 class Sidecars:
-    """Finds an image's: the one of its own name or, in BIDS, all that it inherits."""
+    """Finds an image's JSON sidecars: that of its own name or, in BIDS, all it inherits."""
 
     def __init__(self, download: Download) -> None:
         self.download = download
@@ -29,6 +29,7 @@ class Sidecars:
             self.by_folder.setdefault(PurePosixPath(name).parent, []).append(name)
 
     def read(self, scan: Scan) -> Pet:
+        """Read and merge a PET scan's sidecars."""
         name = scan.files[0]
         folders = reversed(PurePosixPath(name).parents)
         nearby = [each for folder in folders for each in self.by_folder.get(folder, ())]
@@ -43,7 +44,10 @@ class Sidecars:
 
 
 def with_timing(cohort: Cohort, download: Download) -> Cohort:
-    """Notes a problem for each visit whose timing is unfit. DICOM is judged when it is read."""
+    """Add frame timing to the cohort's PET scans, and record a problem where it is unfit.
+
+    DICOM is judged later, when it is read.
+    """
     pets = {visit: scans["pet"] for visit, scans in cohort.scans.items() if "pet" in scans}
     if not pets:
         return cohort

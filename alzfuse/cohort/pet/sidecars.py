@@ -24,6 +24,8 @@ _NO_CORRECTION = re.compile(
 
 
 class Sidecar(BaseModel):
+    """The fields of a PET's JSON sidecar that are used, under their BIDS names."""
+
     model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
 
     Modality: Any = ""
@@ -57,13 +59,14 @@ class Pet:
 
     @property
     def is_uncorrected(self) -> bool:
+        """Whether the name or the sidecar says that attenuation was not corrected."""
         stated = self.sidecar.AttenuationCorrection
         stated = str(self.sidecar.AttenuationCorrectionMethod if stated == "" else stated)
         named = f"{entities(self.name).get('rec', '')} {self.sidecar.SeriesDescription}"
         return bool(_NO_CORRECTION.fullmatch(stated) or names_no_correction(named))
 
     def timed(self, scan: Scan, settings: TimingSettings) -> Scan:
-        """The scan with all that the reader needs to weight its frames."""
+        """Add the frame times and the window to a scan. An MRI or uncorrected PET is refused."""
         is_mri = re.search(r"_(?:T1w|T2w|FLAIR)\.nii", self.name)
         if is_mri or str(self.sidecar.Modality).upper() in ("MR", "MRI", "CT"):
             what = "the PET is an MRI or CT, by its name or sidecar. Give the PET in its place"
@@ -112,16 +115,17 @@ def _in_milliseconds(starts: np.ndarray, durations: np.ndarray) -> bool:
 
 
 def entities(name: str) -> dict[str, str]:
-    """Of a BIDS file name, such as `{"sub": "01", "trc": "AV1451"}`."""
+    """Parse a BIDS file name into entities, such as `{"sub": "01", "trc": "AV1451"}`."""
     return dict(re.findall(r"([a-z]+)-([^_]+)_", PurePosixPath(name).name))
 
 
 def sidecar_name(image: str) -> str:
+    """Name the JSON file that goes with an image."""
     return re.sub(r"(?i)\.[^./]+(?:\.gz)?$", "", image) + ".json"
 
 
 def read_pet(root: Path, name: str, sidecars: list[str]) -> Pet:
-    """Each of the sidecars overrides those before it."""
+    """Read the `sidecars` of the image `name`. Each overrides those before it."""
     fields: dict[str, Any] = {}
     for each in sidecars:
         refuse_unfetched(root / each, each)

@@ -25,7 +25,7 @@ class OtherMinutes(Refusal):
 
 
 def frame_weights(scan: Scan, frames: int | None = None) -> tuple[float, ...] | None:
-    """Each frame's seconds within the window, or None if the frames are to count equally.
+    """Weigh each frame by its seconds within the window. None means equal weights.
 
     `frames` is the number in the image, once that is known.
     """
@@ -56,7 +56,7 @@ def frame_weights(scan: Scan, frames: int | None = None) -> tuple[float, ...] | 
 
 
 def minutes_after_injection(scan: Scan) -> tuple[float, float] | None:
-    """From the first frame's start to the last one's end, if that is known."""
+    """Return the minutes at which the scan starts and ends, or None if unknown."""
     starts, durations = _after_injection(scan), np.array(scan.times.durations)
     if not starts.size or starts.size != durations.size:
         return None
@@ -64,7 +64,10 @@ def minutes_after_injection(scan: Scan) -> tuple[float, float] | None:
 
 
 def minutes_used(scan: Scan, frames: int | None = None) -> tuple[float, float] | None:
-    """Those within the window, of a scan that `frame_weights` accepts. An unknown length is 0."""
+    """Return the first and last minute within the window, of a scan that is accepted.
+
+    A frame of unknown length counts as 0 minutes long.
+    """
     scan = _with_each_duration(scan, frames)
     if not (starts := _after_injection(scan) / 60).size:
         return None
@@ -74,7 +77,7 @@ def minutes_used(scan: Scan, frames: int | None = None) -> tuple[float, float] |
 
 
 def retiming(scan: Scan, frames: int | None = None) -> str:
-    """What to tell the user if `pet_start_minutes` may have made an early scan a late one."""
+    """Word a warning if `pet_start_minutes` may have made an early scan a late one."""
     scan = _with_each_duration(scan, frames)
     if scan.pet_start_minutes is None or not _takes_given_start(scan):
         return ""
@@ -88,7 +91,7 @@ def retiming(scan: Scan, frames: int | None = None) -> str:
 
 
 def durations_between(starts: np.ndarray) -> np.ndarray:
-    """Each frame is taken to last until the next, and the last as long as the one before it."""
+    """Infer frame durations from their starts. The last is as long as the one before it."""
     gaps = np.abs(np.diff(starts))
     return np.append(gaps, gaps[-1])
 

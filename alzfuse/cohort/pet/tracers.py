@@ -18,7 +18,7 @@ _SPELLINGS = {
 
 
 def known_tracer(text: str) -> str | None:
-    """The tracer that the text mentions. The word "tau" names none.
+    """Find the known tracer that a text mentions. The word "tau" names none.
 
     Early frames show blood flow and not binding, so `AV45-Early` is a tracer of its own.
     """
@@ -28,20 +28,26 @@ def known_tracer(text: str) -> str | None:
 
 
 def tracer_name(label: str) -> str:
-    """One spelling for any tracer's name, known or not."""
+    """Normalise the spelling of any tracer's name, known or not."""
     if _letters(label) in ("", UNNAMED.upper()):
         return UNNAMED
     return known_tracer(label) or re.sub("^(?:18F|11C)(?=.)", "", _letters(label))
 
 
 def names_no_correction(text: str) -> bool:
-    """BIDS reserves `nacstat` and `nacdyn`; scanners put NAC or NoAC in a series' description."""
+    """Tell whether a description says that attenuation was not corrected.
+
+    BIDS reserves `nacstat` and `nacdyn`; scanners put NAC or NoAC in a series' description.
+    """
     text = re.sub(r"(?i)(?:motion|decay|scatter)[ _-]?uncorrected", "", text)
     return _has_word("nac(?:stat|dyn)?|non?[ _-]?ac|uncorrected", text)
 
 
 def names_an_average(text: str) -> bool:
-    """As in ADNI's "Coreg, Avg" and "Co-registered, Averaged", or a scanner's "Summed"."""
+    """Tell whether a description says that the frames were averaged.
+
+    As in ADNI's "Coreg, Avg" and "Co-registered, Averaged", or a scanner's "Summed".
+    """
     return _has_word("avg|averaged?|sum(?:med|mation)?", text)
 
 

@@ -14,8 +14,10 @@ SEXES = {"F": "F", "M": "M", "female": "F", "male": "M", "woman": "F", "man": "M
 
 @dataclass
 class Candidates:
-    """`visits` is as in `Cohort`, with a `day` that orders a person's visits. Someone with nothing
-    to anchor a visit has one row without a `visit`.
+    """The visits that a reader found, before the eligibility rules.
+
+    `visits` is as in `Cohort`, with a `day` that orders a person's visits. Someone with nothing to
+    anchor a visit has one row without a `visit`.
 
     `unfit` maps each reason for leaving visits out to its rows; a visit is counted under the first
     that applies. `history` holds every known diagnosis as `subject, day, label`. `classes` is set
@@ -31,7 +33,10 @@ class Candidates:
     classes: tuple[str, str, str] | None = None
 
     def match(self, name: str, rows: pd.DataFrame, window: int) -> pd.DataFrame:
-        """Each visit's nearest row in the window. Keeps the gap, and what other windows give."""
+        """Match each visit to the nearest of `rows` within `window` days.
+
+        The gap is kept as `<name>_gap_days`, and the notes count what other windows would give.
+        """
         matched = nearest(self.visits, rows)
         for days in (90, 180, 365):
             self.notes[f"{name}_within_{days}_days"] = int((matched["gap"].abs() <= days).sum())

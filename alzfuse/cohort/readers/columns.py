@@ -32,13 +32,14 @@ _TAKEN = {*USUAL_NAMES, "day", "reason", "course", "berkeley_suvr", "t1_gap_days
 
 
 def names_for(role: Role, settings: DataSettings) -> tuple[str, ...]:
+    """List the names that a column may have: the one in `data.columns`, or the usual ones."""
     return (settings.columns[role],) if role in settings.columns else USUAL_NAMES[role]
 
 
 def read_columns(
     table: Table, settings: DataSettings, sexes: Mapping[str, str] = SEXES
 ) -> pd.DataFrame:
-    """Those of `label, age, sex, site, day, cdr, mmse` that the table has."""
+    """Read those of `label, age, sex, site, day, cdr, mmse` that the table has."""
     rows = pd.DataFrame(index=table.rows)
     if column := table.find(*names_for("label", settings)):
         hint = ", or map it to a class in data.labels"
@@ -61,7 +62,7 @@ def read_columns(
 
 
 def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
-    """Columns named `plasma.<marker>`, and those of `data.inputs` that the table has."""
+    """Read the columns named `plasma.<marker>`, and those of `data.inputs` that are there."""
     markers = sorted(
         (header for header in table.headers if header.lower().startswith("plasma.")), key=column_key
     )
@@ -80,7 +81,7 @@ def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
 def read_input(
     table: Table, column: str, name: str, settings: DataSettings, codes: tuple[float, ...] = ()
 ) -> pd.Series:
-    """The values of the input `name`. Its declared codes are missing, and so are `codes`."""
+    """Read `column` as the input `name`. Its declared codes are missing, and so are `codes`."""
     # A negative concentration is a missing-value code, which must not pass for a measurement.
     low = 0 if name.startswith("plasma.") else -math.inf
     codes += settings.codes_for(name)
@@ -88,11 +89,12 @@ def read_input(
 
 
 def input_name(column: str) -> str:
+    """Turn a header into an input's name, as `Plasma NfL` into `plasma.nfl`."""
     return re.sub(r"^plasma_(?=.)", "plasma.", re.sub(r"[\W_]+", "_", column.lower()).strip("_"))
 
 
 def account_for_columns(download: Download, *tables: Table) -> None:
-    """Every column that params name must exist, and those that nothing read are listed."""
+    """Check that every column that params name exists, and list those that were not read."""
     settings = download.settings
     for column in (*settings.columns.values(), *settings.inputs):
         if not any(table.find(column) for table in tables):
@@ -109,7 +111,7 @@ def account_for_columns(download: Download, *tables: Table) -> None:
 
 
 def one_spelling(names: pd.Series) -> pd.Series:
-    """`North` and `north.` are one site, which must be held out whole."""
+    """Give variants such as `North` and `north.` one spelling, so that they are one site."""
     known = names.dropna()
     return known.groupby(known.map(column_key)).transform("min").reindex(names.index)
 

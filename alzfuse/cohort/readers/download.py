@@ -19,7 +19,10 @@ ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".7z")
 
 
 class Download:
-    """Only ever read. `files` are relative to `root`, in order, without hidden ones."""
+    """A folder of raw data, and which of its files were used.
+
+    Only ever read. `files` are relative to `root`, in order, without hidden ones.
+    """
 
     def __init__(self, root: Path, settings: DataSettings, findings: Findings) -> None:
         self.root, self.settings, self.findings = root, settings, findings
@@ -40,12 +43,15 @@ class Download:
         self._accounted: set[str] = set()
 
     def tables(self, pattern: str) -> list[str]:
-        """The tables, at any depth, whose name without its suffix matches."""
+        """List the tables, at any depth, whose name without its suffix matches the regex."""
         matches = re.compile(pattern, re.IGNORECASE).fullmatch
         return [name for name in self._tables if matches(basename(name).rpartition(".")[0])]
 
     def one_table(self, pattern: str, title: str) -> str | None:
-        """Names do not say which of two versions is the newer, so two are refused."""
+        """Find the one table that matches, or None. Messages call it `title`.
+
+        Names do not say which of two versions is the newer, so two are refused.
+        """
         names = self.tables(pattern)
         if len(names) > 1:
             self.account(names)
@@ -53,11 +59,12 @@ class Download:
         return names[0] if names else None
 
     def read(self, name: str, expected: Collection[str]) -> Table:
+        """Read a table, whose header has any of the `expected` columns."""
         self.account([name])
         return read_table(self.root / name, expected, self.findings, name)
 
     def read_together(self, names: Collection[str], keys: list[str], title: str) -> Table:
-        """Many small tables as one. It has the columns `keys` even if there are no tables."""
+        """Read many small tables as one. It has the columns `keys` even if there are none."""
         self.account(names)
         parts = {"": [(0, keys)]}
         for name in names:
@@ -66,7 +73,7 @@ class Download:
         return stack(title, parts, self.findings)
 
     def read_if(self, name: str, expected: Collection[str]) -> Table | None:
-        """For a file whose name only suggests what it is: None if it is something else."""
+        """Read a table if it has an `expected` column, or else return None."""
         findings = Findings()
         try:
             table = read_table(self.root / name, expected, findings, name)
@@ -80,7 +87,7 @@ class Download:
         return table
 
     def wants(self, kind: str, found: bool) -> bool:
-        """Whether the study has this kind of image: as params say, or else if any was found."""
+        """Tell whether the study uses this kind of image: as params say, or else if `found`."""
         images = self.settings.images
         if images is None and kind == "t1" and not found:
             for suffixes, what in (
@@ -94,6 +101,7 @@ class Download:
         return found if images is None else kind in images
 
     def account(self, names: Iterable[str]) -> None:
+        """Mark files as dealt with, so that they are not listed as unused."""
         self._accounted.update(names)
 
     def pass_over(self, names: Collection[str], why: str) -> None:
@@ -103,7 +111,10 @@ class Download:
             self.findings.unused.append(Finding(why, dirname(first) if len(names) > 2 else first))
 
     def use(self, scans: Iterable[Scan]) -> None:
-        """Only these need to have been fetched. A long DICOM series is judged by its ends."""
+        """Mark scans as used, and check that their files were fetched.
+
+        A long DICOM series is judged by its ends.
+        """
         for scan in scans:
             self.account(scan.files)
             with self.findings.attempt():
@@ -111,6 +122,7 @@ class Download:
                     refuse_unfetched(self.root / name, name)
 
     def pass_over_the_rest(self) -> None:
+        """List every file that is not yet accounted for as unused."""
         for name in self.files:
             if name.lower().endswith(ARCHIVE_SUFFIXES):
                 self.pass_over([name], "an archive, which is not opened")

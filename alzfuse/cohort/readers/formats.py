@@ -47,6 +47,7 @@ def detect_format(download: Download) -> str:
 
 
 def refuse_another_format(download: Download) -> None:
+    """Refuse a download that has no file of its declared format, but some of another."""
     settings = download.settings
     if settings.table or _sign(download, settings.format):
         return

@@ -6,7 +6,7 @@ import pandas as pd
 
 
 def nearest(anchors: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """For each anchor, the same person's nearest row, and its signed `gap` in days.
+    """Find the same person's nearest row for each anchor, with its signed `gap` in days.
 
     A tie goes to the earlier day, and among the rows of one day to the first.
     """
@@ -25,5 +25,5 @@ def within(matched: pd.DataFrame, window: float) -> pd.DataFrame:
 
 
 def natural_key(name: str) -> list[str]:
-    """Sorts `run-2` before `run-10`."""
+    """Make a key that sorts `run-2` before `run-10`."""
     return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())]

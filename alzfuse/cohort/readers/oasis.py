@@ -44,6 +44,7 @@ IMAGE_KINDS = (
 
 
 def read_oasis(download: Download) -> Candidates:
+    """Read the sessions and T1 scans of an OASIS-1 or OASIS-2 download."""
     session = rf"OAS{download.settings.format[-1]}_\d{{4}}_MR\d"
     kind, scans = _find_scans(download, session)
     rows = _read_sessions(download, session)

@@ -13,7 +13,7 @@ from alzfuse.core.settings import parse_settings
 
 
 def is_named_as_dicom(name: str) -> bool:
-    """DICOM files often have no suffix, or a UID as their name."""
+    """Tell whether a name could be a DICOM file's, which often has no suffix or is a UID."""
     return bool(re.fullmatch(r"(?i)|\.(?:dcm|dicom|ima|\d+)", Path(name).suffix))
 
 
@@ -24,7 +24,7 @@ def analyze_pair(name: str) -> tuple[str, ...]:
 
 
 def scan_at(path: Path) -> tuple[Path, Scan]:
-    """An image file, a folder with one DICOM series or an enhanced DICOM file, as root and scan.
+    """Describe an image file, a DICOM folder or an enhanced DICOM file, as root and scan.
 
     The scan names its files by absolute path, so any root will do.
     """
@@ -42,7 +42,10 @@ def scan_at(path: Path) -> tuple[Path, Scan]:
 
 
 def pet_at(path: Path, **timing: Any) -> tuple[Path, Scan]:
-    """As `scan_at`, with the sidecar of the same name. `timing` has keys of `TimingSettings`."""
+    """Describe a PET as `scan_at` does, with the timing of the sidecar of the same name.
+
+    `timing` has keys of `TimingSettings`.
+    """
     settings = parse_settings(TimingSettings, timing)
     root, scan = scan_at(path)
     name = sidecar_name(path.name)

@@ -9,7 +9,10 @@ THRESHOLDS = np.arange(0.1, 0.901, 0.025).round(3)
 
 
 def recompose(impaired: np.ndarray, dementia: np.ndarray) -> np.ndarray:
-    """Eq. 9."""
+    """Turn the two stages' probabilities into those of three classes (fusion paper, Eq. 9).
+
+    `impaired` is P(not CN), and `dementia` is P(AD | not CN).
+    """
     return np.c_[1 - impaired, impaired * (1 - dementia), impaired * dementia]
 
 
@@ -20,14 +23,17 @@ def decide(
     second: np.ndarray | float,
     gate: float,
 ) -> np.ndarray:
-    """Eq. 27 and 28."""
+    """Decide on a class by thresholding both stages (fusion paper, Eq. 27 and 28).
+
+    `first` and `second` are the stages' thresholds. AD also needs `impaired` to reach `gate`.
+    """
     return np.select([impaired < first, (dementia >= second) & (impaired >= gate)], [CN, AD], MCI)
 
 
 def tune_thresholds(
     labels: np.ndarray, impaired: np.ndarray, dementia: np.ndarray, gate: float
 ) -> tuple[float, float]:
-    """The pair with the best Eq. 29; of equals, the nearest to one half."""
+    """Find the two thresholds with the best `threshold_score`; of equals, the nearest to 0.5."""
     first, second = (axis.ravel() for axis in np.meshgrid(THRESHOLDS, THRESHOLDS))
     decisions = decide(impaired, dementia, first[:, None], second[:, None], gate)
     scores = threshold_score(confusion(labels, decisions)).round(12)

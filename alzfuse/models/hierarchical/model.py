@@ -19,7 +19,10 @@ SCORES_FILE = "scores.json"
 
 
 class Hierarchical(StageNetworks):
-    """The meta-models and thresholds learn from the out-of-sample scores of the inner folds."""
+    """A two-stage classifier that joins PET networks and plasma in each stage.
+
+    The meta-models and thresholds learn from the out-of-sample scores of the inner folds.
+    """
 
     plasma: tuple[str, ...] = ("plasma.*",)
     plasma_c: float = Field(1.0, gt=0)
@@ -31,6 +34,7 @@ class Hierarchical(StageNetworks):
         return people.require(self.plasma) if asked else people.columns(self.plasma)
 
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
+        """Fit the networks, each stage's plasma model and meta-model, and the thresholds."""
         networks = training.people.cache.run(self._networks_task(training))
         for file in networks.glob("stage*/*"):
             link(file, folder / file.relative_to(networks))
@@ -76,6 +80,7 @@ class Hierarchical(StageNetworks):
         return combine.cross_fitted(features, targets, eligible, self.meta_c, training.seed + stage)
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
+        """Score both stages, and decide by the tuned thresholds."""
         markers = people.values()
         scores = dict(super().predict(people, folder).scores)
         for name in (f"stage{stage}" for stage in STAGES):

@@ -23,12 +23,14 @@ STAGES = (1, 2)
 
 
 def stage_targets(stage: int, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Who teaches this stage, and everyone's target. Stage 2 learns from MCI and AD alone."""
+    """Return who trains a stage, and everyone's binary target. Stage 2 omits CN."""
     return labels >= stage - 1, (labels >= stage).astype(int)
 
 
 class StageNetworks(DenseNet):
-    """Each network scores the inner fold that it left out, and a new person gets their mean.
+    """The PET networks of both stages.
+
+    Each scores the inner fold that it left out, and a new person gets their mean.
 
     `scored_folds` limits them to the first few inner folds, which is cheaper and less steady.
     """
@@ -36,11 +38,11 @@ class StageNetworks(DenseNet):
     scored_folds: int | None = Field(None, ge=1)
 
     def scored(self, training: TrainingSet) -> np.ndarray:
-        """Who gets an out-of-sample score."""
+        """Mark the training people who get an out-of-sample score."""
         return training.inner < (self.scored_folds or np.inf)
 
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
-        """Returns each stage's training history, and its `scores` of the training people."""
+        """Train the networks. Return each stage's history, and its training people's scores."""
         from alzfuse.core.device import claim_device
 
         folds = len(set(training.inner[self.scored(training)]))
@@ -77,6 +79,7 @@ class StageNetworks(DenseNet):
         return asdict(history), scores.tolist()
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
+        """Average each stage's networks, and combine the stages into three classes."""
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import apply_network, load_network
 
@@ -91,7 +94,7 @@ class StageNetworks(DenseNet):
         return Prediction(probabilities, probabilities.argmax(1), scores)
 
     def explained(self, people: Dataset, folder: Path, device: "torch.device") -> "Explained":
-        """The first network of the first stage."""
+        """Return the first network of the first stage and its inputs, for Grad-CAM."""
         from alzfuse.models.networks.fitting import load_network
 
         samples = self._samples(people, device)

@@ -12,7 +12,10 @@ from alzfuse.models.weights import balanced_samples
 
 
 class Boosting(Model):
-    """Gaps are imputed first: XGBoost's own handling of them would learn from missingness."""
+    """Gradient-boosted trees, with balanced classes.
+
+    Gaps are imputed first: XGBoost's own handling of them would learn from missingness.
+    """
 
     features: tuple[str, ...] = Field(min_length=1)
     trees: int = Field(200, ge=1)

@@ -12,7 +12,10 @@ Block = Literal["regions", "plasma", "covariates", "qc", "interactions"]
 
 
 def anova_f(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Eq. 8: each column's variance between the classes over that within them."""
+    """Score each column by its variance between classes over that within (fusion paper, Eq. 8).
+
+    That is the ANOVA F statistic, up to a factor that all columns share.
+    """
     # sklearn's f_classif takes three times as long, and gives NaN for a constant column.
     members = np.eye(labels.max() + 1)[labels]
     counts = members.sum(0)
@@ -24,7 +27,7 @@ def anova_f(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Design:
-    """Columns of the scaled table, then products of pairs of them."""
+    """A design matrix's recipe: some columns of the scaled table, then products of pairs."""
 
     columns: np.ndarray
     pairs: np.ndarray
@@ -35,7 +38,10 @@ class Design:
 
 
 class TrainingSplit:
-    """What all candidates share on one training split. `blocks` gives each block's columns."""
+    """The scaling and feature ranking that all candidates share on one training split.
+
+    `blocks` gives each block's column numbers.
+    """
 
     def __init__(
         self, values: np.ndarray, labels: np.ndarray, blocks: Mapping[str, np.ndarray]
@@ -48,6 +54,10 @@ class TrainingSplit:
         self.ranked = blocks["regions"][np.argsort(-scores.astype(np.float32), kind="stable")]
 
     def design(self, blocks: Sequence[Block], top_k: int, interacting: int) -> Design:
+        """Select the `top_k` regional features and the other `blocks`.
+
+        With interactions, the first `interacting` regional features are multiplied by each marker.
+        """
         regions = self.ranked[: top_k if "regions" in blocks else 0]
         others = [self.blocks[name] for name in blocks if name not in ("regions", "interactions")]
         partners = regions[: interacting if "interactions" in blocks else 0]

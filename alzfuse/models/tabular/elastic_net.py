@@ -19,7 +19,10 @@ TOLERANCE = 1e-4  # of the mean loss's proximal gradient
 def fit_elastic_nets(
     values: np.ndarray, labels: np.ndarray, sample_weights: np.ndarray, grid: np.ndarray
 ) -> np.ndarray:
-    """For (g, 2) pairs of C and l1 ratio, (g, classes, features + 1) weights, intercept last."""
+    """Fit an elastic net for each of the (g, 2) pairs of C and l1 ratio in `grid`.
+
+    The weights are (g, classes, features + 1), with the intercept last.
+    """
     x = with_intercept(values).astype(np.float32)
     weighted = x * (sample_weights / len(x)).astype(np.float32)[:, None]
     pull = (np.eye(labels.max() + 1)[labels].T @ weighted).astype(np.float32)
@@ -69,5 +72,5 @@ def _softmax_slope(probabilities: np.ndarray, change: np.ndarray) -> np.ndarray:
 
 
 def elastic_net_probabilities(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """(..., n, classes), for weights with any leading axes."""
+    """Predict (..., n, classes) probabilities, for weights with any leading axes."""
     return scipy.special.softmax(with_intercept(values) @ weights.swapaxes(-1, -2), axis=-1)

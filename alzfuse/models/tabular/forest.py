@@ -8,7 +8,10 @@ Forest = dict[str, np.ndarray]
 def fit_forest(
     values: np.ndarray, labels: np.ndarray, weights: np.ndarray, trees: int, leaf: int, seed: int
 ) -> Forest:
-    """All trees' nodes, end to end. A leaf is its own left and right child."""
+    """Fit ExtraTrees, and return all trees' nodes as arrays, end to end.
+
+    `leaf` is the fewest samples in a leaf. A leaf is its own left and right child.
+    """
     from sklearn.ensemble import ExtraTreesClassifier
 
     forest = ExtraTreesClassifier(trees, min_samples_leaf=leaf, random_state=seed)
@@ -27,6 +30,7 @@ def fit_forest(
 
 
 def forest_probabilities(forest: Forest, values: np.ndarray) -> np.ndarray:
+    """Predict (n, classes) probabilities from the arrays of `fit_forest`."""
     rounded = values.astype(np.float32)  # as scikit-learn compares them
     rows = np.arange(len(values))[:, None]
     nodes = np.tile(forest["roots"], (len(values), 1))

@@ -10,6 +10,8 @@ from alzfuse.models.tabular.linear import Linear
 
 
 class Logistic(Model):
+    """Multinomial logistic regression. `c` is the inverse of the L2 penalty."""
+
     features: tuple[str, ...] = Field(min_length=1)
     c: float = Field(1.0, gt=0)
     balanced: bool = True

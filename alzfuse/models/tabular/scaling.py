@@ -10,7 +10,10 @@ from alzfuse.models.arrays import load_arrays, save_arrays
 
 @dataclass(frozen=True)
 class Scaler:
-    """Adds no indicator of what was missing: in OASIS-1 that would give the label away."""
+    """Fills gaps with the training median, and standardises each column.
+
+    Adds no indicator of what was missing: in OASIS-1 that would give the label away.
+    """
 
     fill: np.ndarray
     mean: np.ndarray
@@ -18,6 +21,7 @@ class Scaler:
 
     @classmethod
     def fit(cls, values: np.ndarray) -> "Scaler":
+        """Learn from (n, features) training values, in which NaN is missing."""
         known = (~np.isnan(values)).sum(0)
         ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
         fill = np.nan_to_num(
@@ -32,8 +36,10 @@ class Scaler:
         return (np.where(np.isnan(values), self.fill, values) - self.mean) / self.scale
 
     def save(self, path: Path) -> None:
+        """Write a safetensors file."""
         save_arrays(path, vars(self))
 
     @classmethod
     def load(cls, path: Path) -> "Scaler":
+        """Read what `save` wrote."""
         return cls(**load_arrays(path))

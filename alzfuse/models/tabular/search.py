@@ -25,7 +25,10 @@ INPUTS = ("regions", "plasma", "covariates", "qc")
 
 @dataclass(frozen=True)
 class Configuration:
-    """An elastic net has `c` and `l1_ratio`; ExtraTrees has `leaf`."""
+    """One candidate of the search.
+
+    An elastic net has `c` and `l1_ratio`; ExtraTrees has `leaf`.
+    """
 
     blocks: tuple[Block, ...]
     top_k: int
@@ -35,6 +38,8 @@ class Configuration:
 
 
 class TabularSearch(Model):
+    """Searches elastic nets and ExtraTrees over blocks of inputs, and averages the best."""
+
     # Only regional features that no scanner gain can change.
     regions: tuple[str, ...] = ("pet.*.suvr*", "mri.*_fraction", "*_robust", "*_over_global_*")
     plasma: tuple[str, ...] = ("plasma.*",)
@@ -84,6 +89,7 @@ class TabularSearch(Model):
         return columns
 
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
+        """Rank the candidates on the inner folds, then refit and save the best `ensemble`."""
         people, labels = training.people, training.labels
         values, blocks = self._values(people), self._blocks(people)
         candidates = self._candidates(blocks)
@@ -113,6 +119,7 @@ class TabularSearch(Model):
         }
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
+        """Average the members' probabilities by their weights."""
         scaled = Scaler.load(folder / "scaler.safetensors")(self._values(people))
         members = map(load_arrays, sorted(folder.glob("member*.safetensors")))
         votes = [member["share"] * _probabilities(member, scaled) for member in members]
@@ -166,7 +173,7 @@ class TabularSearch(Model):
 
 
 def ensemble_weights(scores: np.ndarray) -> np.ndarray:
-    """In proportion to the inner scores, which Eq. 23's penalty can push below zero."""
+    """Weigh members by their inner scores, which Eq. 23's penalty can push below zero."""
     positive = np.maximum(scores, 1e-6)
     return positive / positive.sum()
 

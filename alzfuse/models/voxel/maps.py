@@ -21,7 +21,7 @@ MARGIN_MM = 6  # around a named region, to take in the CSF that replaces it
 
 @cache
 def brain() -> "Volume":
-    """The grid, holding which of its voxels the maps keep."""
+    """Return the brain mask on the 4 mm grid. The maps keep only its voxels."""
     from nibabel.affines import from_matvec
 
     from alzfuse.imaging.anatomy.atlas import load_atlas
@@ -34,7 +34,7 @@ def brain() -> "Volume":
 
 @cache
 def region_voxels(patterns: Sequence[str]) -> np.ndarray:
-    """Which of the kept voxels lie in or near these atlas regions. No pattern means all."""
+    """Mark the kept voxels in or near these atlas regions. No pattern means all."""
     from scipy.ndimage import distance_transform_edt
 
     from alzfuse.imaging.anatomy.atlas import load_atlas
@@ -45,7 +45,7 @@ def region_voxels(patterns: Sequence[str]) -> np.ndarray:
 
 
 class MapTransform(InputTransform):
-    """(blurs, maps, kept voxels), missing where the scan has no data nearby."""
+    """Turns a scan into smoothed maps, one set for each `fwhm` in mm."""
 
     source: Modality
     fwhm: tuple[float, ...]
@@ -55,6 +55,7 @@ class MapTransform(InputTransform):
         return self.source
 
     def render(self, scan: Path) -> np.ndarray:
+        """Compute (blurs, maps, kept voxels), missing where the scan has no data nearby."""
         from scipy.ndimage import gaussian_filter
 
         from alzfuse.imaging.anatomy.tissue import CSF, GREY, tissue_fractions

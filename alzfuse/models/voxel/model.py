@@ -21,7 +21,10 @@ MIN_KNOWN = 0.9  # the share of training people who must have data in a voxel
 
 
 class VoxelModel(Model):
-    """Each region and blur gets its own ridge fit, and they are averaged by their evidence."""
+    """A linear model of the stage, on smoothed maps of a scan.
+
+    Each region and blur gets its own ridge fit, and they are averaged by their evidence.
+    """
 
     modality: Modality = "t1"
     regions: dict[str, tuple[str, ...]] = Field(
@@ -42,6 +45,7 @@ class VoxelModel(Model):
         return [MapTransform(source=self.modality, fwhm=self.fwhm)]
 
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
+        """Fit and average the ridge regressions, then the ordinal model on their score."""
         maps, labels = self._maps(training.people), training.labels
         known = (~np.isnan(maps)).sum(0)
         mean = (np.nansum(maps, axis=0) / np.maximum(known, 1)).astype(np.float32)
@@ -76,6 +80,7 @@ class VoxelModel(Model):
         return {"ridges": record}
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
+        """Score each person's maps, and turn the score into class probabilities."""
         fitted = load_arrays(folder / "voxels.safetensors")
         scores = [
             np.nansum((maps - fitted["mean"]) * fitted["weights"], dtype=float)
@@ -85,7 +90,7 @@ class VoxelModel(Model):
         return Prediction.most_probable(ordinal_probabilities(fitted["ordinal"], inputs))
 
     def weight_maps(self, folder: Path) -> np.ndarray:
-        """(maps, kept voxels): each voxel's pull toward a later stage, summed over the blurs."""
+        """Return each voxel's weight toward a later stage, as (maps, kept voxels)."""
         fitted = load_arrays(folder / "voxels.safetensors")
         slope = fitted["ordinal"][0] / Scaler.load(folder / "scaler.safetensors").scale[0]
         return slope * fitted["weights"].sum(0)

@@ -4,7 +4,10 @@ import numpy as np
 
 
 def ordinal_probabilities(parameters: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """`parameters` holds the slopes, the first cut point, and the log of the gap to the second."""
+    """Predict (n, 3) class probabilities from (n, features) values.
+
+    `parameters` holds the slopes, the first cut point, and the log of the gap to the second.
+    """
     *slopes, first, log_gap = parameters
     margins = (values @ slopes)[:, None] - [first, first + np.exp(log_gap)]
     beyond = (1 + np.tanh(margins / 2)) / 2
@@ -14,7 +17,7 @@ def ordinal_probabilities(parameters: np.ndarray, values: np.ndarray) -> np.ndar
 def fit_ordinal(
     values: np.ndarray, labels: np.ndarray, weights: np.ndarray, c: float
 ) -> np.ndarray:
-    """Minimises C Σ weight·loss + |slopes|² / 2."""
+    """Fit the parameters by minimising C Σ weight·loss + |slopes|² / 2."""
     from scipy.optimize import minimize
 
     def cost(parameters: np.ndarray) -> float:

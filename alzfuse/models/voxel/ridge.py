@@ -7,7 +7,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Ridge:
-    """`left_out` is each person's score from the fit to all the others."""
+    """A fitted ridge regression, and its leave-one-out mean squared `error`.
+
+    `left_out` is each person's score from the fit to all the others.
+    """
 
     weights: np.ndarray
     left_out: np.ndarray
@@ -16,7 +19,10 @@ class Ridge:
 
 
 def fit_ridge(values: np.ndarray, stages: np.ndarray, penalties: tuple[float, ...]) -> Ridge:
-    """The best of the penalties, each a multiple of the mean squared length of a centred row."""
+    """Fit ridge regression on centred (n, voxels) values, with the best leave-one-out penalty.
+
+    Each penalty is a multiple of the mean squared length of a row.
+    """
     count = len(stages)
     kernel = (values @ values.T).astype(float)
     scale = np.trace(kernel) / count or 1.0
@@ -36,6 +42,6 @@ def fit_ridge(values: np.ndarray, stages: np.ndarray, penalties: tuple[float, ..
 
 
 def evidence_shares(errors: np.ndarray, count: int) -> np.ndarray:
-    """Weights in proportion to each fit's leave-one-out Gaussian likelihood."""
+    """Weigh fits by their leave-one-out Gaussian likelihood, given `count` people."""
     likelihood = (errors / errors.min()) ** (-count / 2)
     return likelihood / likelihood.sum()

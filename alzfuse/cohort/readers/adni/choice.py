@@ -36,12 +36,14 @@ class Acquisition(IntEnum):
 
 @dataclass(frozen=True)
 class Rating:
+    """The Mayo Clinic's quality rating of a T1, from 1, the best, to 4."""
+
     selected: bool = False
     quality: float = UNUSABLE - 0.5  # unrated
 
 
 def choose_t1(tables: StudyTables, series: list[Series]) -> list[Series]:
-    """The usable ones, with the best of each day first."""
+    """Keep the usable T1 series, with the best of each day first."""
     download = tables.download
     ratings, kinds = _read_ratings(tables, series), _read_acquisitions(tables, series)
     corrected = {(each.rid, each.day, each.words) for each in series if each.scan()}
@@ -64,7 +66,10 @@ def choose_t1(tables: StudyTables, series: list[Series]) -> list[Series]:
 
 
 def choose_pet(series: list[Series]) -> list[Series]:
-    """With the best of each day first. A scan is reconstructed again when the first is faulty."""
+    """Order PET series with the best of each day first.
+
+    A scan is reconstructed again when the first is faulty, so later ones are preferred.
+    """
     latest = _replacements_first(series)
     return sorted(latest, key=lambda each: names_no_correction(each.words))
 

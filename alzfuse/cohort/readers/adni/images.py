@@ -41,7 +41,7 @@ Ids = tuple[int, int]  # of a series and of an image
 
 
 def rid_of(ptid: str) -> int:
-    """All digits after the site: ADNI4's have five."""
+    """Extract the RID from a PTID: all digits after the site, of which ADNI4 has five."""
     return int(ptid.rpartition("_")[2])
 
 
@@ -62,18 +62,22 @@ class Series:
 
     @property
     def rid(self) -> int:
+        """The person's roster id."""
         return rid_of(self.ptid)
 
     @property
     def words(self) -> str:
+        """The description in lower case, with underscores between its words."""
         return re.sub(r"[^a-z0-9]+", "_", self.description.lower()).strip("_")
 
     @property
     def level(self) -> PetLevel:
+        """The PET processing level that the description names."""
         return next((level for level, words in _LEVELS if words in self.words), "raw")
 
     @property
     def is_pet(self) -> bool:
+        """Whether the file name or the description shows a PET."""
         if modality := re.match(rf"ADNI_{PTID}_(MR|PT|PET)_", basename(self.files[0])):
             return modality[1] != "MR"
         named = known_tracer(self.words) or re.search("(?:^|_)(?:pet|tau)(?:_|$)", self.words)
@@ -81,11 +85,15 @@ class Series:
 
     @property
     def is_t1(self) -> bool:
+        """Whether the description shows a T1 of the head."""
         return not self.is_pet and bool(_T1.search(self.words)) and not _NOT_T1.search(self.words)
 
     @property
     def tracer(self) -> str:
-        """Processed PET starts with its tracer, except for FDG, which starts with the level."""
+        """The tracer that the description names.
+
+        Processed PET starts with its tracer, except for FDG, which starts with the level.
+        """
         if "early" in self.words.split("_"):
             return "early frames"
         unprefixed = self.level != "raw" and self.words.startswith(("coreg", "co_reg"))
@@ -93,6 +101,7 @@ class Series:
 
     @property
     def is_repeat(self) -> bool:
+        """Whether the description calls it a repeat."""
         return bool(re.search(r"repeat|(?:^|_)(?:rpt|redo|rescan)|^mpr_r(?:_|$)", self.words))
 
     @property
@@ -111,6 +120,7 @@ class Series:
         return next(known, "an unknown format")
 
     def scan(self) -> Scan | None:
+        """Return its NIfTI or DICOM files as a scan, or None if it has neither."""
         for ending in (".nii", ".nii.gz", ".dcm"):
             if names := tuple(name for name in self.files if name.lower().endswith(ending)):
                 averaged = None if self.level == "raw" else self.level != "dynamic"
@@ -119,6 +129,7 @@ class Series:
 
 
 def find_series(download: Download) -> list[Series]:
+    """Find every image series in the archive's folder layout."""
     folders: dict[str, list[str]] = {}
     for name in download.files:
         if not name.lower().endswith((".xml", ".json", ".csv", ".txt")):

@@ -13,7 +13,7 @@ COLLECTION = r".+_\d{1,2}_\d\d_\d{4}(?: ?\(\d+\))?"
 
 
 def read_listings(download: Download, series: list[Series]) -> dict[int, str]:
-    """The tracers of image ids. Images that a collection lists but lacks are reported."""
+    """Read the tracers by image id, and warn of images that a collection lists but lacks."""
     tracers: dict[int, str] = {}
     on_disk = {each.image for each in series}
     for name in download.tables(rf"idaSearch.*|.*Key_PET.*|{COLLECTION}"):

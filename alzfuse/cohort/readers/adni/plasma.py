@@ -18,7 +18,7 @@ OTHER_PLATFORM |= {other: marker for marker, other in OTHER_PLATFORM.items()}
 
 
 def read_plasma(tables: StudyTables, settings: PlasmaSettings) -> tuple[str, pd.DataFrame] | None:
-    """The assay, and `subject, day, plasma.<marker>..., plasma_censored`."""
+    """Read the assay's name and its rows: `subject, day, plasma.<marker>..., plasma_censored`."""
     if (source := _choose(tables, settings)) is None:
         tables.download.findings.warn("no plasma table was found, so the study has no plasma")
         return None

@@ -22,6 +22,7 @@ SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
 
 
 def read_adni(download: Download) -> Candidates:
+    """Read an ADNI download's visits, with their scans, diagnoses and plasma."""
     settings, findings = download.settings, download.findings
     tables = StudyTables(download)
     series = sorted(find_series(download), key=lambda each: (each.day, each.files))
@@ -80,6 +81,7 @@ def _add_optional_tables(found: Candidates, tables: StudyTables, has_pet: bool) 
 
 
 def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
+    """Warn of people from a site about which ADNI is reported to have an advisory."""
     for subject in cohort.visits["subject"][cohort.visits["site"] == "381"].unique():
         findings.warn(
             "someone is from site 381, about which users report an ADNI advisory. Read ADNI's "

@@ -45,19 +45,24 @@ class StudyTables:
         self._names: dict[int, str] = {}
 
     def subject(self, rid: int, ptid: str = "") -> str:
+        """Return the subject name of a RID, and remember it if it is new."""
         return self._names.setdefault(rid, ptid or f"RID_{rid:04}")
 
     def everyone(self) -> set[str]:
+        """Return all subjects seen so far."""
         return set(self._names.values())
 
     def find(self, title: str) -> str | None:
+        """Find the file of a table such as `DXSUM`, or None."""
         return self.download.one_table(_NAME.format(re.escape(title)), title)
 
     def open(self, title: str) -> Table | None:
+        """Read a table by its title, or return None if it is absent."""
         name = self.find(title)
         return self.read(name) if name else None
 
     def require(self, title: str) -> Table:
+        """Read a table by its title, and refuse a download that lacks it."""
         if (table := self.open(title)) is None:
             raise Refusal(
                 f"the table {title} is missing. Download it from the archive's study files into "
@@ -66,7 +71,7 @@ class StudyTables:
         return table
 
     def read(self, name: str, rows: dict[str, str] | None = None) -> Table:
-        """The table, or those of its `rows` that have these values, with `people` set."""
+        """Read a file, keeping the `rows` that have these values, and set its `people`."""
         table = self.download.read(name, ("RID", "PTID", "VISCODE", "VISCODE2", *_DATES))
         for column, value in (rows or {}).items():
             table.keep(table.cells(column).map(str.casefold) == value.casefold())
@@ -91,14 +96,14 @@ class StudyTables:
         return table
 
     def dated(self, table: Table, *date_columns: str) -> pd.DataFrame:
-        """Each row's `subject` and `day`."""
+        """Read each row's `subject` and `day`."""
         column = table.require(*(date_columns or _DATES))
         days = table.days(column, self.download.settings.date_order, MISSING_CODES)
         return pd.DataFrame({"subject": table.people, "day": days}, table.rows)
 
 
 def usable(table: Table, rows: pd.DataFrame, values: list[str], hint: str = "") -> pd.DataFrame:
-    """The rows with a date and a value. The others are reported."""
+    """Keep the rows with a date and a value, and report the others."""
     empty, undated = rows[values].isna().all(axis=1), rows["day"].isna()
     table.pass_over(empty, "a row without a value that the study reads")
     table.warn(undated & ~empty, f"a row has no date, so it is not used{hint}")
@@ -106,7 +111,7 @@ def usable(table: Table, rows: pd.DataFrame, values: list[str], hint: str = "") 
 
 
 def read_diagnoses(tables: StudyTables) -> pd.DataFrame:
-    """`subject, day, label, other_cause`. Old files use another column in each phase."""
+    """Read DXSUM as `subject, day, label, other_cause`. Old files have a column per phase."""
     table = tables.require("DXSUM")
     table.require(*CODINGS)
     rows = tables.dated(table)
@@ -160,7 +165,7 @@ def _registry_days(tables: StudyTables, table: Table) -> pd.Series:
 
 
 def read_demographics(tables: StudyTables) -> pd.DataFrame:
-    """`sex` and the day `born`, by subject: each person's earliest valid value."""
+    """Read `sex` and the day `born` by subject: each person's earliest valid value."""
     table = tables.require("PTDEMOG")
     table.require("PTDOB", "PTDOBYY")
     rows = pd.DataFrame({"subject": table.people}, table.rows)
@@ -218,7 +223,7 @@ def _in_past_century(year: int) -> int:
 
 
 def read_score(tables: StudyTables, title: str, column: str, high: float) -> pd.DataFrame | None:
-    """`subject, day, value`, from an optional table whose values only describe."""
+    """Read a score from 0 to `high` as `subject, day, value`, if its table is there."""
     if (table := tables.open(title)) is None:
         return None
     codes = MISSING_CODES + tables.download.settings.missing_codes.get(title.lower(), ())
@@ -227,7 +232,7 @@ def read_score(tables: StudyTables, title: str, column: str, high: float) -> pd.
 
 
 def read_berkeley(tables: StudyTables) -> pd.DataFrame | None:
-    """`subject, day, value`: UC Berkeley's meta-temporal SUVR with the study's tracer."""
+    """Read UC Berkeley's meta-temporal SUVR for the study's tracer, as `subject, day, value`."""
     if (table := tables.open("UCBERKELEY_TAU_6MM")) is None:
         return None
     if table.find("TRACER"):
@@ -250,7 +255,7 @@ def read_berkeley(tables: StudyTables) -> pd.DataFrame | None:
 
 
 def read_failed_scans(tables: StudyTables) -> set[tuple[str, float]]:
-    """The person and day of each tau scan that ADNI's own quality control failed and never passed.
+    """List the person and day of each tau scan that failed ADNI's QC and never passed.
 
     Older downloads have ADNI3's verdicts in a table of their own.
     """

@@ -13,8 +13,10 @@ MIN_COPIES = 20
 
 
 def labelled_by_cdr(settings: DataSettings, participants: Table, sessions: Table) -> DataSettings:
-    """Clinica's diagnosis calls a CDR of 0.5 AD in OASIS-1, draws on later visits in OASIS-2, and
-    is absent in OASIS-3.
+    """Make CDR the label if the dataset is Clinica's conversion of OASIS.
+
+    Clinica's diagnosis calls a CDR of 0.5 AD in OASIS-1, draws on later visits in OASIS-2, and is
+    absent in OASIS-3.
     """
     if "label" in settings.columns:
         return settings
@@ -34,12 +36,15 @@ def labelled_by_cdr(settings: DataSettings, participants: Table, sessions: Table
 
 
 def sex_codes(participants: Table) -> dict[str, str]:
-    """OASIS-3's own codes pass through the converter."""
+    """Return the codes for sex, with OASIS-3's numbers, which the converter passes on."""
     return SEXES | ({"1": "M", "2": "F"} if _has(participants, "OAS3") else {})
 
 
 def with_oasis3_days(clinical: pd.DataFrame, sessions: Table, people: pd.DataFrame) -> pd.DataFrame:
-    """Sessions are six-month bins with whole ages, but `source_session_id` has the day."""
+    """Add each session's day to Clinica's conversion of OASIS-3.
+
+    Sessions are six-month bins with whole ages, but `source_session_id` has the day.
+    """
     if "day" in clinical or not sessions.find("source_session_id"):
         return clinical
     days = sessions.cells("source_session_id").str.extract(r"^d(\d+)$", expand=False).astype(float)

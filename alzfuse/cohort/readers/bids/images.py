@@ -26,12 +26,15 @@ _OTHER_MINUTES = "PET from other minutes after injection"
 
 @dataclass(frozen=True)
 class Image:
+    """One image file of a session."""
+
     subject: str
     session: str
     scan: Scan
 
     @property
     def name(self) -> str:
+        """The file's path in the download."""
         return self.scan.files[0]
 
     @property
@@ -42,15 +45,17 @@ class Image:
 
     @property
     def variant_and_run(self) -> str:
+        """The variant, followed by the run if it has one."""
         run = entities(self.name).get("run")
         return f"{self.variant}_run-{run}".removeprefix(f"{UNNAMED}_") if run else self.variant
 
     def is_named(self, *names: str) -> bool:
+        """Tell whether any of these names is its variant, with or without the run."""
         return self.variant in names or self.variant_and_run in names
 
 
 def find_images(download: Download, top: str) -> dict[str, list[Image]]:
-    """For `t1` and `pet`, if the study has them: each session's image."""
+    """Choose each session's `t1` and `pet`. `top` is the dataset's folder, as a prefix."""
     found: dict[str, list[Image]] = {"t1": [], "pet": []}
     for name in download.files:
         if name.startswith(top) and (match := _IMAGE.fullmatch(name, len(top))):

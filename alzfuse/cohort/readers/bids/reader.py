@@ -19,6 +19,7 @@ from alzfuse.tables.table import Table
 
 
 def read_bids(download: Download) -> Candidates:
+    """Read a BIDS dataset's visits, with their scans and clinical values."""
     top = dataset_folder(download)
     participants, sessions = open_clinical_tables(download, top)
     settings = labelled_by_cdr(download.settings, participants, sessions)
