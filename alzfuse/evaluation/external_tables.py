@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ MAX_CLASSES, MAX_MODELS, MAX_ROWS, MAX_RUNS = 10, 40, 1_000_000, 1000
 MAX_FOLDS = 100
 PROBABILITY = re.compile(r"p[ _.]+(.+)", re.IGNORECASE)
 
-TableSource = pd.DataFrame | Path
+TableSource: TypeAlias = pd.DataFrame | Path
 Tell = Callable[[str], None]
 
 

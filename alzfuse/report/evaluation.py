@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -22,7 +22,7 @@ from alzfuse.report.files import ALL_METRICS, PAGE, REPORT_FILES
 from alzfuse.report.results import Results
 
 Location = str | os.PathLike[str]
-TableLike = pd.DataFrame | Location
+TableLike: TypeAlias = pd.DataFrame | Location
 COMPARISON_NAMES = ["family", "model", "against"]
 COMPARISON_NUMBERS = [
     *("difference", "bootstrap_low", "bootstrap_high"),
