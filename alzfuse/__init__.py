@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from alzfuse.imaging.person import preprocess
     from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
     from alzfuse.models.networks.transforms import VolumeTransform
+    from alzfuse.report.evaluation import evaluate
     from alzfuse.study.study import Study
 
 __version__ = "0.2.0"
@@ -25,6 +26,7 @@ __all__ = [
     "Study",
     "TrainingSet",
     "VolumeTransform",
+    "evaluate",
     "preprocess",
     "testing",
 ]
@@ -34,6 +36,7 @@ _HOMES = {
     "Predictor": "deploy.predictor",
     "Study": "study.study",
     "VolumeTransform": "models.networks.transforms",
+    "evaluate": "report.evaluation",
     "preprocess": "imaging.person",
 }
 

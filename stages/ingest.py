@@ -5,6 +5,7 @@ from dataclasses import replace
 from alzfuse.cohort.exclusions import without_names
 from alzfuse.cohort.read import read_cohort, with_digests
 from alzfuse.cohort.settings import DataSettings
+from alzfuse.simulate.settings import NOTICE
 from alzfuse.study.folder import StudyFolder
 from alzfuse.study.raw import exclusions_file
 from alzfuse.tables.findings import describe
@@ -17,7 +18,7 @@ def main(study: StudyFolder) -> None:
     findings.raise_problems()
     assert cohort is not None
     cohort = with_digests(cohort, root, study.digest_memory)
-    synthetic = study.is_synthetic
+    synthetic = study.is_synthetic or (root / NOTICE).is_file()  # linked as if it were real
     description = cohort.description.model_copy(update={"synthetic": synthetic})
     without_names(replace(cohort, description=description)).save(study.ingested)
     for line in describe(findings.warnings, examples=0):

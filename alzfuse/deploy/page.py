@@ -1,15 +1,14 @@
 """One visit's page. It is one offline file, and shows an individual."""
 
 import base64
-from functools import cache
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 
+from alzfuse.cohort.pet.tracers import TAU_TRACERS
+from alzfuse.core.templates import render
 from alzfuse.deploy.card import cautions
-from alzfuse.deploy.predictions import Predictions
+from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.imaging.qc.review import partial_coverage
 from alzfuse.imaging.qc.verdict import LIMITS
@@ -25,18 +24,22 @@ MEASURES = {
 }
 # What a tracer's uptake shows.
 TARGETS = {
-    **dict.fromkeys(("AV1451", "MK6240", "PI2620"), "Tau"),
+    **dict.fromkeys(TAU_TRACERS, "Tau"),
     **dict.fromkeys(("AV45", "FBB", "PIB", "NAV4694"), "Amyloid"),
     "FDG": "Glucose metabolism",
 }
 
 
-def person_page(predictions: Predictions, visit: str) -> str:
+def person_page(predictions: Outcomes, visit: str) -> str:
     model, quality = predictions.model, predictions.quality[visit]
     regions = predictions.regions_of(visit)
     limits = {name: (each.least, each.most) for name, each in LIMITS.items()} | model.qc.limits
     outcome = predictions.outcomes.get(visit)
-    return _template().render(
+    helpers = (capital, cautions, inputs_name, listed, number, set_name)
+    return render(
+        "deploy/page.html",
+        **{helper.__name__: helper for helper in helpers},
+        along=_along,
         visit=visit,
         person=predictions.visits.loc[visit].dropna().to_dict(),
         model=model,
@@ -76,19 +79,3 @@ def _along(z: float) -> str:
     """Where a z-score lies on its track."""
     low, high = Z_RANGE
     return f"{(min(max(z, low), high) - low) / (high - low):.1%}"
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parents[1]),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    helpers = (capital, cautions, inputs_name, listed, number, set_name)
-    shared = {"along": _along}
-    return environment.get_template(
-        "deploy/page.html", globals={f.__name__: f for f in helpers} | shared
-    )

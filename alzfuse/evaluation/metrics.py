@@ -3,13 +3,15 @@
 Functions of a confusion matrix take any leading axes, so many candidates are scored at once.
 """
 
+from typing import Literal
+
 import numpy as np
 
 CLASS_COUNT = 3
 
 
 def confusion(labels: np.ndarray, decisions: np.ndarray, classes: int = CLASS_COUNT) -> np.ndarray:
-    """(n,) labels and (..., n) decisions to (..., classes, classes) counts."""
+    """Count (..., classes, classes) confusions from (n,) labels and (..., n) decisions."""
     one_hot = np.eye(classes)
     return one_hot[labels].T @ one_hot[decisions]
 
@@ -23,23 +25,27 @@ def _hits(matrix: np.ndarray) -> np.ndarray:
 
 
 def accuracy(matrix: np.ndarray) -> np.ndarray:
+    """Compute the share of correct decisions."""
     return _hits(matrix).sum(-1) / matrix.sum((-2, -1))
 
 
 def recall(matrix: np.ndarray) -> np.ndarray:
+    """Compute each class's recall, which is 0 if nobody has the class."""
     return _ratio(_hits(matrix), matrix.sum(-1))
 
 
 def precision(matrix: np.ndarray) -> np.ndarray:
+    """Compute each class's precision, which is 0 if nobody is given the class."""
     return _ratio(_hits(matrix), matrix.sum(-2))
 
 
 def f1(matrix: np.ndarray) -> np.ndarray:
+    """Compute each class's F1 score."""
     return _ratio(2 * _hits(matrix), matrix.sum(-1) + matrix.sum(-2))
 
 
 def balanced_accuracy(matrix: np.ndarray) -> np.ndarray:
-    """Mean recall of the classes that someone has."""
+    """Average the recall over the classes that someone has."""
     return recall(matrix).sum(-1) / (matrix.sum(-1) > 0).sum(-1)
 
 
@@ -49,19 +55,22 @@ def _macro(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def macro_precision(matrix: np.ndarray) -> np.ndarray:
+    """Average the precision over the classes that someone has or is given."""
     return _macro(precision(matrix), matrix)
 
 
 def macro_f1(matrix: np.ndarray) -> np.ndarray:
+    """Average F1 over the classes that someone has or is given."""
     return _macro(f1(matrix), matrix)
 
 
 def weighted_f1(matrix: np.ndarray) -> np.ndarray:
+    """Average F1 over the classes, weighted by their sizes."""
     return (f1(matrix) * matrix.sum(-1)).sum(-1) / matrix.sum((-2, -1))
 
 
 def quadratic_kappa(matrix: np.ndarray) -> np.ndarray:
-    """Cohen's kappa with squared distances between stages; NaN when only one class occurs."""
+    """Compute Cohen's kappa with quadratic weights. It is NaN if only one class occurs."""
     stages = np.arange(matrix.shape[-1])
     cost = (stages[:, None] - stages) ** 2
     observed = (matrix * cost).sum((-2, -1)) * matrix.sum((-2, -1))
@@ -70,15 +79,58 @@ def quadratic_kappa(matrix: np.ndarray) -> np.ndarray:
 
 
 def severe_errors(matrix: np.ndarray) -> np.ndarray:
-    """Confusions between the first class and the last, such as CN and AD."""
+    """Count the confusions between the first class and the last, such as CN and AD."""
     return matrix[..., 0, -1] + matrix[..., -1, 0]
 
 
 def macro_auc(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """One-vs-rest AUC of (..., n, classes) scores, averaged over the classes that are present."""
-    from scipy.stats import rankdata
+    """Average the one-vs-rest AUC of (..., n, classes) scores over the classes present."""
+    once = np.ones((len(labels), 1))
+    areas = [ranking_areas(labels == c, probabilities[..., c], once)[0] for c in np.unique(labels)]
+    return np.concatenate(areas, axis=-1).mean(-1)
 
-    member = np.eye(probabilities.shape[-1])[labels]
-    inside, outside = member.sum(0), (1 - member).sum(0)
-    wins = (rankdata(probabilities, axis=-2) * member).sum(-2) - inside * (inside + 1) / 2
-    return _ratio(wins, inside * outside)[..., inside * outside > 0].mean(-1)
+
+def ranking_areas(
+    positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Compute the areas under the ROC curve and under the precision-recall curve, both (..., w).
+
+    `positive` is (n,) and `scores` (..., n). `weights` is (n, w): how often each person counts in
+    each of w samples. A tie counts half in the first area. An area that is undefined is NaN.
+    """
+    rows = -scores.reshape(-1, len(positive))
+    case_scores, case_weights = _ranked(rows, weights, positive)
+    control_scores, control_weights = _ranked(rows, weights, ~positive)
+    cases_so_far, controls_so_far = _running_sum(case_weights), _running_sum(control_weights)
+
+    def above(so_far: np.ndarray, ranked: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
+        counts = [row.searchsorted(at, side) for row, at in zip(ranked, case_scores, strict=True)]
+        return so_far[np.arange(len(rows))[:, None], np.array(counts)]
+
+    # At each case's own score: the weight of the cases and controls that score at least as high.
+    true = above(cases_so_far, case_scores, "right")
+    false = above(controls_so_far, control_scores, "right")
+    strictly_false = above(controls_so_far, control_scores, "left")
+    losses = np.einsum("riw,riw->rw", case_weights, false + strictly_false) / 2
+    precisions = np.einsum("riw,riw->rw", case_weights, true / np.maximum(true + false, 1e-300))
+    cases, shape = cases_so_far[:, -1], (*scores.shape[:-1], -1)
+    pairs = cases * controls_so_far[:, -1]
+    with np.errstate(invalid="ignore"):
+        return ((pairs - losses) / pairs).reshape(shape), (precisions / cases).reshape(shape)
+
+
+def _ranked(
+    rows: np.ndarray, weights: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sort the members' values in each row, and give their weights in that order."""
+    values = rows[:, members]
+    order = np.argsort(values, kind="stable")
+    return np.take_along_axis(values, order, -1), weights[np.flatnonzero(members)[order]]
+
+
+def _running_sum(weights: np.ndarray) -> np.ndarray:
+    """Along the middle axis, entry i is the sum of the first i."""
+    rows, people, samples = weights.shape
+    sums = np.zeros((rows, people + 1, samples))
+    np.cumsum(weights, 1, out=sums[:, 1:])
+    return sums

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from alzfuse.core.files import write_text
+from alzfuse.core.templates import render
 from alzfuse.report import answer, brain, charts, papers, score_tables, study_tables, uncertainty
 from alzfuse.report.drawing import house_style
 from alzfuse.report.files import ALL_METRICS, PAGE, REPORT_FILES
@@ -50,19 +50,14 @@ CHARTS = {
 
 
 def write_report(folder: Path, results: Results) -> None:
+    """Write `report.html`, and its tables and figures, into a folder."""
     synthetic = results["synthetic"]
     tables = {table.name: table for table in (make(results) for make in TABLES) if table.rows}
     with house_style():
         figures = {name: chart for name, draw in CHARTS.items() if (chart := draw(results))}
         drawings = {name: chart.svg(name, synthetic) for name, chart in figures.items()}
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = environment.get_template("page.html").render(
+    page = render(
+        "report/page.html",
         results=results,
         warning=(SYNTHETIC_MODEL if results.external else SYNTHETIC) * synthetic,
         headline=answer.headline(results),

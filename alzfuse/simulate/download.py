@@ -8,9 +8,8 @@ from typing import Any
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import link, write_csv, write_text
 from alzfuse.core.revisions import step_versions
-from alzfuse.simulate.settings import SyntheticSettings
+from alzfuse.simulate.settings import NOTICE, SyntheticSettings
 
-NOTICE = "SYNTHETIC.txt"
 NOTICE_TEXT = "alzfuse made up everyone and everything in this folder, and may replace it.\n"
 TABLE_DATE = "01Jan2026"
 

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from alzfuse.core.settings import Settings
 
+NOTICE = "SYNTHETIC.txt"  # marks a download as made up
+
 
 class SyntheticSettings(Settings):
     """The synthetic cohort's size, seed and strength of disease.

@@ -79,7 +79,7 @@ def _transforms(study: StudyFolder, cohort: Cohort) -> Iterator[Task]:
 
 
 def _simulated(study: StudyFolder, cohort: Cohort) -> Iterator[Task]:
-    if cohort.description.synthetic:
+    if study.is_synthetic:
         people = make_people(study.settings(SyntheticSettings, "synthetic"))
         subjects = set(cohort.visits["subject"])
         yield from (Task(write_scans, each) for each in people if each.ptid in subjects)

@@ -3,16 +3,19 @@
 from pathlib import Path
 from typing import Any
 
+import scipy
 from pydantic import Field
 
 from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
-from alzfuse.models.tabular.linear import softmax
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.models.weights import balanced_samples
 
 
 class Boosting(Model):
-    """Gaps are imputed first: XGBoost's own handling of them would learn from missingness."""
+    """Gradient-boosted trees, with balanced classes.
+
+    Gaps are imputed first: XGBoost's own handling of them would learn from missingness.
+    """
 
     features: tuple[str, ...] = Field(min_length=1)
     trees: int = Field(200, ge=1)
@@ -44,4 +47,4 @@ class Boosting(Model):
 
         rows = xgboost.DMatrix(Scaler.load(folder / "scaler.safetensors")(people.values()))
         logits = xgboost.Booster(model_file=folder / "trees.json").predict(rows, output_margin=True)
-        return Prediction.most_probable(softmax(logits.astype(float)))
+        return Prediction.most_probable(scipy.special.softmax(logits.astype(float), axis=-1))

@@ -6,8 +6,9 @@ grows confident, so each one's step follows its own curvature, which a power ite
 """
 
 import numpy as np
+import scipy
 
-from alzfuse.models.tabular.linear import softmax, with_intercept
+from alzfuse.models.tabular.linear import with_intercept
 
 MAX_STEPS = 3000
 CHECK_EVERY = 10
@@ -18,7 +19,10 @@ TOLERANCE = 1e-4  # of the mean loss's proximal gradient
 def fit_elastic_nets(
     values: np.ndarray, labels: np.ndarray, sample_weights: np.ndarray, grid: np.ndarray
 ) -> np.ndarray:
-    """For (g, 2) pairs of C and l1 ratio, (g, classes, features + 1) weights, intercept last."""
+    """Fit an elastic net for each of the (g, 2) pairs of C and l1 ratio in `grid`.
+
+    The weights are (g, classes, features + 1), with the intercept last.
+    """
     x = with_intercept(values).astype(np.float32)
     weighted = x * (sample_weights / len(x)).astype(np.float32)[:, None]
     pull = (np.eye(labels.max() + 1)[labels].T @ weighted).astype(np.float32)
@@ -44,7 +48,7 @@ def fit_elastic_nets(
     for _ in range(MAX_STEPS // CHECK_EVERY):
         cut, shrink = lasso * step, 1 / (1 + ridge * step)
         for _ in range(CHECK_EVERY):
-            probabilities = softmax(logits(ahead), axis=1)
+            probabilities = scipy.special.softmax(logits(ahead), axis=1)
             descended = ahead - step * (over_people(probabilities) - pull)
             following = (descended - np.clip(descended, -cut, cut)) * shrink
             stride, motion = following - ahead, following - current
@@ -68,5 +72,5 @@ def _softmax_slope(probabilities: np.ndarray, change: np.ndarray) -> np.ndarray:
 
 
 def elastic_net_probabilities(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """(..., n, classes), for weights with any leading axes."""
-    return softmax(with_intercept(values) @ weights.swapaxes(-1, -2))
+    """Predict (..., n, classes) probabilities, for weights with any leading axes."""
+    return scipy.special.softmax(with_intercept(values) @ weights.swapaxes(-1, -2), axis=-1)

@@ -4,29 +4,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import scipy
 
 from alzfuse.models.arrays import load_arrays, save_arrays
 from alzfuse.models.tabular.scaling import Scaler
 
 
-def softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
-    exponentials = np.exp(logits - logits.max(axis, keepdims=True))
-    return exponentials / exponentials.sum(axis, keepdims=True)
-
-
 def with_intercept(values: np.ndarray) -> np.ndarray:
+    """Append a column of ones."""
     return np.c_[values, np.ones(len(values), values.dtype)]
 
 
 @dataclass(frozen=True)
 class Linear:
-    """`weights` is (classes, features + 1), with the intercept last."""
+    """A fitted logistic regression on imputed, standardised values.
+
+    `weights` is (classes, features + 1), with the intercept last.
+    """
 
     scaler: Scaler
     weights: np.ndarray
 
     @classmethod
     def fit(cls, values: np.ndarray, labels: np.ndarray, c: float, balanced: bool) -> "Linear":
+        """Fit on (n, features) values. `c` is the inverse of the L2 penalty."""
         from sklearn.linear_model import LogisticRegression
 
         scaler = Scaler.fit(values)
@@ -38,13 +39,16 @@ class Linear:
         return cls(scaler, np.r_[0 * weights, weights] if len(weights) == 1 else weights)
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
-        return softmax(with_intercept(self.scaler(values)) @ self.weights.T)
+        """Predict (n, classes) probabilities from unscaled values."""
+        return scipy.special.softmax(with_intercept(self.scaler(values)) @ self.weights.T, axis=-1)
 
     def save(self, path: Path) -> None:
+        """Write a safetensors file."""
         save_arrays(path, {"weights": self.weights, **vars(self.scaler)})
 
     @classmethod
     def load(cls, path: Path) -> "Linear":
+        """Read what `save` wrote."""
         arrays = load_arrays(path)
         weights = arrays.pop("weights")
         return cls(Scaler(**arrays), weights)

@@ -22,6 +22,7 @@ SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
 
 
 def read_adni(download: Download) -> Candidates:
+    """Read an ADNI download's visits, with their scans, diagnoses and plasma."""
     settings, findings = download.settings, download.findings
     tables = StudyTables(download)
     series = sorted(find_series(download), key=lambda each: (each.day, each.files))
@@ -80,6 +81,7 @@ def _add_optional_tables(found: Candidates, tables: StudyTables, has_pet: bool) 
 
 
 def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
+    """Warn of people from a site about which ADNI is reported to have an advisory."""
     for subject in cohort.visits["subject"][cohort.visits["site"] == "381"].unique():
         findings.warn(
             "someone is from site 381, about which users report an ADNI advisory. Read ADNI's "
@@ -114,15 +116,20 @@ def _read_images(
     return images
 
 
-def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
-    wanted = tracer_name(download.settings.tracer), download.settings.pet_level
-    kinds = {
+def pet_kinds(pets: list[Series], listed: dict[int, str]) -> dict[Series, tuple[str, str]]:
+    """Give each PET series its tracer and processing level. `listed` has tracers by image id."""
+    return {
         each: (
             listed.get(each.image, UNNAMED) if each.tracer == UNNAMED else each.tracer,
             each.level,
         )
         for each in pets
     }
+
+
+def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) -> list[Series]:
+    wanted = tracer_name(download.settings.tracer), download.settings.pet_level
+    kinds = pet_kinds(pets, listed)
     chosen = [each for each in pets if kinds[each] == wanted]
     days = {(each.ptid, each.day) for each in chosen}
     for each, (tracer, level) in kinds.items():
