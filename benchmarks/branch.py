@@ -23,6 +23,7 @@ from alzfuse.core.files import read_json
 from alzfuse.core.settings import read_yaml
 from alzfuse.evaluation.metrics import confusion, macro_f1
 from alzfuse.models.crossval import cross_validate
+from alzfuse.models.registry import PAPER
 from benchmarks.planted import PhantomDenseNet, phantom_stage, planted_people
 
 CLASSES = ("CN", "MCI", "AD")
@@ -44,7 +45,9 @@ def seeded_folds(labels: pd.Series, seeds: int) -> pd.DataFrame:
 @click.argument("count", type=int)
 @click.option("--seeds", default=5)
 def main(params: Path, count: int, seeds: int) -> None:
-    model = PhantomDenseNet(**read_yaml(params)["branches"]["mri"])
+    entry = read_yaml(params)["branches"]["mri"]
+    entry.pop(PAPER, None)
+    model = PhantomDenseNet(**entry)
     with tempfile.TemporaryDirectory() as cache:
         everyone, _ = planted_people(count + TEST_PEOPLE, Path(cache))
         stages = np.array([phantom_stage(number) for number in range(len(everyone))])

@@ -15,7 +15,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from alzfuse.study.roles import role_of
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
@@ -25,7 +24,7 @@ from alzfuse.evaluation.out_of_fold import align, by_model
 from alzfuse.evaluation.settings import EvaluateSettings
 from alzfuse.evaluation.statistics import Context, evaluate
 from alzfuse.fusion.fixed import fuse
-from alzfuse.fusion.settings import FUSION, FusionSettings, StackSettings
+from alzfuse.fusion.settings import FUSION, FusionSettings, SoftDecision, StackSettings
 from alzfuse.fusion.stack import Records, stack
 from alzfuse.models.contract import Dataset
 from alzfuse.models.crossval import collect_predictions, cross_validate
@@ -33,6 +32,7 @@ from alzfuse.models.nesting import nested_folds, with_outer_folds
 from alzfuse.models.registry import parse_model
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
+from alzfuse.study.predictions import role_of
 
 CLASSES = ("CN", "MCI", "AD")
 REGIONS = 10
@@ -79,7 +79,8 @@ def null_aucs(
         fits = cross_validate(BRANCHES, Dataset(table, {}, cache), labels, CLASSES, on)
         return collect_predictions(fits, labels, CLASSES)
 
-    branches, fusion = align(dict(by_model(predict(folds)))), FusionSettings()
+    branches = align(dict(by_model(predict(folds))))
+    fusion = FusionSettings(soft_decision=SoftDecision(branches=("hier",)))
     groups = {"branches": branches, FUSION: fuse(branches, fusion)}
     records: Records = {}
     if learned:

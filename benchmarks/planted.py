@@ -54,18 +54,12 @@ def planted_people(count: int, cache: Path) -> tuple[Dataset, np.ndarray]:
     return Dataset(table, {"t1": scans}, Cache(cache)), np.arange(count) % 3
 
 
-class PhantomView(InputTransform):
+class PhantomView(PlantedView):
     """A smooth "brain" that is darker in both temporal lobes at a later stage.
 
     People differ everywhere, and severity overlaps between stages, so a network can overfit and
     none can be perfect. The same person looks alike at any resolution.
     """
-
-    shape: tuple[int, ...]
-
-    @property
-    def modality(self) -> str:
-        return "t1"
 
     def render(self, scan: Path) -> np.ndarray:
         number = int(scan.name)

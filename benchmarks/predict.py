@@ -38,7 +38,7 @@ def grow(source: Path, scratch: Path) -> Path:
                 for file in fit.glob(pattern):
                     assert isinstance(model, DenseNet)
                     save_network(file, model.build(classes, 0, pretrained=False))
-    write_folder(scratch / "model", Contents(**grown), small.reference, "", fits)
+    write_folder(scratch / "model", Contents(**grown), small.reference, "", fits, {})
     return scratch / "model"
 
 

@@ -33,8 +33,7 @@ STAND_INS = {
 }
 # Those in brackets only prepare for the others.
 STAGES = (
-    *("features", "folds", "train tab"),
-    *(f"[train {group}]" for group in (*STAND_INS, "baselines", "benchmark")),
+    *("features", "folds", "train branches", "[train baselines]", "[train benchmark]"),
     *("fuse", "stack", "evaluate", "uncertainty", "report"),
 )
 VOLUMES = ("t1_mni.nii.gz", "pet_mni.nii.gz")
@@ -87,13 +86,14 @@ def stand_in_for_scans(study: Path, names: list[str]) -> None:
 
 def time_stages(people: int) -> None:
     def timed(stage: str) -> None:
-        words = f"stages.{stage.strip('[]')}".split()
-        cost = run_command(study, "sh", "docker/launch", *words)
+        words = stage.strip("[]").split()
+        cost = run_command(study, "sh", "docker/launch", "alzfuse", "stage", *words)
         if "[" not in stage:
             print(f"{people:,} people, {stage}: {cost}", flush=True)
 
     with tempfile.TemporaryDirectory() as folder:
         study = make_study(Path(folder), people)
+        timed("[source]")
         timed("ingest")
         stand_in_for_scans(study, feature_names(Path(folder, "template")))
         for stage in STAGES:

@@ -122,7 +122,8 @@ def speed() -> None:
     loop = cpu_seconds(lambda: scikit_learn_loop(one.labels, one.probabilities["tab"][0], 2000))
     print(f"2,000 replicates at 881 people: {ours:.2f} s; scikit-learn loop: {loop:.1f} s")
     print(f"  {loop / ours:.0f} times as fast")
-    stacking = cpu_seconds(lambda: stack(branches, SoftDecision(), StackSettings()))
+    soft = SoftDecision(branches=("hier",))
+    stacking = cpu_seconds(lambda: stack(branches, soft, StackSettings()))
     print(f"all learned fusions, 881 people, 4 branches, 5 folds: {stacking:.1f} s (all CPU time)")
 
 

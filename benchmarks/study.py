@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from alzfuse.core.files import CODE_ROOT, read_json
 from alzfuse.core.settings import read_yaml
-from alzfuse.study.template import git
+from alzfuse.study.git import git
 from benchmarks.timing import run_command
 
 UNTUNED_SEED = 11
@@ -25,7 +25,6 @@ def make_study(study: Path, people: int) -> None:
     params, full = read_yaml(study / "params.yaml"), read_yaml(CODE_ROOT / "presets/adni.yaml")
     if people > params["synthetic"]["subjects"]:
         params["folds"], params["branches"]["tab"] = full["folds"], full["branches"]["tab"]
-        params["branches"]["hier"]["scored_folds"] = full["branches"]["hier"]["scored_folds"]
         params["synthetic"]["seed"] = UNTUNED_SEED
     params["synthetic"]["subjects"] = people
     YAML().dump(params, study / "params.yaml")
@@ -44,7 +43,7 @@ def time_commands(study: Path, scratch: Path) -> None:
     t1, pet = (study / "data/synthetic" / scans[kind]["files"][0] for kind in ("t1", "pet"))
     images: list[str | Path] = ["--t1", t1, "--pet", pet]
     model, out = scratch / "model", ["--out", str(scratch / "out")]
-    tables = [f"data/predictions/{name}.csv" for name in ("tab", "mri", "pet", "hier", "fusion")]
+    tables = [f"data/predictions/{name}.csv" for name in ("branches", "fusion")]
     timed("alzfuse --help")
     timed("dvc repro, with nothing to do", "dvc", "repro")
     timed("alzfuse check")

@@ -16,7 +16,7 @@ import pandas as pd
 from alzfuse.cohort.folds import stratify
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.evaluation.panel import everyone, log_loss
-from alzfuse.fusion.settings import FusionSettings
+from alzfuse.fusion.settings import FusionSettings, SoftDecision
 from alzfuse.models.tabular.linear import Linear, softmax
 from alzfuse.uncertainty.calibration import Assessment
 from alzfuse.uncertainty.crossfit import HeldOut, cross_assess
@@ -112,7 +112,7 @@ def one_cohort(people: int, repeats: int, seed: int) -> list[dict[str, object]]:
     values = np.where(has_plasma[:, None], values, masked)
     folds = np.array([stratify(pd.DataFrame(labels), FOLDS, random) for _ in range(repeats)])
     study = Study.fit(values, labels, folds)
-    fusion = FusionSettings()
+    fusion = FusionSettings(soft_decision=SoftDecision(branches=("hier",)))
     held_out = HeldOut(study.held_out(values), study.held_out(masked), has_plasma, READS, fusion)
 
     new_labels = random.choice(3, NEW_PEOPLE, p=SHARES)

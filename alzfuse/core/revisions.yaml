@@ -150,7 +150,7 @@ model.sklearn:
   module: alzfuse.models.adapters.estimator
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "d91526a3ba16"
+  code: "ee9127c9d4c0"
 model.torch:
   revision: 1
   module: alzfuse.models.adapters.network

@@ -3,6 +3,7 @@ import pytest
 from click.testing import CliRunner
 
 from alzfuse.cli.main import commands
+from alzfuse.study.folder import StudyFolder
 from stages import train
 from tests.table_study import TO_FOLDS, run_stages, write_table_study
 
@@ -23,7 +24,7 @@ def audit():
 
 
 def test_a_clean_study_passes_and_hears_whether_its_fusions_are_nested(study):
-    train.main("nested")
+    train.main(StudyFolder(), "branches")
     result = audit()
     assert result.exit_code == 0, result.output
     assert "pass  Shuffled labels cannot be predicted" in result.output

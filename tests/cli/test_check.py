@@ -10,7 +10,8 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import CODE_ROOT
 from alzfuse.core.pool import gpu_count
 from alzfuse.core.settings import read_yaml
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
+from alzfuse.study.pin import write_pin
 from stages import ingest
 from tests.cohort.downloads import ANN, BOB, DXSUM, NEW, TAU, UPENN, Adni
 
@@ -18,7 +19,9 @@ from tests.cohort.downloads import ANN, BOB, DXSUM, NEW, TAU, UPENN, Adni
 def set_params(**sections):
     real = {"synthetic": None, "data": {"format": "adni"}}
     folds = {"folds": {"k": 2, "inner": 2}}
-    YAML().dump(read_yaml(CODE_ROOT / "params.yaml") | real | folds | sections, study.PARAMS)
+    YAML().dump(
+        read_yaml(CODE_ROOT / "params.yaml") | real | folds | sections, StudyFolder().params_file
+    )
 
 
 def check(*options):
@@ -32,6 +35,7 @@ def adni(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DVC_ROOT", raising=False)
     set_params()
+    write_pin(StudyFolder().pin)
     download = Adni(tmp_path / "data")
     for number in range(9):
         download.person(f"904_S_004{number}", 1 + number % 3)
@@ -130,7 +134,7 @@ def test_a_model_whose_inputs_the_study_lacks_is_reported(adni):
 def test_an_input_that_no_model_reads_is_reported(adni):
     data = {"format": "adni", "plasma": {"markers": ["ptau217", "nfl"]}}
     tab = {"model": "logistic", "features": ["age", "plasma.ptau*"]}
-    sections = {"branches": dict.fromkeys(study.BRANCHES) | {"tab": tab}, "baselines": {}}
+    sections = {"branches": dict.fromkeys(("mri", "pet", "hier")) | {"tab": tab}, "baselines": {}}
     set_params(data=data, **sections)
     output = check()[1]
     assert "no model reads the input plasma.nfl" in output
@@ -152,10 +156,10 @@ def test_a_missing_value_code_stops_check_and_ingest_until_it_is_declared(adni):
     status, output = check()
     assert status == 1 and "904_S_0040_2020-01-15: 999" in output
     with pytest.raises(InputError, match="code for missing data"):
-        ingest.main()
+        ingest.main(StudyFolder())
     set_params(data={"format": "adni", "missing_codes": {"plasma.ptau217": [999]}})
-    ingest.main()
-    assert Cohort.load(study.INGESTED).visits["plasma.ptau217"].max() == 1.25
+    ingest.main(StudyFolder())
+    assert Cohort.load(StudyFolder().ingested).visits["plasma.ptau217"].max() == 1.25
 
 
 def test_outside_a_study(tmp_path, monkeypatch):
@@ -166,14 +170,14 @@ def test_outside_a_study(tmp_path, monkeypatch):
 
 def test_ingest_saves_the_cohort_that_check_reports(adni):
     adni.exclusions.write_text(f"subject,reason\n{ANN},moved\n")
-    ingest.main()
-    saved = {file: file.read_bytes() for file in study.INGESTED.iterdir()}
-    cohort = Cohort.load(study.INGESTED)
+    ingest.main(StudyFolder())
+    saved = {file: file.read_bytes() for file in StudyFolder().ingested.iterdir()}
+    cohort = Cohort.load(StudyFolder().ingested)
     assert (len(cohort.visits), cohort.description.synthetic) == (11, False)
     assert "11 of 12 people" in check()[1]
     assert len({scan.digest for scans in cohort.scans.values() for scan in scans.values()}) == 22
-    ingest.main()
-    assert saved == {file: file.read_bytes() for file in study.INGESTED.iterdir()}
+    ingest.main(StudyFolder())
+    assert saved == {file: file.read_bytes() for file in StudyFolder().ingested.iterdir()}
 
 
 def test_networks_that_would_train_without_a_gpu_are_named(adni, monkeypatch):

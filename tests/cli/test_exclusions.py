@@ -11,8 +11,9 @@ from alzfuse.cohort.exclusions import without_names
 from alzfuse.cohort.flow import summarise
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_text
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
 from alzfuse.study.freshness import current_pointer
+from alzfuse.study.raw import exclusions_file
 from stages import ingest, source
 from tests.cohort.downloads import ANN, BOB, NEW, Adni
 from tests.table_study import write_table_study
@@ -28,9 +29,9 @@ def here(tmp_path, monkeypatch):
 
 
 def rerun():
-    source.main()
-    ingest.main()
-    return set(Cohort.load(study.INGESTED).visits["subject"])
+    source.main(StudyFolder())
+    ingest.main(StudyFolder())
+    return set(Cohort.load(StudyFolder().ingested).visits["subject"])
 
 
 @pytest.mark.parametrize("name", ["Exclude.csv", "EXCLUDE.CSV", "exclude.csv.txt", "exclude.xlsx"])
@@ -53,7 +54,7 @@ def test_the_list_is_read_as_people_save_it(here, name):
 def test_a_list_that_would_go_unread_is_refused(here, name):
     write_text(here / name, f"subject\n{ONE}\n")
     with pytest.raises(InputError, match="would go unread") as error:
-        source.main()
+        source.main(StudyFolder())
     assert str(here / name) in str(error.value)
 
 
@@ -61,7 +62,7 @@ def test_of_two_lists_neither_is_chosen(here):
     for name in ("exclude.csv", "exclude.xlsx"):
         write_text(here / "data" / name, "subject\n")
     with pytest.raises(InputError, match=r"exclude\.xlsx would go unread"):
-        study.exclusions_file()
+        exclusions_file(StudyFolder())
 
 
 def test_other_files_are_not_taken_for_a_list(here):
@@ -70,13 +71,13 @@ def test_other_files_are_not_taken_for_a_list(here):
     names += ["raw/EXCLUSIO.csv", "raw/exclude.csv", "cohort/excluded.csv", "excluded/scan.nii"]
     for name in names:
         write_text(here / "data" / name, "subject\n")
-    assert study.exclusions_file() == here / "data/exclude.csv"
+    assert exclusions_file(StudyFolder()) == here / "data/exclude.csv"
 
 
 def test_a_list_on_an_unmounted_disk_is_not_taken_for_none(here):
     (here / "data/exclude.csv").symlink_to("unmounted/exclude.csv")
     with pytest.raises(InputError, match="leads nowhere"):
-        source.main()
+        source.main(StudyFolder())
 
 
 def test_a_header_that_was_sorted_down_is_refused_and_a_title_is_not(here):
@@ -101,10 +102,10 @@ def test_without_the_raw_data_only_an_applied_list_passes(here, rows, message):
     write_text(here / "data/exclude.csv", f"subject\n{ONE}\n")
     rerun()
     shutil.rmtree("data/raw")
-    source.main()
+    source.main(StudyFolder())
     write_text(here / "data/exclude.csv", "\n".join(["subject", *rows]))
     with pytest.raises(InputError, match=message):
-        source.main()
+        source.main(StudyFolder())
 
 
 def test_someone_left_out_whole_is_counted_and_not_named(tmp_path):
@@ -122,8 +123,8 @@ def test_someone_left_out_whole_is_counted_and_not_named(tmp_path):
 
 
 def test_a_link_to_unfetched_content_counts_once_it_is_fetched(here):
-    before = current_pointer()
+    before = current_pointer(StudyFolder())
     (here / "data/raw/scan.nii").symlink_to(here / "annex")
-    assert current_pointer() == before
+    assert current_pointer(StudyFolder()) == before
     (here / "annex").touch()
-    assert current_pointer()["files"] == before["files"] + 1
+    assert current_pointer(StudyFolder())["files"] == before["files"] + 1

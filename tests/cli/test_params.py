@@ -10,7 +10,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_json
 from alzfuse.core.settings import read_yaml
 from alzfuse.imaging.settings import FeatureSettings
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
 from alzfuse.study.params import problems
 from alzfuse.study.template import preset_file, preset_names
 from tests.pipeline.test_graph import STAGES
@@ -36,7 +36,8 @@ def demo(tmp_path, monkeypatch):
 def test_every_preset_is_valid_without_loading_a_heavy_library(preset, demo):
     shutil.copyfile(preset_file(preset), "params.yaml")
     script = (
-        "import sys; from alzfuse.study.params import problems; found = problems(programs=False); "
+        "import sys; from alzfuse.study import folder, params; "
+        "found = params.problems(folder.StudyFolder(), programs=False); "
         "print(found, {'torch', 'sklearn', 'ants', 'xgboost'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] set()\n"
@@ -50,17 +51,18 @@ def test_all_problems_come_at_once_and_each_names_its_key(demo):
         params["qc"]["limits"] = {"t1_fti": [0, 1]}
         params["synthetic"]["effect"] = True
         params["branches"]["pet"]["training"]["epoch"] = 3
-        params["branches"]["csf"] = None
+        params["fusion"]["w_csf"] = 0.1
         params["baselines"]["../up"] = {"model": "logistic", "features": ["age"]}
         params["benchmark"] = {"net": "trifuse"}
         del params["features"]
-    assert sorted(problems()) == [
+    assert sorted(problems(StudyFolder())) == [
         "baselines: the name '../up' should be lower-case letters, digits and underscores",
         "benchmark.net: should be a mapping of keys to values, got 'trifuse'",
-        "branches.csf: unknown key: choose from hier, mri, pet, tab",
         "branches.pet.training: unknown key 'epoch': did you mean 'epochs'?",
         "features: is missing from params.yaml",
         "folds.k: should be greater than or equal to 2, got 1",
+        "fusion.w_csf: there is no branch 'csf'. Delete it here, or correct it: "
+        "choose from hier, mri, pet, tab",
         "fusoin: unknown key: did you mean 'fusion'?",
         "preprocess.register: should be 'torch', 'ants' or 'flirt', got 'spm'",
         "qc.limits: unknown measure 't1_fti': did you mean 't1_fit'?",
@@ -70,22 +72,22 @@ def test_all_problems_come_at_once_and_each_names_its_key(demo):
 
 def test_yaml_means_what_it_means_to_dvc(demo):
     (demo / "params.yaml").write_text("rate: 1e-4\nfeatures: {additions: no}\n")
-    assert study.param("rate") == 0.0001
-    assert not study.read_settings(FeatureSettings, "features").additions
+    assert StudyFolder().param("rate") == 0.0001
+    assert not StudyFolder().settings(FeatureSettings, "features").additions
 
 
 @pytest.mark.parametrize("text", ["a: 1\na: 2\n", "a: [1\n", "", "- 1\n"])
 def test_a_broken_file_is_named(demo, text):
     (demo / "params.yaml").write_text(text)
     with pytest.raises(InputError, match=r"params\.yaml"):
-        problems()
+        problems(StudyFolder())
 
 
 def test_missing_programs_are_reported_with_how_to_get_them(demo, monkeypatch):
     shutil.copyfile(preset_file("adni-paper"), "params.yaml")
     monkeypatch.setenv("PATH", str(demo))
     monkeypatch.setenv("FREESURFER_HOME", str(demo))
-    extract, bias, register = problems()
+    extract, bias, register = problems(StudyFolder())
     assert (
         "preprocess.extract: synthstrip needs the program mri_synthstrip and the weights" in extract
     )
@@ -104,8 +106,8 @@ def write_without(params, path):
     """Returns whether `check` accepts what is left."""
     params = deepcopy(params)
     del reduce(dict.get, path[:-1], params)[path[-1]]
-    write_json(study.PARAMS, params)
-    return not problems(programs=False)
+    write_json(StudyFolder().params_file, params)
+    return not problems(StudyFolder(), programs=False)
 
 
 @pytest.mark.parametrize("preset", preset_names())
@@ -118,10 +120,13 @@ def test_dvc_tracks_no_key_that_may_be_left_out(preset, demo):
 def test_a_study_runs_with_every_optional_key_left_out(demo):
     write_table_study(demo)
     required = ("data", "branches", "baselines", "synthetic")
-    write_json(study.PARAMS, {k: v if k in required else {} for k, v in table_params().items()})
+    write_json(
+        StudyFolder().params_file,
+        {k: v if k in required else {} for k, v in table_params().items()},
+    )
     with editing_params(demo) as params:
         params["folds"] = {"k": 2, "inner": 3}  # only to be quick
-    assert not problems()
+    assert not problems(StudyFolder())
     run_stages(demo, TO_FOLDS, TO_STACK, TO_REPORT)
     assert (demo / "metrics/report.html").exists()
 
@@ -150,14 +155,16 @@ def test_the_planned_comparison_is_checked_before_any_training(demo, primary, fo
     with editing_params(demo) as params:
         params["baselines"].update(off=None, meta={"model": "logistic", "features": ["age"]})
         params["evaluate"]["primary"] = primary
-    assert problems() == found
+    assert problems(StudyFolder()) == found
 
 
 def test_a_study_without_a_model_is_refused(demo):
     with editing_params(demo) as params:
-        params.update(branches=dict.fromkeys(study.BRANCHES), baselines={"off": None})
+        params.update(branches=dict.fromkeys(params["branches"]), baselines={"off": None})
         del params["evaluate"]["primary"]
-    assert problems() == ["this study has no model: set a branch, a baseline or a benchmark entry"]
+    assert problems(StudyFolder()) == [
+        "this study has no model: set a branch, a baseline or a benchmark entry"
+    ]
 
 
 def test_only_the_papers_presets_balance_folds_or_pool_visits():
@@ -170,5 +177,5 @@ def test_only_the_papers_presets_balance_folds_or_pool_visits():
 def test_a_synthetic_cohort_too_small_for_its_folds_is_refused_before_it_is_made(demo):
     with editing_params(demo) as params:
         params["synthetic"]["subjects"] = 17
-    (found,) = problems()
+    (found,) = problems(StudyFolder())
     assert found.startswith("folds: k=3 with inner=3 needs 5 people in each class, but AD has 4")

@@ -13,7 +13,7 @@ from alzfuse.cohort.visits import without_failed
 from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import write_text
 from alzfuse.imaging.features import input_table
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
 from alzfuse.study.inputs import load_inputs
 
 
@@ -58,15 +58,15 @@ def test_a_study_that_pools_keeps_a_person_by_any_visit():
 @pytest.mark.parametrize(
     ("pooled", "scored", "later"), [(False, ["a1"], ["a2"]), (True, ["a1", "a2"], [])]
 )
-def test_the_scans_that_a_study_gives_its_models(tmp_path, monkeypatch, pooled, scored, later):
-    monkeypatch.chdir(tmp_path)
+def test_the_scans_that_a_study_gives_its_models(tmp_path, pooled, scored, later):
+    study = StudyFolder(tmp_path)
     scans = {visit: {"t1": Scan(files=(visit,))} for visit in ("a1", "a2")}
-    replace(cohort_of(list(scans), pooled), scans=scans).save(study.COHORT)
+    replace(cohort_of(list(scans), pooled), scans=scans).save(study.cohort)
     for visit in scans:
-        write_text(study.PREPROCESSED / visit / "t1_mni.nii.gz", visit)
-        write_manifest(study.PREPROCESSED / visit, visit)
-    for table in (study.FEATURES, study.FOLDS):
+        write_text(study.preprocessed / visit / "t1_mni.nii.gz", visit)
+        write_manifest(study.preprocessed / visit, visit)
+    for table in (study.features, study.folds):
         write_text(table, "subject\na\n")
-    people = load_inputs().people
+    people = load_inputs(study).people
     for group, visits in ((people.scans, scored), (people.later, later)):
         assert [scan.path.name for scan in group.get("t1", {}).get("a", ())] == visits

@@ -4,9 +4,20 @@ import pandas as pd
 import pytest
 
 from alzfuse.core import fingerprint
-from alzfuse.core.code import CODE_ROOT, code_files, engine_versions
-from alzfuse.core.files import atomic, file_digest, link, read_csv, read_json, write_csv, write_text
+from alzfuse.core.files import (
+    CODE_ROOT,
+    atomic,
+    file_digest,
+    link,
+    read_csv,
+    read_json,
+    write_csv,
+    write_text,
+)
 from alzfuse.core.fingerprint import digest_files, walk_files
+from alzfuse.core.imports import follow_imports
+from alzfuse.core.revisions import step_versions
+from alzfuse.models.registry import parse_model
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -53,17 +64,18 @@ def test_the_walk_follows_links_once_and_skips_hidden_files(tmp_path):
 
 
 def test_a_models_key_holds_its_own_code_and_no_other_models():
-    def names(module):
-        return {file.relative_to(CODE_ROOT).as_posix() for file in code_files(module)}
+    code = follow_imports("alzfuse.models.networks.densenet3d", CODE_ROOT, {"alzfuse"}).files
+    assert "alzfuse.models.networks.trainer" in code  # imported inside a method
+    assert not any("report" in name or "boosting" in name or "registry" in name for name in code)
 
-    network = names("alzfuse.models.networks.densenet3d")
-    assert "alzfuse/models/networks/trainer.py" in network  # imported inside a method
-    assert not any("report" in name or "boosting" in name or "registry" in name for name in network)
-    assert "alzfuse/models/registry.py" not in names("alzfuse.models.crossval")
-    assert "alzfuse/models/tabular/boosting.py" in names("alzfuse.models.registry")
-    assert "alzfuse/imaging/atlas.yaml" in names("alzfuse.imaging.regions")
-    assert "xgboost" in engine_versions("alzfuse.models.tabular.boosting")
-    assert "torch" not in engine_versions("alzfuse.models.crossval")
+    network = parse_model({"model": "densenet3d"}, "m").versions()
+    trees = parse_model({"model": "xgboost", "features": ["age"]}, "m").versions()
+    fit = step_versions(["fit"])
+    named = [[name for name in each if name.startswith("model.")] for each in (network, trees, fit)]
+    assert named == [["model.densenet3d"], ["model.xgboost"], []]
+    assert "xgboost" in trees and "xgboost" not in network
+    assert "torch" in network and "torch" not in fit
+    assert "atlas" in step_versions(["features"])
 
 
 def test_the_memory_of_raw_files_holds_no_name(tmp_path, monkeypatch):

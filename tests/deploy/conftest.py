@@ -6,23 +6,25 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from alzfuse.cli import export
 from alzfuse.cli.main import commands
 from alzfuse.core.files import write_csv, write_json
-from alzfuse.study import layout as study
+from alzfuse.study import export
+from alzfuse.study.folder import BRANCHES, StudyFolder
+from alzfuse.study.pin import write_pin
+from alzfuse.study.stamps import write_stamps
 from stages import features, folds, ingest, preprocess, train, uncertainty
 from tests.evaluation.made_up import made_up_people
 
 PARAMS = {
     "synthetic": None,
     "data": {"format": "manifest", "inputs": ["volume", "ses"]},
-    **{key: {} for key in ("preprocess", "qc", "features", "uncertainty")},
+    **{
+        key: {} for key in ("preprocess", "qc", "features", "baselines", "benchmark", "uncertainty")
+    },
     "folds": {"k": 3, "seeds": [1, 2], "inner": 2},
     "branches": {
         "tab": {"model": "logistic", "features": ["volume", "ses", "sex", "plasma.ptau217"]},
         "mri": {"model": "xgboost", "features": ["plasma.ptau217", "age"], "trees": 10},
-        "pet": None,
-        "hier": None,
     },
     "fusion": {"w_tab": 0.7},
 }
@@ -42,22 +44,22 @@ def table_people(count, seed):
 
 @pytest.fixture(scope="session")
 def table_study(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("table_study")
-    write_json(folder / study.PARAMS, PARAMS)
-    write_csv(folder / "data/raw/manifest.csv", table_people(150, seed=0))
-    with chdir(folder):
-        for stage in (ingest, preprocess, features, folds):
-            stage.main()
-        for branch in study.BRANCHES:
-            train.main(branch)
-        uncertainty.main()
-    return folder
+    study = StudyFolder(tmp_path_factory.mktemp("table_study"))
+    write_json(study.params_file, PARAMS)
+    write_csv(study.raw / "manifest.csv", table_people(150, seed=0))
+    write_pin(study.pin)
+    write_stamps(study)
+    for stage in (ingest, preprocess, features, folds):
+        stage.main(study)
+    train.main(study, BRANCHES)
+    uncertainty.main(study)
+    return study.root
 
 
 @pytest.fixture(scope="session")
 def table_model(table_study):
     """That study has no DVC to ask whether it is up to date; the study with scans does."""
     with chdir(table_study), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(export, "_refuse_stale_outputs", lambda: None)
+        patch.setattr(export, "refuse_stale", lambda *_: None)
         assert alzfuse("export", "model").exit_code == 0
     return table_study / "model"

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from contextlib import chdir
 
 import pytest
@@ -11,6 +12,7 @@ from alzfuse.deploy.folder import ModelFolder, write_folder
 from alzfuse.deploy.predictor import Predictor
 from alzfuse.models.registry import MODELS, parse_model
 from tests.deploy.conftest import alzfuse
+from tests.models.people import least_recipe
 from tests.pipeline.tables import contents
 
 WEIGHTS = "fits/tab/repeat0-fold0/linear.safetensors"
@@ -48,8 +50,7 @@ def test_recipes_hold_their_defaults(table_model):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_recipe_is_the_same_with_its_defaults_written_out(name):
-    given = {"features": ["age"]} if name in ("logistic", "xgboost") else {}
-    model = parse_model({"model": name, **given}, name)
+    model = parse_model(least_recipe(name), name)
     written = model.model_dump(mode="json", by_alias=True)
     assert parse_model(written, name).model_dump() == model.model_dump()
 
@@ -57,7 +58,7 @@ def test_every_recipe_is_the_same_with_its_defaults_written_out(name):
 def export_again(model, source):
     whole = ModelFolder.load(source)
     fits = {("tab", (0, 0)): source / "fits/tab/repeat0-fold0"}
-    write_folder(model, whole.contents, whole.reference, "Another card", fits)
+    write_folder(model, whole.contents, whole.reference, "Another card", fits, {})
 
 
 def test_an_export_replaces_an_earlier_one_whole(model, table_model):
@@ -91,7 +92,7 @@ def test_a_failed_export_leaves_nothing(table_model, tmp_path):
     whole = ModelFolder.load(table_model)
     with pytest.raises(FileNotFoundError):
         fits = {("tab", (0, 0)): tmp_path / "absent"}
-        write_folder(tmp_path / "new", whole.contents, whole.reference, "", fits)
+        write_folder(tmp_path / "new", whole.contents, whole.reference, "", fits, {})
     assert not list(tmp_path.iterdir())
 
 
@@ -142,12 +143,17 @@ def reseal(model, **changes):
     edit(model / "manifest.json", files=files | {"model.json": file_digest(model / "model.json")})
 
 
-def test_a_recipe_can_name_only_a_model_of_the_registry(model):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("this", "unknown model 'this'"), ("this:s", "runs code from outside alzfuse.*: this:s")],
+)
+def test_without_consent_a_recipe_can_name_only_a_model_of_the_registry(model, name, message):
     branches = read_json(model / "model.json")["branches"]
-    branches["tab"]["recipe"]["model"] = "this:s"
+    branches["tab"]["recipe"]["model"] = name
     reseal(model, branches=branches)
-    with pytest.raises(InputError, match="unknown model 'this:s'"):
+    with pytest.raises(InputError, match=message):
         Predictor.load(model)
+    assert "this" not in sys.modules
 
 
 def test_an_edited_card_and_a_file_managers_litter_do_no_harm(model):
@@ -157,9 +163,9 @@ def test_an_edited_card_and_a_file_managers_litter_do_no_harm(model):
 
 
 def test_a_model_from_other_code_says_so(model):
-    reseal(model, software={"alzfuse": "0.0.1", "code": "other"})
+    reseal(model, software={"alzfuse": "0.0.1", "made_with": {"model.logistic": "r0"}})
     (note,) = Predictor.load(model).predict_person(age=70, sex="F").notes
-    assert "alzfuse 0.0.1" in note
+    assert "alzfuse 0.0.1" in note and "model.logistic r0 to r" in note
 
 
 @pytest.mark.parametrize(("version", "ceil_mode"), [(1, False), (2, True)])
@@ -168,4 +174,4 @@ def test_a_network_of_format_1_pools_as_it_was_trained(model, version, ceil_mode
     branches["mri"]["recipe"] = {"model": "densenet3d", "modality": "t1"}
     reseal(model, branches=branches)
     edit(model / "manifest.json", version=version)
-    assert ModelFolder.load(model).models["mri"].ceil_mode is ceil_mode
+    assert ModelFolder.load(model).models()["mri"].ceil_mode is ceil_mode

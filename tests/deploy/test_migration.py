@@ -8,12 +8,13 @@ import pytest
 from alzfuse.deploy.migration import migrated_recipe
 from alzfuse.deploy.predictor import Predictor
 from alzfuse.models.registry import MODELS, parse_model
+from tests.models.people import least_recipe
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_format_1_gets_neither_ceil_mode_nor_a_table_skip(name):
-    recipe = {"model": name} | ({"features": ["age"]} if name in ("logistic", "xgboost") else {})
-    old, new = (dict(parse_model(migrated_recipe(recipe, version), name)) for version in (1, 2))
+    recipe = least_recipe(name)
+    old, new = (dict(parse_model(each, name)) for each in (migrated_recipe(recipe), recipe))
     added = new.keys() & {"ceil_mode", "table_skip"}
     assert all(new[key] for key in added)
     assert not any(old[key] for key in added)

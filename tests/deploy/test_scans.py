@@ -53,9 +53,10 @@ def person(small_study):
 
 @pytest.fixture(scope="module")
 def stored(small_study, person):
-    def row(name):
-        table = read_predictions(small_study / f"data/predictions/{name}.csv")
-        return table[table["subject"] == person["subject"]].iloc[0]
+    def row(model, folder=""):
+        group = "fusion" if model == "fusion" else "branches"
+        table = read_predictions(small_study / "data/predictions" / folder / f"{group}.csv")
+        return table[(table["model"] == model) & (table["subject"] == person["subject"])].iloc[0]
 
     return row
 
@@ -84,7 +85,7 @@ def test_without_plasma_they_give_those_that_it_was_calibrated_on(predictor, per
     row = predictor.predict_person(**person | {"plasma": None}).table.iloc[0]
     assert row["without"] == "plasma"
     for branch in ("tab", "hier"):
-        assert_agrees(row, branch, stored(f"no_plasma/{branch}"))
+        assert_agrees(row, branch, stored(branch, "no_plasma"))
 
 
 def test_without_pet_the_branch_that_can_run_does(predictor, person, stored):

@@ -8,6 +8,7 @@ from alzfuse.cohort.cohort import Cohort, Description, Scan
 from alzfuse.cohort.flow import summarise
 from alzfuse.core.files import write_json
 from alzfuse.evaluation.predictions import empty_table, prediction_table, write_predictions
+from alzfuse.papers.published import published
 
 CLASSES = ("CN", "MCI", "AD")
 BRANCHES = {"tab": 1.1, "mri": 0.7, "pet": 0.9, "hier": 0.9}
@@ -67,13 +68,12 @@ def write_study(
     everyone = made_up_people(count + 2)
     people = everyone[:count]
     baselines = {"age": 0.15} if baselines is None else baselines
-    groups = {name: {name: branches[name]} if name in branches else {} for name in BRANCHES}
-    groups |= {"baselines": baselines, "benchmark": benchmark or {}}
+    groups = {"branches": branches, "baselines": baselines, "benchmark": benchmark or {}}
     tables = made_up_tables(people, branches | baselines | groups["benchmark"], **folds)
     for group, models in groups.items():
         rows = [tables[name] for name in models] or [empty_table(CLASSES)]
         write_predictions(folder / f"data/predictions/{group}.csv", pd.concat(rows))
-        if group in BRANCHES:
+        if group == "branches":
             write_predictions(folder / f"data/predictions/no_plasma/{group}.csv", pd.concat(rows))
         records = {name: _records(name, tables[name]) for name in models}
         write_json(folder / f"data/diagnostics/{group}.json", records)
@@ -89,12 +89,12 @@ def write_study(
     cohort.save(folder / "data/cohort")
     write_json(folder / "metrics/cohort.json", summarise(cohort))
     entries = {
-        group: {name: {"model": "logistic"} for name in models} for group, models in groups.items()
+        group: {name: _entry(group, name) for name in models} for group, models in groups.items()
     }
     params = {
         "preprocess": {},
         "folds": {"k": folds.get("k", 5), "seeds": list(range(folds.get("repeats", 1)))},
-        "branches": {name: entries[name].get(name) for name in BRANCHES},
+        "branches": dict.fromkeys(BRANCHES) | entries["branches"],
         "baselines": entries["baselines"],
         "benchmark": entries["benchmark"],
         "fusion": {"soft_decision": {}},
@@ -103,6 +103,12 @@ def write_study(
         "evaluate": {"primary": ["fusion", "tab"], "replicates": 100 if count < 200 else 2000},
     }
     write_json(folder / "params.yaml", params)
+
+
+def _entry(group, name):
+    """A model with the name of a paper's row is of that kind, and declares it."""
+    row, rows = f"{'fusion' if group == 'branches' else 'benchmark'}.{name}", published()["rows"]
+    return rows[row] | {"paper": row} if row in rows else {"model": "logistic"}
 
 
 def _records(name, table):

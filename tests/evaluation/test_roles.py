@@ -2,7 +2,7 @@ import pytest
 
 from alzfuse.core.files import read_json
 from alzfuse.report.words import inputs_name
-from alzfuse.study.roles import role_of
+from alzfuse.study.predictions import role_of
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_equation_10_takes_the_hierarchical_branchs_decision_not_its_probabiliti
     for table, row in zip(tables.values(), rows, strict=True):
         table[["p_CN", "p_MCI", "p_AD"]] = row
     tables["hier"]["decision"] = "MCI"
-    fused = fuse(align(tables), FusionSettings()).table()
+    fused = fuse(align(tables), FusionSettings(soft_decision={"branches": ["hier"]})).table()
     assert np.allclose(fused[["p_CN", "p_MCI", "p_AD"]], [0.41, 0.415, 0.175])
     assert set(fused["decision"]) == {"MCI"}
     assert set(fused["model"]) == {"fusion"}

@@ -13,7 +13,7 @@ from alzfuse.core.files import read_csv, read_json, write_csv
 from alzfuse.evaluation.predictions import read_predictions
 from alzfuse.models.nesting import can_nest, nested_folds
 from alzfuse.models.registry import parse_model
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
 from stages import evaluate, stack
 from tests.evaluation.made_up import CLASSES
 from tests.table_study import (
@@ -33,24 +33,24 @@ def finished(tmp_path_factory):
 
 
 def fused(folder, fold):
-    files = (folder / study.predictions_file(group) for group in ("fusion", "stack"))
+    files = (StudyFolder(folder).predictions_file(group) for group in ("fusion", "stack"))
     table = pd.concat(map(read_predictions, files), ignore_index=True)
     return table[table["fold"] == fold].drop(columns="label")
 
 
 def without_nesting(folder):
-    file = folder / study.predictions_file("nested")
+    file = StudyFolder(folder).predictions_file("nested")
     write_csv(file, read_predictions(file).iloc[:0])
     return run_stages(folder, [stack.main])
 
 
 def test_a_held_out_folds_labels_change_none_of_its_fused_predictions(finished, tmp_path):
     before, after = (shutil.copytree(finished, tmp_path / name) for name in ("before", "after"))
-    held_out = read_csv(after / study.FOLDS).query("fold == 0 and role == 'test'")["subject"]
-    visits = read_csv(after / study.COHORT / "visits.csv")
+    held_out = read_csv(after / "data/folds.csv").query("fold == 0 and role == 'test'")["subject"]
+    visits = read_csv(after / "data/cohort/visits.csv")
     rows = visits["subject"].isin(held_out)
     visits.loc[rows, "label"] = visits["label"].map({"CN": "AD", "MCI": "CN", "AD": "MCI"})
-    write_csv(after / study.COHORT / "visits.csv", visits)
+    write_csv(after / "data/cohort/visits.csv", visits)
     run_stages(after, TO_STACK)
 
     assert {"fusion", "superlearner", "meta", "meta_isotonic"} <= set(fused(before, 0)["model"])

@@ -9,12 +9,13 @@ from alzfuse.evaluation.panel import calibration_error, everyone
 from alzfuse.fusion.fixed import branch_scores
 from alzfuse.fusion.meta import MetaLearner, calibrate, diagnostic_features
 from alzfuse.fusion.nested import choose, inner_folds
-from alzfuse.fusion.settings import Anchor, SoftDecision, StackSettings
+from alzfuse.fusion.settings import SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
 from alzfuse.fusion.superlearner import Superlearner
 from tests.evaluation.made_up import BRANCHES, made_up_people, made_up_tables
 
-SMALL = StackSettings(anchors={"tabular": Anchor(tab=1)}, lambdas=(0, 1), meta_c=(0.1, 1))
+SOFT = SoftDecision(branches=("hier",))
+SMALL = StackSettings(anchors={"tabular": {"tab": 1}}, lambdas=(0, 1), meta_c=(0.1, 1))
 
 
 def branches(people=120, strengths=BRANCHES, k=3):
@@ -23,12 +24,12 @@ def branches(people=120, strengths=BRANCHES, k=3):
 
 def test_a_folds_predictions_ignore_its_labels_and_its_other_people():
     tables = branches()
-    before, _ = stack(align(tables), SoftDecision(), SMALL)
+    before, _ = stack(align(tables), SOFT, SMALL)
     first, *others = np.flatnonzero(before.folds[0] == 0)
     for table in tables.values():
         table.loc[[first, *others], "label"] = "AD"
         table.loc[others, ["p_CN", "p_MCI", "p_AD"]] = [0.0, 0.1, 0.9]
-    after, _ = stack(align(tables), SoftDecision(), SMALL)
+    after, _ = stack(align(tables), SOFT, SMALL)
     for name in before.models:
         assert np.array_equal(*(each.probabilities[name][0, first] for each in (before, after)))
     elsewhere = before.folds[0] == 1
@@ -38,7 +39,7 @@ def test_a_folds_predictions_ignore_its_labels_and_its_other_people():
 @pytest.mark.parametrize("k", [2, 3])
 def test_every_fusion_and_its_choices_from_two_branches(k):
     aligned = align(branches(60, {"tab": 1, "mri": 1}, k))
-    stacked, records = stack(aligned, SoftDecision(), SMALL)
+    stacked, records = stack(aligned, SOFT, SMALL)
     assert stacked.models == [
         *("superlearner", "superlearner_unanchored", "meta", "meta_mci", "meta_platt"),
         *("meta_isotonic", "equal", "equal_without_tab", "equal_without_mri"),
@@ -52,7 +53,7 @@ def test_every_fusion_and_its_choices_from_two_branches(k):
 
 def test_selection_leaves_an_anchor_that_trusts_a_useless_branch():
     aligned = align(branches(400, {"tab": 0.01, "mri": 2}))
-    scores = branch_scores(aligned, SoftDecision())[0]
+    scores = branch_scores(aligned, SOFT)[0]
     candidates = [Superlearner(False, penalty, (0.95, 0.05)) for penalty in (100, 0)]
     choice = choose(candidates, scores, aligned.labels, aligned.folds[0])
     assert choice.describe()["lambda"] == 0
@@ -78,7 +79,7 @@ def test_diagnostic_features_of_a_worked_example():
 
 def test_the_meta_learner_is_a_scaled_logistic_regression_whose_weights_shift_recall():
     aligned = align(branches(400))
-    scores, labels = branch_scores(aligned, SoftDecision())[0], aligned.labels
+    scores, labels = branch_scores(aligned, SOFT)[0], aligned.labels
     plain, oriented = (
         MetaLearner(0.3, weights).fit(scores, labels).predict(scores)
         for weights in ((1, 1, 1), (1, 2.4, 2))
@@ -110,5 +111,5 @@ def test_branches_that_say_the_same_of_everyone_still_stack(row):
     tables = branches(45)
     for table in tables.values():
         table[["p_CN", "p_MCI", "p_AD"]], table["decision"] = row, "CN"
-    stacked, _ = stack(align(tables), SoftDecision(), SMALL)
+    stacked, _ = stack(align(tables), SOFT, SMALL)
     assert all(np.allclose(values.sum(-1), 1) for values in stacked.probabilities.values())

@@ -20,6 +20,18 @@ RECIPES = {
         "features": ["age", "pet.region0.suvr", "plasma.*"],
         "trees": 20,
     },
+    "sklearn": {
+        "model": "sklearn",
+        "estimator": "sklearn.svm.SVC",
+        "features": ["pet.region0.suvr", "plasma.*"],
+    },
+    "torch": {
+        "model": "torch",
+        "network": "tests.models.tiny:TinyNetwork",
+        "modality": "pet",
+        "features": ["pet.region0.suvr"],
+        **VOLUME,
+    },
     "tab": {
         "model": "tabular_search",
         "top_k": [2, 5],
@@ -73,3 +85,10 @@ RECIPES = {
     "trifuse_weighted_ce": TRIFUSE | {"loss": {"name": "weighted_ce"}},
     "trifuse_frozen": TRIFUSE | {"frozen": True},
 }
+
+
+def least_recipe(model):
+    """With only the keys that have no default."""
+    needed = ("features", "estimator", "network")
+    given = RECIPES[model] if model in ("logistic", "xgboost", "sklearn", "torch") else {}
+    return {"model": model} | {key: given[key] for key in needed if key in given}

@@ -12,9 +12,12 @@ from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.evaluation.predictions import class_numbers, probabilities_of
 from alzfuse.models.crossval import collect_predictions, cross_validate, fold_tasks, narrow
 from alzfuse.models.registry import MODELS, parse_model
+from alzfuse.testing.contract import check_on
 from tests.models.people import RECIPES
 
 every_model = pytest.mark.parametrize("name", RECIPES)
+# `check_on` fits three times, which takes too long for the others.
+QUICK = ("logistic", "xgboost", "sklearn", "torch")
 
 
 def first_fold(name, people, labels, classes, folds, recipe=None):
@@ -63,7 +66,11 @@ def test_a_prediction_ignores_held_out_labels_and_the_other_held_out_people(name
     assert np.min(after["probabilities"]) >= 0
 
     files = [file for file in (tmp_path / "before/model").rglob("*") if file.is_file()]
-    assert {file.suffix for file in files} <= {".safetensors", ".json"}
+    assert {file.suffix for file in files} <= {
+        ".safetensors",
+        ".json",
+        *[".skops"] * (name == "sklearn"),
+    }
     for file in files:
         twin = tmp_path / "after" / file.relative_to(tmp_path / "before")
         assert file.read_bytes() == twin.read_bytes()
@@ -73,9 +80,7 @@ def test_a_prediction_ignores_held_out_labels_and_the_other_held_out_people(name
     assert alone.probabilities[0] == pytest.approx(before["probabilities"][0], abs=1e-12)
 
 
-@every_model
-def test_learns_a_planted_signal(name, inputs, tmp_path):
-    _, labels, classes, folds = inputs
+def trained_longer(name):
     recipe = dict(RECIPES[name])
     if "training" in recipe:
         epochs = 8 if name == "hier" else 25
@@ -84,7 +89,18 @@ def test_learns_a_planted_signal(name, inputs, tmp_path):
             "patience": 25,
             "augment": None,
         }
-    result = outcome(first_fold(name, *inputs, recipe), tmp_path / "fit")
+    return recipe
+
+
+@pytest.mark.parametrize("name", QUICK)
+def test_passes_the_checks_that_users_get_and_learns_a_planted_signal(name, inputs, tmp_path):
+    check_on(parse_model(trained_longer(name), name), inputs, tmp_path, min_auc=0.85)
+
+
+@pytest.mark.parametrize("name", [name for name in RECIPES if name not in QUICK])
+def test_learns_a_planted_signal(name, inputs, tmp_path):
+    _, labels, classes, folds = inputs
+    result = outcome(first_fold(name, *inputs, trained_longer(name)), tmp_path / "fit")
     truth = class_numbers(labels[held_out(folds)], classes)
     assert macro_auc(truth, np.array(result["probabilities"])) > 0.85
 

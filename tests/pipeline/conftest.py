@@ -5,7 +5,7 @@ import pytest
 from filelock import FileLock
 
 from tests.pipeline.tables import clone_before_results, offline, start_table_study, write_download
-from tests.studies import CHECKOUT, commit, copy_study, run
+from tests.studies import commit, copy_study, run
 
 
 @pytest.fixture(scope="session")
@@ -39,10 +39,8 @@ def fresh(finished, tmp_path):
 
 @pytest.fixture
 def items(tmp_path):
-    """A folder in which `python -m stages.items` runs."""
+    """A folder in which `python -m plugins.items` runs."""
     folder = tmp_path / "items"
-    for part in ("alzfuse/core", "stages"):
-        shutil.copytree(CHECKOUT / part, folder / part)
-    (folder / "alzfuse/__init__.py").touch()
-    shutil.copy(Path(__file__).with_name("items.py"), folder / "stages")
+    (folder / "plugins").mkdir(parents=True)
+    shutil.copy(Path(__file__).with_name("items.py"), folder / "plugins")
     return folder

@@ -1,6 +1,6 @@
-"""Slow items through the cache, as a program of its own: `python -m stages.items COUNT SECONDS`.
+"""Slow items through the cache, as a program of its own: `python -m plugins.items COUNT SECONDS`.
 
-Tests copy this file into a study's `stages/`, where it counts as the study's code.
+Tests copy this file into a study's `plugins/`, where it counts as the user's code.
 """
 
 import os
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
+from alzfuse.core.plugins import use_plugins
 from alzfuse.core.process import exit_with_parent
 
 
@@ -32,6 +33,7 @@ def main(count, seconds):
 
 
 if __name__ == "__main__":
-    from stages import items
+    use_plugins(Path())
+    from plugins import items
 
     items.main(*sys.argv[1:])

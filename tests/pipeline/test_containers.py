@@ -6,8 +6,9 @@ import shutil
 
 import pytest
 
+from alzfuse.core.files import write_text
 from tests.pipeline.tables import computed, contents, forget, results
-from tests.studies import CHECKOUT, copy_study, run
+from tests.studies import CHECKOUT, copy_study, editing_params, run
 
 RUNTIME = os.environ.get("ALZFUSE_TEST_RUNTIME")
 pytestmark = [
@@ -31,7 +32,7 @@ def test_a_scan_and_a_network_leave_the_native_lock(small_study, tmp_path):
     study = copy_study(small_study, tmp_path / "study")
     shutil.copy(CHECKOUT / "docker/launch", study / "docker")
     visit = max(study.glob("data/preprocessed/*/entry.json"))
-    forget(study, [visit, *study.glob("data/models/pet/*/*/entry.json")])
+    forget(study, [visit, *study.glob("data/models/branches/pet/*/entry.json")])
     output = inside(study, "dvc", "repro")
     assert (computed(output, "visits"), computed(output)) == (1, 2)
     assert results(study) == results(small_study)
@@ -45,8 +46,9 @@ def test_commands_run_inside_and_raw_data_is_read_only(finished, tmp_path):
     assert "No problems" in inside(study, "docker/launch", "alzfuse", "check")
     assert "already has" in inside(study, *launch, "alzfuse", "upgrade")
 
-    (study / "scribble.py").write_text(
-        "try: open('data/raw/scribble', 'w')\nexcept OSError as error: print(error)"
-    )
-    assert "Read-only file system" in inside(study, "docker/launch", "scribble")
+    write_text(study / "plugins/scribble.py", "open('data/raw/scribble', 'w')\n")
+    with editing_params(study) as params:
+        params["baselines"]["scribble"] = {"model": "plugins.scribble:Scribble"}
+    output = inside(study, "docker/launch", "alzfuse", "check", check=False)
+    assert "Read-only file system" in output
     assert contents(download) == before

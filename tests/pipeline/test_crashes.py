@@ -46,11 +46,11 @@ def kill_at_random(study, kills, seconds):
     for _ in range(kills):
         with started(study, "dvc", "repro", PYTHONUNBUFFERED="1", ALZFUSE_WORKERS="1") as process:
             if chance.random() < 0.8:  # else while DVC starts, or in `source`
-                read_until(process, "stages.source")
+                read_until(process, "alzfuse stage source")
                 read_until(process, "> exec")
             time.sleep(chance.uniform(0, seconds))
             assert process.poll() is None, process.stdout.read()
-            stage = running(process, "-m stages.")
+            stage = running(process, "-m alzfuse stage")
             os.kill(chance.choice([process.pid, -process.pid, *stage[:1]]), signal.SIGKILL)
             wait_until(lambda: not descendants(process), seconds=10)
         mend_what_dvc_cut_short(study)
@@ -69,8 +69,8 @@ def test_twenty_kills(finished, fresh):
 def test_kills_among_scans_and_networks_without_a_network(small_study, tmp_path):
     study = copy_study(small_study, tmp_path / "study")
     visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:6]
-    networks = ("mri", "pet", "hier")
-    fits = [file for name in networks for file in study.glob(f"data/models/{name}/*/*/entry.json")]
+    networks = (study / "data/models/branches" / name for name in ("mri", "pet", "hier"))
+    fits = [file for folder in networks for file in folder.glob("*/entry.json")]
     for lost, what in ((visits, "visits"), (fits, "fits")):
         forget(study, lost)
         unfinished = len(finished_items(small_study)) - len(kill_at_random(study, 3, seconds=9))
@@ -90,7 +90,7 @@ def test_two_runs_at_once(finished, fresh):
 
 def test_a_damaged_fit_is_made_again_although_dvc_shares_the_file(finished, study):
     run(study, "dvc", "checkout", "--relink")
-    file = study / "data/models/tab/tab/repeat0-fold0/held_out.json"
+    file = study / "data/models/branches/tab/repeat0-fold0/held_out.json"
     key = (file.parent / "entry.json").read_text().split('"')[3]
     cached = study / "data/cache" / key[:2] / key / file.name
     cached.unlink()
@@ -99,14 +99,14 @@ def test_a_damaged_fit_is_made_again_although_dvc_shares_the_file(finished, stud
     file.chmod(0o644)
     file.write_bytes(whole.replace(b"0.", b"1."))
     file.chmod(0o444)
-    assert "fits: 1 computed, 2 reused" in run(study, "dvc", "repro")
+    assert "fits: 1 computed, 5 reused" in run(study, "dvc", "repro")
     assert file.read_bytes() == whole
     assert results(study) == results(finished)
 
 
 def test_ctrl_c_ends_quietly_and_the_rerun_finishes(finished, study):
-    forget(study, study.glob("data/models/tab/*/*/entry.json"))
-    with started(study, "dvc", "repro", "--single-item", "train@tab") as process:
+    forget(study, study.glob("data/models/branches/tab/*/entry.json"))
+    with started(study, "dvc", "repro", "--single-item", "train") as process:
         wait_until(lambda: running(process, "LokyProcess"))
         ctrl_c(process)
         assert "exited with 130" in output_of(process)
@@ -117,7 +117,7 @@ def test_ctrl_c_ends_quietly_and_the_rerun_finishes(finished, study):
 
 def test_a_stage_ends_with_a_dvc_that_was_killed_as_it_started(study):
     with started(study, "dvc", "repro", "--force", "--single-item", "report") as process:
-        wait_until(lambda: running(process, "-m stages.report"))
+        wait_until(lambda: running(process, "-m alzfuse stage report"))
         process.kill()
         wait_until(lambda: not descendants(process), seconds=20)
     assert not (study / "metrics/report.html").exists()
@@ -125,7 +125,7 @@ def test_a_stage_ends_with_a_dvc_that_was_killed_as_it_started(study):
 
 def test_a_second_writer_is_refused(study):
     with FileLock(study / "data/.stage.lock"):
-        output = run(study, "sh", "docker/launch", "stages.folds", check=False)
+        output = run(study, "sh", "docker/launch", "alzfuse", "stage", "folds", check=False)
     assert "another run is at work" in output
 
 

@@ -1,7 +1,6 @@
 """Outs that the user edits by hand, and the user's own files among them."""
 
 import hashlib
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -10,13 +9,14 @@ from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import link, write_text
 from alzfuse.core.pruning import leftovers
+from alzfuse.explain.files import write_contents
 from alzfuse.study.dvc_cache import set_aside_edited_objects
-from alzfuse.study.layout import EXPLAINED, published_entries
+from alzfuse.study.folder import StudyFolder
 from alzfuse.study.strays import refuse_strays
 from tests.pipeline.tables import results
 from tests.studies import run
 
-TABLE = "data/predictions/tab.csv"
+TABLE = "data/predictions/branches.csv"
 
 
 def force_an_edit(file):
@@ -38,7 +38,7 @@ def test_a_run_leaves_no_table_linked_to_dvcs_cache(finished):
     "then",
     [
         # Without `source`, DVC restores the edit and records it as the stage's result.
-        ("dvc", "repro", "--single-item", "train@tab"),
+        ("dvc", "repro", "--single-item", "train"),
         pytest.param(("true",), marks=pytest.mark.slow),
         pytest.param(("rm", "-f", TABLE), marks=pytest.mark.slow),
         pytest.param(("dvc", "checkout", "--force"), marks=pytest.mark.slow),
@@ -49,7 +49,7 @@ def test_an_edit_that_reached_dvcs_cache_does_not_come_back(finished, study, the
     run(study, "dvc", "checkout", TABLE)  # linked, as after a pull, and as 0.1.0 left it
     force_an_edit(study / TABLE)
     run(study, *then)
-    assert "edited in place" in run(study, "dvc", "repro", "train@tab")
+    assert "edited in place" in run(study, "dvc", "repro", "train")
     assert (study / TABLE).read_bytes() == (finished / TABLE).read_bytes()
     assert results(study) == results(finished)
     (study / TABLE).unlink()
@@ -62,34 +62,38 @@ def test_an_edit_that_reached_dvcs_cache_does_not_come_back(finished, study, the
     [
         *("metrics/figures/for_the_paper.svg", "metrics/tables/cohort.xlsx", "data/qc/ratings.csv"),
         *("data/cohort/mine/visits.csv", "data/preprocessed/notes.txt"),
-        "data/models/tab/tab/repeat0-fold0/notes.txt",
-        *("data/models/mri/notes.txt", "data/models/tab/tab/notes.txt", "data/explained/slide.png"),
+        "data/models/branches/tab/repeat0-fold0/notes.txt",
+        *(
+            "data/models/branches/notes.txt",
+            "data/models/branches/tab/notes.txt",
+            "data/explained/slide.png",
+        ),
         *("data/models/nested/mine/old/a.csv", "data/regions/mine/a.csv"),
         "data/preprocessed/my_masks/a.nii",
     ],
 )
 def test_a_file_that_dvc_would_delete_with_an_out_stops_the_run(study, name):
-    entries = list(study.glob("data/models/tab/*/*"))
-    with chdir(study):
-        write_text(study / "data/qc/.DS_Store", "")
-        refuse_strays(entries)
-        write_text(study / name, "mine")
-        with pytest.raises(InputError, match=name):
-            refuse_strays(entries)
+    entries = list(study.glob("data/models/branches/tab/*"))
+    write_text(study / "data/qc/.DS_Store", "")
+    refuse_strays(StudyFolder(study), entries)
+    write_text(study / name, "mine")
+    with pytest.raises(InputError, match=name):
+        refuse_strays(StudyFolder(study), entries)
 
 
 def test_what_is_in_no_out_or_was_left_by_a_stage_does_not_stop_the_run(study):
-    with chdir(study):
-        fit = study / "data/models/tab/tab/repeat0-fold0"
-        link(fit / "diagnostics.json", study / "data/regions/no_longer_listed/diagnostics.json")
-        (fit / "entry.json").unlink()
-        write_text(study / "data/ingested/scans.json", '{"visit1": {}}')
-        for name in (
-            *("models/notes.txt", "models/mine/a/b.txt", "preprocessed/visit1/qc.json"),
-            *("explained/baselines.renamed.png", "explained/pet.occlusion.csv"),
-        ):
-            write_text(study / "data" / name, "")
-        refuse_strays(published_entries())
+    folder = StudyFolder(study)
+    fit = folder.fit_folder("branches", "tab", 0, 0)
+    link(fit / "diagnostics.json", study / "data/regions/no_longer_listed/diagnostics.json")
+    (fit / "entry.json").unlink()
+    write_text(study / "data/ingested/scans.json", '{"visit1": {}}')
+    write_contents(folder.explained, ["baselines.renamed", "pet"])
+    for name in (
+        *("models/notes.txt", "models/mine/a/b.txt", "preprocessed/visit1/qc.json"),
+        *("explained/baselines.renamed.png", "explained/pet.occlusion.csv"),
+    ):
+        write_text(study / "data" / name, "")
+    refuse_strays(folder, folder.published_entries())
 
 
 def stored(study, file):
@@ -103,12 +107,11 @@ def test_an_edited_object_that_is_no_out_is_left_alone(study):
     run(study, "dvc", "config", "cache.type", "symlink")
     run(study, "dvc", "add", "data/notes.csv")
     force_an_edit(notes)
-    with chdir(study):
-        assert not list(set_aside_edited_objects())
+    assert not list(set_aside_edited_objects(StudyFolder(study)))
     assert notes.is_symlink() and notes.read_text() == "a,AD\n"
 
 
-@pytest.mark.parametrize("name", [TABLE, "data/models/tab/recipes.json"])
+@pytest.mark.parametrize("name", [TABLE, "data/models/branches/recipes.json"])
 @pytest.mark.parametrize("forgotten", ["dvc.lock", ".dvc/cache/runs"])
 def test_an_outs_edited_object_is_set_aside_until_pruned(study, name, forgotten):
     """Either the lock or the run cache may be all that knows of it."""
@@ -116,14 +119,13 @@ def test_an_outs_edited_object_is_set_aside_until_pruned(study, name, forgotten)
     (study / forgotten).rename(study / "forgotten")
     edited.chmod(0o644)
     edited.write_text("my edit")
-    with chdir(study):
-        (message,) = set_aside_edited_objects()
+    (message,) = set_aside_edited_objects(StudyFolder(study))
     aside = Path(message.partition("kept as ")[2].partition(",")[0])
     assert not edited.exists() and aside.read_text() == "my edit"
     assert aside.parent in leftovers(cache, needed=())
 
 
 def test_no_stages_own_file_is_taken_for_the_users(small_study):
-    with chdir(small_study):
-        refuse_strays(published_entries())
-        assert list(EXPLAINED.glob("*.png"))
+    study = StudyFolder(small_study)
+    refuse_strays(study, study.published_entries())
+    assert list(study.explained.glob("*.png"))

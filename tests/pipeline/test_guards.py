@@ -13,14 +13,18 @@ import pytest
 from alzfuse.cohort.cohort import Cohort, Description, Scan
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import read_csv
+from alzfuse.core.files import read_csv, write_text
 from alzfuse.imaging.batch import preprocess_cohort
 from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.study.folder import StudyFolder
+from alzfuse.study.stamps import write_stamps
 from tests.pipeline.processes import output_of, started, wait_until
 from tests.pipeline.tables import SUBJECTS, contents, finished_items, offline, write_download
 from tests.studies import copy_study, editing_params, run, stages_run
 
-SOURCE = ("sh", "docker/launch", "stages.source")
+STAGE = ("sh", "docker/launch", "alzfuse", "stage")
+SOURCE = (*STAGE, "source")
+PLUGIN = "from alzfuse.models.tabular.logistic import Logistic\n\nclass Mine(Logistic): ...\n"
 DEMO = {"subjects": 18, "seed": 1, "effect": 1.0}
 
 
@@ -28,12 +32,20 @@ def pointer(study):
     return json.loads((study / "data/source.json").read_text())
 
 
-def test_a_second_run_checks_only_the_source_and_an_edited_report_reruns_alone(study):
+def add_plugin(study, group, name):
+    write_text(study / "plugins/mine.py", PLUGIN)
+    with editing_params(study) as params:
+        params[group][name] = {"model": "plugins.mine:Mine", "features": ["sex"]}
+
+
+def test_a_second_run_checks_only_the_source_and_an_edited_plugin_reruns_alone(study):
     assert stages_run(run(study, "dvc", "repro")) == ["source"]
-    with (study / "alzfuse/report/page.css").open("a") as style:
-        style.write("/* edited */\n")
-    assert stages_run(run(study, "dvc", "repro")) == ["source", "report"]
-    assert "/* edited */" in (study / "metrics/report.html").read_text()
+    add_plugin(study, "baselines", "mine")
+    run(study, "dvc", "repro", "baselines")
+    edit_code(study)
+    output = run(study, "dvc", "repro", "train", "baselines", "benchmark")
+    assert stages_run(output) == ["source", "baselines"]
+    assert "fits: 3 computed, 3 reused" in output
 
 
 def edit_params(study):
@@ -42,7 +54,7 @@ def edit_params(study):
 
 
 def edit_code(study):
-    with (study / "alzfuse/core/errors.py").open("a") as code:
+    with (study / "plugins/mine.py").open("a") as code:
         code.write("# edited\n")
 
 
@@ -57,14 +69,16 @@ def is_importing(process):
 @pytest.mark.parametrize(
     ("edit", "moment", "named"),
     [
-        (edit_params, has_workers, "branches.tab"),
-        (edit_code, has_workers, "alzfuse/core/errors.py"),
-        (edit_code, is_importing, "alzfuse/core/errors.py"),
+        (edit_params, has_workers, "branches"),
+        (edit_code, has_workers, "plugins.mine:Mine"),
+        (edit_code, is_importing, "plugins.mine:Mine"),
     ],
 )
 def test_an_edit_while_a_stage_runs_fails_it(study, edit, moment, named):
     shutil.rmtree(study / "data/cache")
-    with started(study, "sh", "docker/launch", "stages.train", "tab") as process:
+    add_plugin(study, "branches", "mri")
+    write_stamps(StudyFolder(study))
+    with started(study, *STAGE, "train", "branches") as process:
         stage = psutil.Process(process.pid)
         wait_until(lambda: "-m" in stage.cmdline() and moment(stage))
         stage.suspend()
@@ -79,8 +93,9 @@ def test_every_stage_leaves_a_record_outside_the_lock(finished):
     stages = run(finished, "dvc", "stage", "list", "--name-only").split()
     assert sorted(record["stage"] for record in records) == sorted(stages)
     assert all(each["seconds"] > 0 and each["seeds"]["folds"] == [7] for each in records)
-    trained = next(record for record in records if record["stage"] == "train@tab")
-    assert {"python", "numpy", "scikit-learn", "torch"} <= trained["versions"].keys()
+    versions = {record["stage"]: record["versions"].keys() for record in records}
+    assert {"python", "alzfuse", "numpy", "scikit-learn", "model.logistic"} <= versions["train"]
+    assert "torch" in versions["preprocess"]
     assert "data/runs" not in (finished / "dvc.lock").read_text()
 
 

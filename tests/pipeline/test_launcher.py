@@ -1,6 +1,7 @@
 """What the launcher asks of an engine. The engines here only write down their arguments."""
 
 import os
+import shutil
 import sys
 
 import pytest
@@ -9,6 +10,7 @@ from tests.pipeline.processes import started, wait_until
 from tests.studies import BIN, CHECKOUT, run
 
 LAUNCH = ("sh", "docker/launch")
+STAGE = ("alzfuse", "stage")
 RECORDER = '#!/bin/sh\nprintf "%s\\n" "$@" > "$0.$1"\n[ "$1" != run ] || sleep "${BUSY:-0}"\n'
 
 
@@ -53,9 +55,9 @@ def all_gpus(monkeypatch):
 
 
 def test_docker_runs_as_the_user_with_the_gpu_and_raw_data_read_only(folder, tmp_path):
-    words = asked(folder, "stages.train", "pet", ALZFUSE_WORKERS="3", OPENBLAS_CORETYPE="Zen")
-    assert words[-5:] == ["python", "-P", "-m", "stages.train", "pet"]
-    assert {"alzfuse-train", "ALZFUSE_WORKERS=3", f"PYTHONPATH={folder}"} <= set(words)
+    words = asked(folder, *STAGE, "train", "branches", ALZFUSE_WORKERS="3", OPENBLAS_CORETYPE="Zen")
+    assert words[-7:] == ["python", "-P", "-m", *STAGE, "train", "branches"]
+    assert {"alzfuse-train", "ALZFUSE_WORKERS=3", "PYTHONPATH="} <= set(words)
     assert "OPENBLAS_CORETYPE=Zen" in words
     assert values(words, "--user") == [f"{os.getuid()}:{os.getgid()}"]
     assert set(map(int, values(words, "--group-add"))) == {os.getgid(), *os.getgroups()}
@@ -67,14 +69,14 @@ def test_docker_runs_as_the_user_with_the_gpu_and_raw_data_read_only(folder, tmp
         f"{tmp_path}/cache/alzfuse": "rw",
         f"{tmp_path}/cache/huggingface": "rw",
     }
-    words = asked(folder, "stages.preprocess", CUDA_VISIBLE_DEVICES="")
+    words = asked(folder, *STAGE, "preprocess", CUDA_VISIBLE_DEVICES="")
     assert "alzfuse-preprocess" in words and "--gpus" not in words
 
 
 def test_apptainer_binds_raw_data_after_the_study_that_holds_it(folder):
     (folder / "data/raw").unlink()
     (folder / "data/raw").mkdir()
-    words = asked(folder, "stages.ingest", runtime="apptainer", ALZFUSE_PREPROCESS_IMAGE="a.sif")
+    words = asked(folder, *STAGE, "ingest", runtime="apptainer", ALZFUSE_PREPROCESS_IMAGE="a.sif")
     bound = list(mounts(words, "--bind").items())
     assert bound.index((str(folder), "rw")) < bound.index((f"{folder}/data/raw", "ro"))
     assert {"--nv", "--cleanenv", "a.sif"} <= set(words)
@@ -99,9 +101,9 @@ def test_a_new_folder_is_made_through_its_parent(folder, tmp_path, words):
 
 
 def test_the_container_is_killed_when_its_job_is(folder, tmp_path):
-    with started(folder, *LAUNCH, "stages.ingest", **settings(folder, BUSY="600")):
+    with started(folder, *LAUNCH, *STAGE, "ingest", **settings(folder, BUSY="600")):
         wait_until(lambda: (tmp_path / "bin/docker.run").exists())
-        wait_until(lambda: "stages.ingest" in (tmp_path / "bin/docker.run").read_text())
+        wait_until(lambda: "stage\ningest" in (tmp_path / "bin/docker.run").read_text())
         assert not (tmp_path / "bin/docker.kill").exists()
         run(folder, "sleep", 0.5)
     name = values((tmp_path / "bin/docker.run").read_text().splitlines(), "--name")
@@ -115,21 +117,32 @@ def test_the_container_is_killed_when_its_job_is(folder, tmp_path):
         ("podman", {}, "should be native, docker or apptainer"),
         ("apptainer", {}, "apptainer build"),
         ("docker", {"ALZFUSE_MOUNTS": "/no/such"}, "/no/such is not a folder"),
-        ("native", {"ALZFUSE_PYTHON": "false"}, "make install"),
+        ("native", {"ALZFUSE_PYTHON": "false"}, "pip install -r requirements.txt"),
     ],
 )
 def test_a_wrong_environment_is_named(folder, runtime, more, message):
-    output = run(folder, *LAUNCH, "stages.ingest", check=False, **settings(folder, runtime, **more))
+    output = run(
+        folder, *LAUNCH, *STAGE, "ingest", check=False, **settings(folder, runtime, **more)
+    )
     assert message in output
 
 
-def test_a_native_run_takes_this_folders_code_and_not_the_installed(folder):
+def test_a_checkout_runs_its_own_code_and_not_the_installed(folder):
     (folder / "alzfuse").mkdir()
     (folder / "alzfuse/__init__.py").touch()
     (folder / "alzfuse/__main__.py").write_text("import sys; print('the copy', sys.executable)")
     (folder / ".interpreter").write_text(sys.executable)
     output = run(folder.parent, "sh", folder / "docker/launch", "alzfuse", PATH=os.defpath)
     assert output == f"the copy {sys.executable}\n"
+    assert f"PYTHONPATH={folder}" in asked(folder, *STAGE, "ingest")
+
+
+def test_a_study_runs_on_the_first_interpreter_that_has_alzfuse(folder):
+    (folder / ".venv/bin").mkdir(parents=True)
+    (folder / ".venv/bin/python").symlink_to(shutil.which("false"))
+    (folder / ".interpreter").write_text(sys.executable)
+    output = run(folder, *LAUNCH, "site", PATH=os.defpath)
+    assert sys.prefix in output and str(folder) not in output
 
 
 @pytest.mark.parametrize("kind", ["preprocess", "train"])

@@ -29,7 +29,7 @@ def test_prune_deletes_only_the_work_that_no_result_needs(study, tmp_path):
         write_text(cache / name, "mine")
     write_text(elsewhere / "qc.json", "mine")
     (cache / f"ab/{'ab' * 18}").symlink_to(elsewhere)
-    weights = next(study.glob("data/models/tab/*/*/model/*.safetensors")).read_bytes()
+    weights = next(study.glob("data/models/branches/tab/*/model/*.safetensors")).read_bytes()
     plant_networks(cache / f"ef/{'ef' * 16}", weights)
     kept = contents(study / "data") | contents(elsewhere)
     write_text(cache / EARLIER / "qc.json", "earlier")
@@ -87,7 +87,7 @@ def check_withdrawal(study, monkeypatch):
     run(study, "dvc", "exp", "run", "--run-all")
     for place in (study / "data/cache", study / ".dvc/cache", remote):
         assert traces([place], subject, digests)
-    transforms = len(list(study.glob("data/cache/*/*/view.npy")))
+    transforms = len(list(study.glob("data/cache/*/*/input.npy")))
     visits = len(people)
 
     write_text(study / "data/exclude.csv", f"subject,reason\n{subject},withdrew consent\n")
@@ -107,13 +107,13 @@ def check_withdrawal(study, monkeypatch):
     age = people["age"][people["subject"] == subject].iloc[0]
     assert before["people"] - after["people"] == 1 and abs(by_difference(*ages) - age) > 0.1
     left = len(read_csv(study / "data/cohort/visits.csv"))
-    assert len(list(study.glob("data/cache/*/*/view.npy"))) == transforms // visits * left
+    assert len(list(study.glob("data/cache/*/*/input.npy"))) == transforms // visits * left
 
     # What remains is whole: in the remote, and in the cache.
     assert "in sync" in run(study, "dvc", "status", "--cloud")
     assert stages_run(run(study, "dvc", "repro")) == ["source"]
     items = finished_items(study)
-    run(study, "dvc", "repro", "--force", "train@tab", "train@mri", "nest")
+    run(study, "dvc", "repro", "--force", "train")
     assert finished_items(study) == items
 
 
@@ -129,4 +129,4 @@ def test_so_it_does_with_scans_and_a_new_model_resamples_none(small_study, tmp_p
     with editing_params(study) as params:
         params["folds"]["seeds"] = [8]
     output = run(study, "dvc", "repro", "baselines")
-    assert computed(output) and "views: 0 computed" in output
+    assert computed(output) and "model inputs: 0 computed" in output

@@ -19,7 +19,7 @@ from tests.pipeline.processes import (
 from tests.pipeline.tables import computed, finished_items, forget, results
 from tests.studies import copy_study, run
 
-ITEMS = ("python", "-m", "stages.items")
+ITEMS = ("python", "-m", "plugins.items")
 
 
 def starts(items):
@@ -63,9 +63,9 @@ def test_two_runs_on_one_cache_compute_each_item_once(items):
 def test_an_item_is_not_kept_if_its_code_was_edited_meanwhile(items):
     with started(items, *ITEMS, 1, 1) as process:
         wait_until(lambda: starts(items))
-        with (items / "stages/items.py").open("a") as code:
+        with (items / "plugins/items.py").open("a") as code:
             code.write("# edited\n")
-        assert "stages/items.py changed during this run" in output_of(process)
+        assert "plugins.items changed during this run" in output_of(process)
     assert not finished_items(items)
 
 
@@ -105,7 +105,7 @@ def test_dask_gives_the_local_results_when_a_worker_is_killed(finished, fresh, t
 def test_dask_gives_the_local_scans_and_networks(small_study, tmp_path):
     study = copy_study(small_study, tmp_path / "study")
     visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:2]
-    forget(study, [*visits, *study.glob("data/models/pet/*/*/entry.json")])
+    forget(study, [*visits, *study.glob("data/models/branches/pet/*/entry.json")])
     with dask_cluster(tmp_path / "dask") as (address, _, _):
         output = run(study, "dvc", "repro", ALZFUSE_SCHEDULER=address)
     assert (computed(output, "visits"), computed(output)) == (2, 2)

@@ -1,11 +1,11 @@
-"""`python watch.py MODULE WORDS...` runs a stage's `main`, and prints what it read."""
+"""`python watch.py SCRIPT WORDS...` runs a stage's `main`, and prints what it read."""
 
 import json
 import sys
 from importlib import import_module
 from pathlib import Path
 
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
 
 keys, files = set(), set()
 
@@ -21,12 +21,9 @@ class Watched(dict):
         return self[key] if key in self else default  # noqa: SIM401
 
 
-def watched_param(key, param=study.param):
-    before = set(keys)
-    value = param(key)
-    keys.intersection_update(before)
-    keys.add(key)
-    return value
+class WatchedStudy(StudyFolder):
+    def params(self):
+        return Watched(super().params())
 
 
 def note_reading(event, arguments):
@@ -37,10 +34,7 @@ def note_reading(event, arguments):
 
 
 if __name__ == "__main__":
-    all_params = study.all_params
-    study.all_params = lambda: Watched(all_params())
-    study.param = watched_param
-    main = import_module(sys.argv[1]).main
+    main = import_module(f"stages.{sys.argv[1]}").main
     sys.addaudithook(note_reading)
-    main(*sys.argv[2:])
+    main(WatchedStudy(), *sys.argv[2:])
     print(json.dumps({"params": sorted(keys), "files": sorted(files)}))

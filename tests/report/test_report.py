@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-from contextlib import chdir
 from html import unescape
 from xml.etree import ElementTree
 
@@ -18,17 +17,18 @@ from alzfuse.evaluation.statistics import Context, evaluate
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.report import answer, brain
 from alzfuse.report.page import write_report
+from alzfuse.report.papers import published_scores
 from alzfuse.report.results import Results
 from alzfuse.report.table import ReportTable
+from alzfuse.study.folder import StudyFolder
 from stages import evaluate as evaluate_stage
 from stages import fuse, report, stack, uncertainty
 from tests.evaluation.made_up import made_up_people, made_up_tables, write_study
 
 
 def run(folder, stages=(fuse, stack, evaluate_stage, uncertainty, report)):
-    with chdir(folder):
-        for stage in stages:
-            stage.main()
+    for stage in stages:
+        stage.main(StudyFolder(folder))
     return folder / "metrics"
 
 
@@ -81,8 +81,8 @@ def test_training_curves_have_a_row_per_network_fold_and_epoch(metrics):
 
 def test_a_fold_that_predicts_one_class_is_flagged(tmp_path):
     write_study(tmp_path, k=3)
-    table = pd.read_csv(file := tmp_path / "data/predictions/pet.csv")
-    table.loc[table["fold"] == 1, "decision"] = "CN"
+    table = pd.read_csv(file := tmp_path / "data/predictions/branches.csv")
+    table.loc[(table["model"] == "pet") & (table["fold"] == 1), "decision"] = "CN"
     table.to_csv(file, index=False)
     metrics = run(tmp_path)
     assert [list(row.values())[:4] for row in rows(metrics, "one_class_folds")] == [
@@ -179,7 +179,8 @@ def test_a_benchmark_study_has_that_papers_tables(tmp_path):
 
 def test_a_frozen_backbone_and_partial_scans_are_named_and_not_taken_for_the_papers(tmp_path):
     write_study(tmp_path, 90, {}, {}, {"trifuse": 1}, source="oasis1")
-    update(tmp_path / "params.yaml", benchmark={"trifuse": {"model": "trifuse", "frozen": True}})
+    frozen = {"model": "trifuse", "paper": "benchmark.trifuse", "frozen": True}
+    update(tmp_path / "params.yaml", benchmark={"trifuse": frozen})
     update(tmp_path / "metrics/cohort.json", partial_brain_coverage=0.09)
     metrics = run(tmp_path)
     theirs, ours = (row for row in rows(metrics, "benchmark_table_1") if row["Model"] == "trifuse")
@@ -187,6 +188,43 @@ def test_a_frozen_backbone_and_partial_scans_are_named_and_not_taken_for_the_pap
     assert ours["Kind"] == "benchmark, frozen backbone"
     assert "Paper: Macro-F1" not in rows(metrics, "leaderboard")[0]
     assert "cover only 9% of the brain" in words(metrics)
+
+
+def beside_the_paper(metrics, **changes):
+    """The paper's macro-F1 by our model, once these branches are replaced, added or left out."""
+    statistics = json.loads((metrics / "statistics.json").read_text())
+    branches = StudyFolder(metrics.parent).param("branches") | changes
+    models = dict.fromkeys(changes, statistics["models"]["pet"]) | statistics["models"]
+    statistics["models"] = {name: each for name, each in models.items() if branches.get(name, True)}
+    results = Results(statistics, {"format": "adni"}, params={"branches": branches})
+    return published_scores(results, "macro_f1")
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"model": "sklearn", "estimator": "sklearn.svm.SVC"},
+        {"model": "logistic", "paper": "fusion.pet"},
+        {"model": "densenet3d", "modality": "t1", "paper": "fusion.pet"},
+        {"model": "densenet3d", "modality": "pet"},
+    ],
+)
+def test_a_name_alone_sets_no_model_beside_a_papers_row(metrics, entry):
+    assert beside_the_paper(metrics, pet=entry).keys() == {"tab", "mri", "hier"}
+
+
+def test_the_fusion_is_the_papers_only_with_just_its_four_branches(metrics):
+    assert beside_the_paper(metrics)["fusion"] == 0.652
+    assert beside_the_paper(metrics, pet=None).keys() == {"tab", "mri", "hier"}
+    fifth = beside_the_paper(metrics, svm={"model": "sklearn", "estimator": "sklearn.svm.SVC"})
+    assert fifth.keys() == {"tab", "mri", "pet", "hier"}
+
+
+def test_a_declared_model_is_compared_under_any_name(metrics):
+    usual = beside_the_paper(metrics)
+    usual["tau"] = usual.pop("pet")
+    tau = {"model": "densenet3d", "paper": "fusion.pet"}
+    assert beside_the_paper(metrics, pet=None, tau=tau) == usual
 
 
 def test_models_are_named_by_what_they_read(tmp_path):

@@ -11,7 +11,8 @@ from alzfuse.core.files import read_csv, read_json, write_json
 from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.predictions import read_predictions, write_predictions
 from alzfuse.fusion.settings import FUSION
-from alzfuse.study import layout as study
+from alzfuse.study.folder import StudyFolder
+from alzfuse.study.predictions import NO_PLASMA
 from alzfuse.uncertainty.crossfit import cross_assess
 from alzfuse.uncertainty.settings import UncertaintySettings
 from benchmarks.uncertainty import measure
@@ -25,30 +26,29 @@ from tests.evaluation.made_up import (
 )
 
 
-def run_study(folder, monkeypatch, settings=None, **options):
+def run_study(folder, settings=None, **options):
     """Without plasma, the tabular branch knows nothing."""
-    monkeypatch.chdir(folder)
     write_study(folder, **options)
-    people = read_csv(study.COHORT / "visits.csv").set_index("subject")
-    for name in study.BRANCHES:
-        table = read_predictions(study.predictions_file(name))
-        masked = table.assign(p_CN=0.4, p_MCI=0.3, p_AD=0.3) if name == "tab" else table
-        lacking = table["subject"].map(people["plasma.ptau217"]).isna()
-        table.loc[lacking] = masked.loc[lacking]
-        write_predictions(study.predictions_file(name), table)
-        write_predictions(study.predictions_file(f"no_plasma/{name}"), masked)
-    write_json(study.PARAMS, study.all_params() | {"uncertainty": settings or {}})
-    fuse.main()
-    uncertainty.main()
+    study = StudyFolder(folder)
+    people = read_csv(study.cohort / "visits.csv").set_index("subject")
+    table = read_predictions(study.predictions_file("branches"))
+    masked = table.copy()
+    masked.loc[masked["model"] == "tab", ["p_CN", "p_MCI", "p_AD"]] = 0.4, 0.3, 0.3
+    lacking = table["subject"].map(people["plasma.ptau217"]).isna()
+    table.loc[lacking] = masked.loc[lacking]
+    write_predictions(study.predictions_file("branches"), table)
+    write_predictions(study.predictions_file(NO_PLASMA), masked)
+    write_json(study.params_file, study.params() | {"uncertainty": settings or {}})
+    fuse.main(study)
+    uncertainty.main(study)
     table = read_csv(study.predictions_file("uncertainty"))
-    return table.join(people.drop(columns="label"), on="subject"), read_json(
-        study.METRICS / "uncertainty.json"
-    )
+    figures = read_json(study.metrics / "uncertainty.json")
+    return table.join(people.drop(columns="label"), on="subject"), figures
 
 
-def test_everyone_keeps_the_fusions_probabilities_under_their_own_pattern(tmp_path, monkeypatch):
-    table, figures = run_study(tmp_path, monkeypatch, repeats=2)
-    fusion = read_predictions(study.predictions_file("fusion"))
+def test_everyone_keeps_the_fusions_probabilities_under_their_own_pattern(tmp_path):
+    table, figures = run_study(tmp_path, repeats=2)
+    fusion = read_predictions(StudyFolder(tmp_path).predictions_file("fusion"))
     pd.testing.assert_frame_equal(table[fusion.columns[1:]], fusion.iloc[:, 1:], atol=1e-12)
     assert (table["uses"].str.contains("plasma") == table["plasma.ptau217"].notna()).all()
     sd = table.groupby("subject")["severity"].transform("std")
@@ -66,8 +66,8 @@ def test_everyone_keeps_the_fusions_probabilities_under_their_own_pattern(tmp_pa
     assert "person" not in json.dumps(figures)
 
 
-def test_the_figures_are_those_of_the_table(tmp_path, monkeypatch):
-    table, figures = run_study(tmp_path, monkeypatch)
+def test_the_figures_are_those_of_the_table(tmp_path):
+    table, figures = run_study(tmp_path)
     stage = pd.Index(CLASSES).get_indexer(table["label"])
     sets = table["set"].str.split(" or ")
     covered = pd.Series([label in s for label, s in zip(table["label"], sets, strict=True)])
@@ -84,8 +84,8 @@ def test_the_figures_are_those_of_the_table(tmp_path, monkeypatch):
         assert figures["overall"][name] == pytest.approx(value, abs=1e-6), name
 
 
-def test_the_operating_point_lies_on_the_curve_and_holds_on_other_folds(tmp_path, monkeypatch):
-    _, figures = run_study(tmp_path, monkeypatch, {"mci_recall": 0.8}, count=600)
+def test_the_operating_point_lies_on_the_curve_and_holds_on_other_folds(tmp_path):
+    _, figures = run_study(tmp_path, {"mci_recall": 0.8}, count=600)
     overall = figures["overall"]
     point = {"wanted": 0.8, "recall": overall["recall"]["MCI"], "accuracy": overall["accuracy"]}
     assert point in overall["curve"]
@@ -95,14 +95,14 @@ def test_the_operating_point_lies_on_the_curve_and_holds_on_other_folds(tmp_path
 
 
 @pytest.mark.parametrize("on", [["tab"], ["hier"], ["mri", "pet"]])
-def test_any_branches_may_be_off(tmp_path, monkeypatch, on):
-    table, figures = run_study(tmp_path, monkeypatch, branches={b: BRANCHES[b] for b in on})
+def test_any_branches_may_be_off(tmp_path, on):
+    table, figures = run_study(tmp_path, branches={b: BRANCHES[b] for b in on})
     assert table["severity"].between(0, 2).all()
     assert list(next(iter(figures["patterns"].values()))["weights"]) == on
 
 
-def test_with_every_branch_off_there_is_nothing(tmp_path, monkeypatch):
-    table, figures = run_study(tmp_path, monkeypatch, branches={})
+def test_with_every_branch_off_there_is_nothing(tmp_path):
+    table, figures = run_study(tmp_path, branches={})
     assert table.empty and figures == {}
 
 

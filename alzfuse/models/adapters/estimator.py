@@ -1,9 +1,12 @@
 """Any scikit-learn classifier or pipeline as a model."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 import pandas as pd
@@ -38,7 +41,7 @@ class EstimatorModel(Model):
         """Store it with skops, which unlike pickle runs no code that it is not told to trust."""
         import skops.io
 
-        skops.io.dump(estimator, folder / ESTIMATOR_FILE)
+        _write_reproducibly(folder / ESTIMATOR_FILE, skops.io.dumps(estimator))
 
     def load(self, folder: Path) -> Any:
         """The fitted estimator. A model folder's files are vetted before they get here."""
@@ -124,6 +127,25 @@ class Sklearn(EstimatorModel):
 
     def is_complete_pipeline(self, estimator: Any) -> bool:
         return len(self.estimator) == 1 and super().is_complete_pipeline(estimator)
+
+
+def _write_reproducibly(file: Path, archive: bytes) -> None:
+    """skops records the time, and each object's address. One fit must give one file."""
+    numbers: dict[int, int] = {}
+    names: dict[str, str] = {}
+
+    def renumbered(node: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(address := node.get("__id__"), int):
+            node["__id__"] = numbers.setdefault(address, len(numbers) + 1)
+        if isinstance(name := node.get("file"), str):
+            node["file"] = names.setdefault(name, f"{len(names)}{Path(name).suffix}")
+        return node
+
+    with ZipFile(BytesIO(archive)) as source, ZipFile(file, "w") as target:
+        schema = json.loads(source.read("schema.json"), object_hook=renumbered)
+        target.writestr(ZipInfo("schema.json"), json.dumps(schema, indent=2))
+        for old, new in names.items():
+            target.writestr(ZipInfo(new), source.read(old))
 
 
 def untrusted_types(folder: Path) -> list[str]:
