@@ -11,6 +11,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.evaluation.predictions import class_numbers, probabilities_of
 from alzfuse.models.crossval import collect_predictions, cross_validate, fold_tasks, narrow
+from alzfuse.models.fit import predict
 from alzfuse.models.registry import MODELS, parse_model
 from alzfuse.testing.contract import check_on
 from tests.models.people import RECIPES
@@ -76,7 +77,7 @@ def test_a_prediction_ignores_held_out_labels_and_the_other_held_out_people(name
         assert file.read_bytes() == twin.read_bytes()
 
     model, _, unlabelled = first_fold(name, *inputs).arguments
-    alone = model.predict(unlabelled.take(np.array([0])), tmp_path / "before/model")
+    alone = predict(model, unlabelled.take(np.array([0])), tmp_path / "before/model")
     assert alone.probabilities[0] == pytest.approx(before["probabilities"][0], abs=1e-12)
 
 
