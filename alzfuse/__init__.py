@@ -6,6 +6,8 @@ The names below are the Python API. Each is imported on first use, so that comma
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from alzfuse.core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from alzfuse import testing
     from alzfuse.core.errors import InputError
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from alzfuse.report.evaluation import evaluate
     from alzfuse.study.study import Study
 
-__version__ = "0.2.0"
 __all__ = [
     "Dataset",
     "InputError",

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from alzfuse import __version__
 from alzfuse.core.errors import InputError
 from alzfuse.core.process import ONE_THREAD
+from alzfuse.core.version import __version__
 
 # The module `alzfuse.cli.<name>` holds each as `command`.
 COMMANDS = (

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from importlib import import_module
 from multiprocessing import resource_tracker
+from typing import Any
 
 from alzfuse.core.errors import InputError
 from alzfuse.core.memory import Job, OutOfMemoryError, completes
@@ -18,6 +19,7 @@ from alzfuse.core.resources import GB, usable_cores, usable_memory
 Cap = Callable[[], int | None]
 WORKER_MEMORY = 2.5 * GB
 SHARER_MEMORY = 2 * GB
+_WARM_POOLS: dict[int, Any] = {}  # at most one, by its size
 
 
 def run_all(
@@ -107,7 +109,7 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, bool]
     waiting = dict(enumerate(jobs))
     while waiting:
         try:
-            for number, completed in _run_in_pool(dict(waiting), min(workers, len(waiting))):
+            for number, completed in _run_in_pool(dict(waiting), workers):
                 yield waiting.pop(number), completed
         except TerminatedWorkerError:
             # One death ends the whole pool. Jobs start in order, so these were the ones running.
@@ -115,17 +117,30 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, bool]
             workers = max(1, 3 * workers // 4)
 
 
-def _run_in_pool(jobs: dict[int, Job], workers: int) -> Iterator[tuple[int, bool]]:
-    from joblib.externals.loky import get_reusable_executor
+def _pool(needed: int, allowed: int) -> Any:
+    """The last call's pool if its size suits, since workers take seconds to import their libraries.
 
+    Not loky's reusable pool, which the caller's own joblib shares.
+    """
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    for size in list(_WARM_POOLS):
+        if needed <= size <= allowed:
+            return _WARM_POOLS[size]
+        _WARM_POOLS.pop(size).shutdown()
     # A pool even for one worker: thread counts can only be fixed before the libraries load.
-    pool = get_reusable_executor(
-        workers,
+    _WARM_POOLS[needed] = ProcessPoolExecutor(
+        needed,
         env=WORKER_ENVIRONMENT,
         initializer=_start_worker,
         initargs=(os.getpid(),),
         timeout=60,
     )
+    return _WARM_POOLS[needed]
+
+
+def _run_in_pool(jobs: dict[int, Job], workers: int) -> Iterator[tuple[int, bool]]:
+    pool = _pool(min(workers, len(jobs)), workers)
     first, *others = jobs
     try:
         # The first job starts the workers. In a thread, since Ctrl-C must not cut that short.
@@ -135,5 +150,6 @@ def _run_in_pool(jobs: dict[int, Job], workers: int) -> Iterator[tuple[int, bool
         for future in as_completed(futures):
             yield futures[future], future.result()
     except BaseException:
+        _WARM_POOLS.clear()
         pool.shutdown(kill_workers=True)
         raise

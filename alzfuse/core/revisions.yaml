@@ -6,79 +6,79 @@ stage.ingest:
   module: stages.ingest
   uses: []
   libraries: [numpy]
-  code: "fcf5568283d5"
+  code: "9fd0c64d139d"
 stage.preprocess:
   revision: 1
   module: stages.preprocess
   uses: [atlas, t1, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "aaa43f347210"
+  code: "e6bb352d01e2"
 stage.features:
   revision: 1
   module: stages.features
   uses: [atlas, features]
   libraries: [nibabel, numpy, scipy]
-  code: "9a5981ed079c"
+  code: "24fa9618b369"
 stage.folds:
   revision: 1
   module: stages.folds
   uses: []
   libraries: [numpy, scikit-learn, scipy]
-  code: "371e8e2e6fb7"
+  code: "1da79760c626"
 stage.train:
   revision: 1
   module: stages.train
   uses: [atlas, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy]
-  code: "d92ad9a67f41"
+  code: "4c405e1e6b05"
 stage.explain:
   revision: 1
   module: stages.explain
   uses: [atlas, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "4b8ccbb50a11"
+  code: "a11398746494"
 stage.fuse:
   revision: 1
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "b7ce9fffb4b1"
+  code: "1b5a5eb54aba"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "f1a769c9ca09"
+  code: "3815d390c117"
 stage.evaluate:
   revision: 1
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "563212f359b9"
+  code: "fb0ee00f58a1"
 stage.uncertainty:
   revision: 1
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "4365e73ff6f7"
+  code: "3449d7ef200c"
 stage.report:
   revision: 1
   module: stages.report
   uses: [atlas, model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "abfa87a04302"
+  code: "2f0da5bd78e3"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
   uses: [synthetic_scans]
   libraries: [numpy]
-  code: "8c605c7cadf5"
+  code: "dedee6f863a3"
 synthetic_scans:
   revision: 1
   module: alzfuse.simulate.scans
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "457859b2dbed"
+  code: "764e039ac48d"
 atlas:
   revision: 1
   module: alzfuse.imaging.anatomy.atlas
@@ -90,19 +90,19 @@ t1:
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "7e0bcac957e9"
+  code: "621264b73941"
 pet:
   revision: 1
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "d9f361107f90"
+  code: "e3cd3b32dbf8"
 qc_picture:
   revision: 1
   module: alzfuse.imaging.steps.picture
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "7d6429ffae2d"
+  code: "02b90c4ba190"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
@@ -120,7 +120,7 @@ signature:
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "b1cc73611c9a"
+  code: "60810253a7f9"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -150,118 +150,118 @@ fit:
   module: alzfuse.models.fit
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "36b6ec4067c6"
+  code: "c1344c8a8869"
 vote:
   revision: 1
   module: alzfuse.deploy.vote
   uses: [model_input, fit]
   libraries: [numpy, scikit-learn, scipy]
-  code: "1382ae1bd1b3"
+  code: "3849b7ba62cf"
 model.logistic:
   revision: 1
   module: alzfuse.models.tabular.logistic
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "c838ca23abbb"
+  code: "b29c7b3f90b4"
 model.sklearn:
   revision: 1
   module: alzfuse.models.adapters.estimator
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "db47bb9542ea"
+  code: "cd409e021926"
 model.torch:
   revision: 1
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "af35dcc95483"
+  code: "9d59ba591cc4"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, xgboost]
-  code: "d9402ea08761"
+  code: "f92e42f5c9dd"
 model.tabular_search:
   revision: 1
   module: alzfuse.models.tabular.search
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "57fae2dda46f"
+  code: "01b5d4241a65"
 model.densenet3d:
   revision: 1
   module: alzfuse.models.networks.densenet3d
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "70d9148fe801"
+  code: "498e11818b97"
 model.hierarchical:
   revision: 1
   module: alzfuse.models.hierarchical.model
   uses: [model_input, model.densenet3d]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "b3d7dfd67c8b"
+  code: "dea25dfe6e1c"
 model.voxel:
   revision: 1
   module: alzfuse.models.voxel.model
   uses: [model_input, voxel_maps]
   libraries: [numpy, scikit-learn, scipy]
-  code: "8c53d013dd9c"
+  code: "9262f1746506"
 model.tabular_mlp:
   revision: 1
   module: alzfuse.models.benchmark.mlp
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "08a8b08e49bf"
+  code: "dcebd8e8f8e8"
 model.resnet50:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "c2d60b3a6893"
+  code: "f99ae7af4886"
 model.densenet121:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "c2d60b3a6893"
+  code: "f99ae7af4886"
 model.vit_b16:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "c2d60b3a6893"
+  code: "f99ae7af4886"
 model.densenet_concat:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "c2d60b3a6893"
+  code: "f99ae7af4886"
 model.trifuse:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "c2d60b3a6893"
+  code: "f99ae7af4886"
 model.resnet18_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "38dea5559082"
+  code: "89d7bf8667d5"
 model.swin_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "38dea5559082"
+  code: "89d7bf8667d5"
 model.hcct:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "38dea5559082"
+  code: "89d7bf8667d5"
 model.cnn_vswin:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "38dea5559082"
+  code: "89d7bf8667d5"

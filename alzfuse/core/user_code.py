@@ -7,12 +7,12 @@ from importlib.metadata import distributions, packages_distributions
 from importlib.util import find_spec
 from pathlib import Path
 
-from alzfuse import __version__
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest
 from alzfuse.core.imports import Imports, follow_imports
 from alzfuse.core.plugins import PLUGINS, is_plugin, plugin_files, plugins_root
 from alzfuse.core.revisions import LIBRARIES, Versions, library_version, step_versions, steps_in
+from alzfuse.core.version import __version__
 
 # Code that imports these can load any file, so all of its package counts.
 DYNAMIC = {"importlib", "pkgutil", "runpy"}

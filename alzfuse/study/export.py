@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from alzfuse import __version__
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.pet.minutes import format_minutes, measured_minutes, usual_minutes
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_csv, read_json
 from alzfuse.core.user_code import plugin_sources
+from alzfuse.core.version import __version__
 from alzfuse.deploy.card import model_card
 from alzfuse.deploy.contents import Contents, Origin, Software, prediction_versions
 from alzfuse.deploy.folder import check_folder, write_folder

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from alzfuse import __version__
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import CODE_ROOT, write_text
 from alzfuse.core.revisions import ABSENT, LIBRARIES, Versions, library_version
+from alzfuse.core.version import __version__
 from alzfuse.study.git import git
 
 HEADER = "# The versions that this study runs on. `alzfuse upgrade` moves them to those installed."

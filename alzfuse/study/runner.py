@@ -10,7 +10,6 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from alzfuse import __version__
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import atomic, write_json
 from alzfuse.core.locks import folder_lock
@@ -18,6 +17,7 @@ from alzfuse.core.process import STARTED
 from alzfuse.core.progress import heartbeat
 from alzfuse.core.revisions import Versions
 from alzfuse.core.settings import read_yaml
+from alzfuse.core.version import __version__
 from alzfuse.study.folder import StudyFolder
 from alzfuse.study.stamps import stage_versions, stamped_stages, stored_stamps
 from alzfuse.study.template import stage_file

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import alzfuse
-from tests.studies import CHECKOUT, copy_study, environment
+from tests.studies import CHECKOUT, copy_study, environment, run
 from tests.study.conftest import OWN_BRANCHES
 
 PROBABILITIES = ["p_CN", "p_MCI", "p_AD"]
@@ -68,6 +68,16 @@ def test_params_give_the_stages_own_fits_from_the_cache(study, capsys):
     assert "fits: 0 computed, 3 reused" in capsys.readouterr().out
     stored = study.predictions.query("model == 'mine'").reset_index(drop=True)
     pd.testing.assert_frame_equal(table, stored, check_dtype=False)
+
+
+def test_the_users_own_joblib_works_after_our_workers(own_study, tmp_path):
+    script = (
+        "import alzfuse, joblib\n"
+        "alzfuse.Study('.').cross_validate({'model': 'logistic', 'features': ['sex']})\n"
+        "print(joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (-1, -2)))"
+    )
+    said = run(copy_study(own_study, tmp_path / "study"), "python", "-c", script)
+    assert "3 computed" in said and "[1, 2]" in said
 
 
 def test_a_model_that_is_redefined_in_a_session_is_never_served_from_a_cache(study):

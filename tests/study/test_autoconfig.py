@@ -1,16 +1,14 @@
 """Params chosen for a download."""
 
 import re
-from contextlib import chdir
 
 import pytest
 
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import write_json
 from alzfuse.core.settings import read_yaml
 from alzfuse.models.registry import parse_model
-from alzfuse.study import layout
 from alzfuse.study.autoconfig import MIN_NETWORK_PEOPLE, choose_models, choose_params
+from alzfuse.study.folder import StudyFolder
 from alzfuse.study.params import problems
 from alzfuse.study.preflight import missing_inputs, unread_inputs
 from tests.cohort.downloads import ANN, TAU, Adni, Folder
@@ -25,21 +23,18 @@ IDS = re.compile(r"\d_S_\d|OAS\d_|sub-\w|QZX")
 
 def chosen(folder):
     """The params, which must pass `alzfuse check` if they claim to, and all that is said."""
-    choice, study = choose_params(folder.root), folder.root.parent
+    choice, study = choose_params(folder.root), StudyFolder(folder.root.parent)
     said = "\n".join([*choice.choices, *choice.problems])
     assert not IDS.search(choice.text + said)
-    (study / "params.yaml").write_text(choice.text)
-    params = read_yaml(study / "params.yaml")
+    study.params_file.write_text(choice.text)
+    params = study.params()
     assert list(params) == list(ADNI_PRESET)
     assert list(params["fusion"]) == [f"w_{name}" for name in params["branches"]]
     assert sum(params["fusion"].values()) == pytest.approx(1)
-    branches = dict.fromkeys(layout.BRANCHES) | params["branches"]
-    write_json(study / "params.yaml", params | {"branches": branches})
-    with chdir(study):
-        assert problems() == []
-        if not choice.problems:
-            cohort = folder.read(**{k: v for k, v in params["data"].items() if k != "format"})
-            assert [*missing_inputs(cohort), *unread_inputs(cohort)] == []
+    assert problems(study) == []
+    if not choice.problems:
+        cohort = folder.read(**{k: v for k, v in params["data"].items() if k != "format"})
+        assert [*missing_inputs(study, cohort), *unread_inputs(study, cohort)] == []
     return params, said, choice.problems
 
 
