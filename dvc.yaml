@@ -2,6 +2,7 @@
 # the revisions of their steps, the versions of their libraries and the digests of your plugins.
 # Folds, scans and models are loops inside a stage, cached item by item.
 # `params` may list only keys that `alzfuse check` requires: DVC fails on one that is left out.
+# So `target` is tracked in the stamps of `features` and, for its column, of `ingest`.
 stages:
   source:
     cmd: exec sh docker/launch alzfuse stage source
@@ -44,7 +45,7 @@ stages:
     deps: &training [data/cohort, data/features.csv, data/folds.csv, data/preprocessed]
     params: [branches, {metrics/stamps.json: [train]}]
     outs: [data/models/branches, data/predictions/branches.csv, data/diagnostics/branches.json,
-           data/predictions/no_plasma/branches.csv, data/models/nested, data/predictions/nested.csv]
+           data/predictions/withheld.csv, data/models/nested, data/predictions/nested.csv]
 
   baselines:
     cmd: exec sh docker/launch alzfuse stage train baselines
@@ -78,7 +79,7 @@ stages:
 
   stack:
     cmd: exec sh docker/launch alzfuse stage stack
-    deps: [data/predictions/branches.csv, data/predictions/nested.csv,
+    deps: [data/cohort, data/predictions/branches.csv, data/predictions/nested.csv,
            data/diagnostics/soft_decision.json]
     params: [stack, {metrics/stamps.json: [stack]}]
     outs: [data/predictions/stack.csv, data/diagnostics/stack.json]
@@ -109,7 +110,7 @@ stages:
 
   uncertainty:
     cmd: exec sh docker/launch alzfuse stage uncertainty
-    deps: [data/cohort, data/predictions/branches.csv, data/predictions/no_plasma/branches.csv,
+    deps: [data/cohort, data/predictions/branches.csv, data/predictions/withheld.csv,
            data/diagnostics/branches.json]
     params: [fusion, branches, uncertainty, {metrics/stamps.json: [uncertainty]}]
     outs:

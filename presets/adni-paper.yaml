@@ -8,6 +8,8 @@ data:
   pet_level: uniform_6mm
   visits: pooled  # as in the paper, held-out people are scored on their later scans too
   windows: {t1: 180, diagnosis: 180, plasma: 180}
+# The question. With these values it is the diagnosis: see docs/questions.md.
+target: {classes: null, ordered: true, column: null, among: null, converts_to: null, within_months: null}
 preprocess: {extract: synthstrip, bias: fast, register: flirt}
 qc: {most_failed: 0.2}
 features: {additions: false}
@@ -23,6 +25,7 @@ branches:
     top_k: [20, 50, 100]
     c: [0.01, 0.03, 0.1, 0.3, 1, 3]
     l1_ratio: [0.1, 0.5, 0.9]
+    select: fusion_paper
   mri:
     model: densenet3d
     paper: fusion.mri
@@ -69,6 +72,6 @@ fusion:
   w_hier: 0.15
   soft_decision: {branches: [hier], confidence: 0.8}
 
-stack: {primary_anchor: tabular, lambdas: [0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]}
+stack: {primary_anchor: tabular, select: fusion_paper, lambdas: [0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]}
 uncertainty: {coverage: 0.9, mci_recall: null}
 evaluate: {metric: macro_f1, primary: [fusion, tab], replicates: 2000}

@@ -7,6 +7,8 @@ data:
   tracer: AV1451
   pet_level: uniform_6mm
   windows: {t1: 180, diagnosis: 180, plasma: 180}
+# The question. With these values it is the diagnosis: see docs/questions.md.
+target: {classes: null, ordered: true, column: null, among: null, converts_to: null, within_months: null}
 preprocess: {extract: deepbet, bias: n4, register: torch}
 qc: {most_failed: 0.2}
 features: {additions: true}
@@ -33,7 +35,7 @@ branches:
     paper: fusion.pet
     modality: pet
     shape: [91, 109, 91]
-    loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01, alpha: [1.0, 1.2, 1.0]}
+    loss: {name: focal, beta: 0.999, gamma: 1.5, smoothing: 0.01}
     members: 1
     training: {epochs: 80, patience: 15, batch: 8, accumulate: 2, learning_rate: 0.0002}
   hier:

@@ -1,6 +1,7 @@
 """Metrics, intervals and tests for every model of the study."""
 
 from alzfuse.cohort.cohort import PREALIGNED, Cohort
+from alzfuse.cohort.visits import optional_scans
 from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.outputs import write_plot_tables, write_statistics
 from alzfuse.evaluation.settings import EvaluateSettings
@@ -26,7 +27,8 @@ def main(study: StudyFolder) -> None:
         synthetic=facts.synthetic,
         prealigned=geometries == {PREALIGNED},
         pooled_visits=facts.pooled_visits,
+        scans=optional_scans(cohort),
     )
-    statistics = evaluate(align(tables), context, settings)
+    statistics = evaluate(align(tables, facts.target.ordered), context, settings)
     write_statistics(study.metrics, statistics)
     write_plot_tables(study.metrics / "plots", statistics)

@@ -5,13 +5,14 @@ from pathlib import Path
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import read_json, write_csv
 from alzfuse.core.plugins import use_plugins
-from alzfuse.evaluation.predictions import read_predictions
+from alzfuse.evaluation.predictions import NOT_SCORED, classes_of, read_predictions
 from alzfuse.explain.files import write_contents
 from alzfuse.explain.settings import ExplainSettings
 from alzfuse.models.contract import Model
 from alzfuse.models.crossval import narrow
 from alzfuse.models.fit import MODEL_FOLDER
 from alzfuse.models.networks.model import NetworkModel
+from alzfuse.models.reduced import reduced_datasets
 from alzfuse.models.registry import parse_model
 from alzfuse.models.voxel.model import VoxelModel
 from alzfuse.study.folder import BENCHMARK, BRANCHES, MODEL_GROUPS, StudyFolder
@@ -44,14 +45,20 @@ def _explain(
         return study.fit_folder(group, name, repeat, fold) / MODEL_FOLDER
 
     table = read_predictions(study.predictions_file(group))
-    table = table[table["model"] == name]
+    table = table[(table["model"] == name) & (table["decision"] != NOT_SCORED)]
+    classes = classes_of(table)
     note = " (synthetic data)" if Cohort.load(study.cohort).description.synthetic else ""
     if isinstance(model, VoxelModel):
         folders = [folder_of(*split) for split, _ in table.groupby(["repeat", "fold"])]
-        draw_weights(path, f"{name}: weights, mean of {len(folders)} fits{note}", model, folders)
+        draw_weights(
+            path, f"{name}: weights, mean of {len(folders)} fits{note}", model, folders, classes
+        )
     elif isinstance(model, NetworkModel):
-        networks = FoldNetworks(model, narrow(load_inputs(study).people, model, name), folder_of)
-        title = f"{name}: evidence for a later stage (red) or an earlier one (blue){note}"
+        people = load_inputs(study).people
+        _, complete = next(reduced_datasets(model, narrow(people, model, name), people))
+        table = table[table["subject"].isin(complete.table.index)]
+        networks = FoldNetworks(model, complete, folder_of)
+        title = f"{name}: evidence for {classes[-1]} (red) or for {classes[0]} (blue){note}"
         reference = networks.reference(table)
         draw_montage(path, title, networks, choose_people(table, settings), reference)
         if settings.occluded:

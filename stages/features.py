@@ -1,16 +1,18 @@
-"""The cohort that passed QC, and a row of inputs per person."""
+"""The cohort that passed QC, labelled by the target, and a row of inputs per person."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.flow import summarise
+from alzfuse.cohort.target import with_target
 from alzfuse.cohort.visits import without_failed
 from alzfuse.core.entry import publish
 from alzfuse.core.files import read_csv, write_csv, write_json, write_text
-from alzfuse.imaging.features import feature_table, input_table, measure_visits
-from alzfuse.imaging.qc.review import partial_coverage
+from alzfuse.imaging.features import cohort_scans, feature_table, input_table, measure_visits
+from alzfuse.imaging.qc.review import dropped_scans, partial_coverage
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.study.folder import PER_VISIT, StudyFolder
 
@@ -22,14 +24,18 @@ def main(study: StudyFolder) -> None:
     settings = study.settings(FeatureSettings, "features")
     qc = read_csv(study.qc / "qc.csv", text=("visit", "reason")).set_index("visit")
     cohort = without_failed(Cohort.load(study.ingested), qc["reason"].dropna().to_dict())
-    folders = {visit: (study.preprocessed / visit).resolve() for visit in cohort.scans}
-    entries = measure_visits(folders, settings, study.cache)
+    cohort = _without_failed_scans(cohort, dropped_scans(qc, cohort))
+    scans = cohort_scans(cohort, study.preprocessed)
+    entries = measure_visits(scans, settings, cohort.description.references, study.cache)
     # An out, so that a pulled clone measures only the visits that it adds.
     write_text(study.regions / "README.txt", PER_VISIT)
-    for visit, entry in zip(folders, entries, strict=True):
+    for visit, entry in zip(scans, entries, strict=True):
         publish(entry, study.regions / visit)
-    by_visit = feature_table(folders, entries, settings)
+    by_visit = feature_table(scans, entries, settings)
+    first = cohort.subjects().set_index("subject")["visit"]
+    cohort = with_target(cohort, study.target, by_visit.reindex(first).set_axis(first.index))
     table = input_table(cohort, by_visit)
+    table = table[cohort.description.allowed(table.columns)]
     write_csv(study.features, pd.concat([table.index.to_series(), table], axis=1), "%.7g")
 
     describing = by_visit.filter(DESCRIBING).rename(columns=DESCRIBING)
@@ -39,3 +45,9 @@ def main(study: StudyFolder) -> None:
     if coverage := partial_coverage(qc.get("aligned_coverage", pd.Series()).dropna().tolist()):
         summary["partial_brain_coverage"] = round(coverage, 3)
     write_json(study.metrics / "cohort.json", summary)
+
+
+def _without_failed_scans(cohort: Cohort, dropped: dict[str, list[str]]) -> Cohort:
+    counts = Counter(f"{kind}_failed_qc" for kinds in dropped.values() for kind in kinds)
+    facts = cohort.description.model_copy(update={"notes": cohort.description.notes | counts})
+    return replace(cohort.without_scans(dropped), description=facts)

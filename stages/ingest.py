@@ -14,7 +14,7 @@ from alzfuse.tables.findings import describe
 def main(study: StudyFolder) -> None:
     root = study.raw
     settings = study.settings(DataSettings, "data")
-    cohort, findings = read_cohort(root, settings, exclusions_file(study))
+    cohort, findings = read_cohort(root, settings, exclusions_file(study), study.target)
     findings.raise_problems()
     assert cohort is not None
     cohort = with_digests(cohort, root, study.digest_memory)

@@ -29,7 +29,9 @@ def main(study: StudyFolder) -> None:
         publish(entry, study.preprocessed / visit)
 
     review = Review.of(
-        {visit: read_json(entry / "qc.json") for visit, entry in entries.items()}, qc
+        {visit: read_json(entry / "qc.json") for visit, entry in entries.items()},
+        qc,
+        cohort.description.optional,
     )
     page = study.qc / "index.html"
     write_csv(study.qc / "qc.csv", review.table(), float_format="%.6g")

@@ -1,5 +1,6 @@
 """The learned fusions and their ablations. With fewer than two branches there are none."""
 
+from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import read_json, write_json
 from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.predictions import read_predictions, write_predictions
@@ -16,7 +17,10 @@ def main(study: StudyFolder) -> None:
         from alzfuse.fusion.stack import stack  # here, since scikit-learn is slow to load
 
         nested = read_predictions(study.predictions_file(NESTED))
-        stacked, records = stack(align(enabled), soft, settings, nested if len(nested) else None)
+        ordered = Cohort.load(study.cohort).description.target.ordered
+        stacked, records = stack(
+            align(enabled, ordered), soft, settings, nested if len(nested) else None
+        )
         table = stacked.table()
     else:
         table, records = nobody, {}

@@ -1,30 +1,29 @@
 """Cross-validate the models of `branches`, `baselines` or `benchmark`."""
 
-from functools import partial
-
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.entry import publish
 from alzfuse.core.files import write_json
 from alzfuse.evaluation.predictions import empty_table, write_predictions
+from alzfuse.models.collect import collect_diagnostics, collect_predictions, collect_withheld
 from alzfuse.models.contract import Model
-from alzfuse.models.crossval import Fit, collect_diagnostics, collect_predictions, cross_validate
-from alzfuse.models.fit import NO_PLASMA_FILE
+from alzfuse.models.crossval import Fit, cross_validate
 from alzfuse.models.nesting import can_nest, nested_folds, with_outer_folds
+from alzfuse.models.reduced import fit_name
 from alzfuse.study.folder import BRANCHES, NESTED, StudyFolder
 from alzfuse.study.inputs import load_inputs
 from alzfuse.study.models import models_of
-from alzfuse.study.predictions import NO_PLASMA
+from alzfuse.study.predictions import WITHHELD
 
 
 def main(study: StudyFolder, group: str) -> None:
     models, cohort = models_of(study, group), Cohort.load(study.cohort)
     fits = cross_validate(models, *load_inputs(study)) if models else []
     _publish(study, group, models, fits)
-    collect = partial(collect_predictions, fits, cohort.labels(), cohort.description.classes)
-    write_predictions(study.predictions_file(group), collect())
+    labelled = fits, cohort.labels(), cohort.description.classes
+    write_predictions(study.predictions_file(group), collect_predictions(*labelled))
     write_json(study.diagnostics_file(group), collect_diagnostics(fits))
     if group == BRANCHES:
-        write_predictions(study.predictions_file(NO_PLASMA), collect(NO_PLASMA_FILE))
+        write_predictions(study.predictions_file(WITHHELD), collect_withheld(*labelled))
         _nest(study, models, cohort)
 
 
@@ -32,7 +31,7 @@ def _nest(study: StudyFolder, models: dict[str, Model], cohort: Cohort) -> None:
     """The scores that the learned fusions train on. The table is empty where they cannot nest."""
     if can_nest(models.values()):
         people, labels, classes, outer = load_inputs(study)
-        folds = nested_folds(outer, labels)
+        folds = nested_folds(outer, labels, people)
         fits = cross_validate(models, people, labels, classes, folds)
         table = with_outer_folds(collect_predictions(fits, labels, classes), folds)
     else:
@@ -43,7 +42,8 @@ def _nest(study: StudyFolder, models: dict[str, Model], cohort: Cohort) -> None:
 
 def _publish(study: StudyFolder, group: str, models: dict[str, Model], fits: list[Fit]) -> None:
     for fit in fits:
-        publish(fit.folder, study.fit_folder(group, fit.name, fit.repeat, fit.fold))
+        name = fit_name(fit.name, fit.without)
+        publish(fit.folder, study.fit_folder(group, name, fit.repeat, fit.fold))
     recipes = {
         name: model.model_dump(mode="json", by_alias=True, exclude_unset=True)
         for name, model in models.items()

@@ -64,12 +64,13 @@ def same_head_from(between_people: np.ndarray) -> float:
 def duplicate_subjects(cohort: Cohort, signed: np.ndarray) -> Check:
     """Check that no scan or head appears under two ids.
 
-    `signed` holds the signature of each of the cohort's visits, if they have scans.
+    `signed` holds the signature of each of the cohort's visits that has scans.
     """
     title = "No scan or head has two ids"
     if not len(signed):
         return Check(title, "skip", ["This study has no scans."])
-    subjects, visits = cohort.visits["subject"].to_numpy(), cohort.visits["visit"]
+    scanned = cohort.visits[cohort.visits["visit"].isin(cohort.scans)]
+    subjects, visits = scanned["subject"].to_numpy(), scanned["visit"]
     owners: dict[str, str] = {}
     found = {}
     for subject, visit in zip(subjects, visits, strict=True):

@@ -10,7 +10,7 @@ from alzfuse.audit.checks import Check, Refit, against_chance, leak_check
 from alzfuse.cohort.folds import HELD_OUT, FoldSettings, make_folds
 from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.evaluation.out_of_fold import by_model
-from alzfuse.evaluation.predictions import class_numbers, classes_of, probabilities_of
+from alzfuse.evaluation.predictions import NOT_SCORED, class_numbers, classes_of, probabilities_of
 
 # No biomarker tells neighbouring clinical stages apart this well.
 TOO_GOOD = 0.95
@@ -103,11 +103,15 @@ def _least_auc(positive: np.ndarray, values: np.ndarray, errors: int) -> float:
 
 
 def shuffled_labels(
-    refit: Refit, people: pd.DataFrame, settings: FoldSettings, shuffles: int
+    refit: Refit,
+    people: pd.DataFrame,
+    settings: FoldSettings,
+    shuffles: int,
+    scans: pd.DataFrame | None = None,
 ) -> Check:
     """Check that models which are refitted on shuffled labels do no better than chance.
 
-    `people` are as `make_folds` takes them. Each shuffle gets its own folds.
+    `people` and `scans` are as `make_folds` takes them. Each shuffle gets its own folds.
 
     They are stratified by class alone: balancing age and sex within each class copies a chance
     association into every test fold, which lifts honest models above 0.5.
@@ -116,13 +120,13 @@ def shuffled_labels(
     for seed in range(shuffles):
         shuffled = people.assign(label=np.random.default_rng(seed).permutation(people["label"]))
         folds = make_folds(
-            shuffled, FoldSettings(k=settings.k, inner=settings.inner, seeds=(seed,))
+            shuffled, FoldSettings(k=settings.k, inner=settings.inner, seeds=(seed,)), scans
         )
         tables.append(refit(shuffled.set_index("subject")["label"], folds).assign(repeat=seed))
     results = {
         model: against_chance(
             (class_numbers(rows["label"], classes_of(rows)), probabilities_of(rows))
-            for _, rows in table.groupby(["repeat", "fold"])
+            for _, rows in table[table["decision"] != NOT_SCORED].groupby(["repeat", "fold"])
         )
         for model, table in by_model(pd.concat(tables))
     }

@@ -10,6 +10,7 @@ from alzfuse.evaluation.predictions import OUTER_FOLD
 from alzfuse.evaluation.scoring import weighted_scores
 from alzfuse.fusion.settings import LEARNED, SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
+from alzfuse.models.contract import Dataset
 from alzfuse.models.nesting import nested_folds, with_outer_folds
 
 TITLE = "Learned fusions against full nesting"
@@ -32,6 +33,7 @@ def nested_apart(nested: pd.DataFrame, folds: pd.DataFrame) -> Check:
 
 def fusion_optimism(
     refit: Refit,
+    people: Dataset,
     labels: pd.Series,
     folds: pd.DataFrame,
     soft: SoftDecision,
@@ -39,15 +41,18 @@ def fusion_optimism(
 ) -> Check:
     """Measure what the learned fusions gain from not being nested, on the first repeat."""
     folds = folds[folds["repeat"] == folds["repeat"].min()]
-    inner = nested_folds(folds, labels)
+    inner = nested_folds(folds, labels, people)
     if inner.empty:
         return Check(TITLE, "skip", ["A class is too small to be split once more."])
-    branches = align(dict(by_model(refit(labels, folds))))
+    branches = align(dict(by_model(refit(labels, folds))), people.ordered)
     nested = with_outer_folds(refit(labels, inner), inner)
     ways = [stack(branches, soft, settings, each)[0] for each in (None, nested)]
     lines = [f"From {', '.join(branches.models)}; as reported, minus fully nested:"]
-    for name in LEARNED:
-        first, second = (weighted_scores(way, name, everyone(len(way.people))) for way in ways)
+    for name in (name for name in LEARNED if name in ways[0].models):
+        first, second = (
+            weighted_scores(way.alone(name), name, everyone(way.scored_by(name).sum()))
+            for way in ways
+        )
         auc, f1 = ((first[metric] - second[metric])[0] for metric in ("auc", "macro_f1"))
         lines.append(f"{name}: AUC {auc:+.3f}, macro-F1 {f1:+.3f}")
     return Check(TITLE, "info", [*lines, "One split's differences are noisy, and can be negative."])

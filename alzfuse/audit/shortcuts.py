@@ -68,14 +68,20 @@ def uneven_missingness(table: pd.DataFrame, labels: np.ndarray, classes: Sequenc
 
 
 def lone_predictors(
-    table: pd.DataFrame, sites: pd.Series, labels: np.ndarray, folds: np.ndarray
+    table: pd.DataFrame,
+    sites: pd.Series,
+    labels: np.ndarray,
+    folds: np.ndarray,
+    scans: pd.DataFrame,
 ) -> Check:
-    """Check how well missingness, age, sex, site or head size predicts the label alone.
+    """Check how well missingness, having a scan, age, sex, site or head size predicts alone.
 
-    Each gets a cross-validated logistic regression. `folds` is (repeats, n).
+    Each gets a cross-validated logistic regression. `folds` is (repeats, n). `scans` marks who has
+    each optional scan.
     """
     inputs = {
         "missingness": missing_patterns(table),
+        **({"availability of scans": scans} if scans.shape[1] else {}),
         "age": table.filter(["age"]),
         "sex": table.filter(["sex"]),
         "site": pd.get_dummies(sites),
@@ -87,7 +93,9 @@ def lone_predictors(
             lines.append(f"{name}: unknown, or the same for everyone")
             continue
         predicted = [_cross_predict(columns.to_numpy(float), labels, each) for each in folds]
-        f1 = np.mean([macro_f1(confusion(labels, each.argmax(1))) for each in predicted])
+        f1 = np.mean(
+            [macro_f1(confusion(labels, each.argmax(1), each.shape[1])) for each in predicted]
+        )
         # Repeats reuse the same people, so their p-values are averaged and not combined.
         auc, p = np.mean(
             [

@@ -48,6 +48,8 @@ def _cohort(summary: dict[str, Any]) -> Iterator[str]:
     )
     for key in ("images", "inputs"):
         yield f"- {key}: {', '.join(summary[key]) or 'none'}"
+    for kind, classes in summary.get("with_scan", {}).items():
+        yield f"- with {kind}: {_counts(classes)}"
     if "complete_plasma" in summary:
         yield f"- complete plasma: {_counts(summary['complete_plasma'])}"
     for course, classes in summary.get("course", {}).items():

@@ -19,6 +19,7 @@ TABLE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="The folder to write to.",
 )
 @click.option("--classes", default="", metavar="A,B,C", help="The classes, mildest first.")
+@click.option("--unordered", is_flag=True, help="The classes have no order of severity.")
 @click.option(
     "--metric", type=click.Choice(get_args(Metric)), default="macro_f1", show_default=True
 )
@@ -37,6 +38,7 @@ def command(
     tables: tuple[Path, ...],
     out: Path,
     classes: str,
+    unordered: bool,
     metric: Metric,
     primary: tuple[str, str] | None,
     baselines: tuple[str, ...],
@@ -52,6 +54,7 @@ def command(
     result = evaluate(
         tables,
         classes=[name.strip() for name in classes.split(",") if name.strip()],
+        ordered=not unordered,
         metric=metric,
         primary=primary,
         baselines=baselines,

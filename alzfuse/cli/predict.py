@@ -34,6 +34,14 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
 )
 @click.option("--t1", type=IMAGE, help="A NIfTI, MGZ or OASIS file, or DICOM.")
 @click.option("--pet", type=IMAGE, help="The same person's tau PET, static or dynamic.")
+@click.option(
+    "--other-pet",
+    "other_pets",
+    multiple=True,
+    callback=_pairs,
+    metavar="NAME=FILE",
+    help="A further PET of the study's, such as amyloid.",
+)
 @click.option("--age", metavar="YEARS")
 @click.option("--sex", metavar="F|M")
 @click.option("--plasma", multiple=True, callback=_pairs, metavar="NAME=VALUE", help="A marker.")
@@ -47,7 +55,11 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
 )
 @click.option("--subject", metavar="ID", help="What to call the person.")
 @click.option("--coverage", type=float, help="Of each class by its sets. Default: the study's.")
-@click.option("--mci-recall", type=float, help="The share of the middle class to find.")
+@click.option(
+    "--mci-recall",
+    type=float,
+    help="The share to find of the middle of three stages, or the second of two classes.",
+)
 @click.option(
     "--fit",
     "fits",
@@ -75,7 +87,7 @@ def command(
     timing: dict[str, Any],
     **person: Any,
 ) -> None:
-    """Stage one new person, or a manifest of them, from raw scans. For research, not diagnosis.
+    """Classify one new person, or a manifest of them, from raw scans. For research, not diagnosis.
 
     Writes predictions.csv and a page per person. A manifest with labels is also reported as an
     external validation. Whoever fails QC gets no prediction, and the exit status is then 1.
@@ -121,7 +133,8 @@ def _summary(predictions: "Predictions", out: Path) -> Iterator[str]:
             yield printable(f"{row.visit}: refused: {row.refused}")
             continue
         without = f" Made without {listed(predictions.without(row.visit))}." if row.without else ""
-        yield f"{row.visit}: {row.decision}. Set: {row.set}. Severity {row.severity:.2f}.{without}"
+        severity = f" Severity {row.severity:.2f}." if "severity" in table else ""
+        yield f"{row.visit}: {row.decision}. Set: {row.set}.{severity}{without}"
         yield from (f"  Take care: {flag}" for flag in predictions.quality[row.visit].flags)
     if len(table) > MAX_LISTED:
         counts = {name: table[name].fillna("").ne("").sum() for name in ("without", "flags")}

@@ -1,17 +1,25 @@
 """What every reader returns: a table of visits, their scans, and who was left out and why."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 from pydantic import model_validator
 
+from alzfuse.cohort.barred import why_barred
+from alzfuse.cohort.names import written_as
+from alzfuse.cohort.scan_settings import Reference
+from alzfuse.cohort.sources import in_order
+from alzfuse.cohort.target_settings import TargetSettings
 from alzfuse.core.files import read_csv, read_json, write_csv, write_json
 from alzfuse.core.settings import Settings
 
-TEXT_COLUMNS = ("subject", "visit", "label", "sex", "site", "reason")
+TEXT_COLUMNS = ("subject", "visit", "label", "sex", "site", "reason", "diagnosis", "later_label")
 EXCLUSION_COLUMNS = ["subject", "visit", "label", "reason"]
+
+PROSPECTIVE_FILE = "prospective.csv"
 
 Geometry = Literal["header", "oasis-t88-masked", "oasis-t88", "oasis-raw", "oasis-subj"]
 # These volumes come extracted, corrected and aligned, so no engine runs on them.
@@ -58,15 +66,37 @@ class Description(Settings):
     """Facts about a study that name nobody.
 
     `inputs` are the visit columns that a model may read beside age and sex: plasma markers as
-    `plasma.<marker>`, other measures by their own name. All other columns only describe.
+    `plasma.<marker>`, other measures by their own name. All other columns only describe. `levels`
+    gives each text input's indicators, by level.
+
+    Until a target is applied, `classes` are the diagnoses. `optional` are the scans that a person
+    may lack. `tracers` has every PET's, and `references` each further PET's reference region.
     """
 
     format: str
-    classes: tuple[str, str, str]
+    classes: tuple[str, ...]
+    diagnoses: tuple[str, ...] = ()
+    target: TargetSettings = TargetSettings()
     inputs: tuple[str, ...] = ()
+    levels: dict[str, dict[str, str]] = {}  # noqa: RUF012
+    optional: tuple[str, ...] = ()
+    tracers: dict[str, str] = {}  # noqa: RUF012
+    references: dict[str, Reference] = {}  # noqa: RUF012
     synthetic: bool = False
     pooled_visits: bool = False  # people are scored on all their visits, not only the first
     notes: dict[str, int | float | str] = {}  # noqa: RUF012
+
+    def written_as(self, name: str) -> str:
+        """Name the text column that an indicator stands for. Any other input is itself."""
+        return written_as(name, self.levels)
+
+    def allowed(self, names: Iterable[str]) -> list[str]:
+        """Keep the inputs and features that the target does not bar."""
+        return [name for name in names if not self.why_barred(name)]
+
+    def why_barred(self, name: str) -> str:
+        """Say why the target bars an input or a scan. It is empty if it does not."""
+        return why_barred(self.written_as(name), self.target, self.tracers)
 
 
 @dataclass(frozen=True)
@@ -77,15 +107,18 @@ class Cohort:
     `visit` (unique, and safe as a folder name), `label`, `age`, `sex` (F or M), `site`, the
     description's `inputs`, and any that only describe. A person's visits share one label.
 
-    `scans` maps a visit to its `t1` and `pet`; a study may lack either for everyone. `excluded` has
-    a row per visit, or per person without one, that was left out. Its `reason` is counted in the
-    metrics, so it never holds an id, a date or a path.
+    `scans` maps a visit to its `t1`, `pet` and further PET. `excluded` has a row per visit, or per
+    person without one, that was left out. Its `reason` is counted in the metrics, so it never holds
+    an id, a date or a path.
+
+    `prospective` has each first `visit`'s dated measures again, from nothing later than its scans.
     """
 
     description: Description
     visits: pd.DataFrame
     scans: dict[str, dict[str, Scan]] = field(default_factory=dict)
     excluded: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=EXCLUSION_COLUMNS))
+    prospective: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["visit"]))
 
     def subjects(self) -> pd.DataFrame:
         """Return a row per person, from their earliest visit."""
@@ -99,18 +132,32 @@ class Cohort:
         """Leave out visits, each for its reason."""
         gone = self.visits["visit"].isin(reasons)
         rows = self.visits.assign(reason=self.visits["visit"].map(reasons))[gone]
-        return Cohort(
-            self.description,
-            self.visits[~gone].reset_index(drop=True),
-            {visit: scans for visit, scans in self.scans.items() if visit not in reasons},
-            pd.concat([self.excluded, rows[EXCLUSION_COLUMNS]], ignore_index=True),
+        return replace(
+            self,
+            visits=self.visits[~gone].reset_index(drop=True),
+            scans={visit: scans for visit, scans in self.scans.items() if visit not in reasons},
+            excluded=pd.concat([self.excluded, rows[EXCLUSION_COLUMNS]], ignore_index=True),
         )
+
+    def without_scans(self, dropped: Mapping[str, Collection[str]]) -> "Cohort":
+        """Keep every visit, but without the scans that are named for it."""
+        scans = {
+            visit: {kind: scan for kind, scan in own.items() if kind not in dropped.get(visit, ())}
+            for visit, own in self.scans.items()
+        }
+        return replace(self, scans={visit: own for visit, own in scans.items() if own})
+
+    def scan_kinds(self) -> tuple[str, ...]:
+        """List the scans that anyone has, the T1 first."""
+        return in_order(kind for scans in self.scans.values() for kind in scans)
 
     def save(self, folder: Path) -> None:
         """Write the cohort into a folder, as CSV and JSON files."""
         write_json(folder / "description.json", self.description.model_dump())
         write_csv(folder / "visits.csv", self.visits)
         write_csv(folder / "excluded.csv", self.excluded)
+        if len(self.prospective):
+            write_csv(folder / PROSPECTIVE_FILE, self.prospective)
         scans = {
             visit: {kind: scan.model_dump() for kind, scan in scans.items()}
             for visit, scans in self.scans.items()
@@ -124,9 +171,12 @@ class Cohort:
             visit: {kind: Scan(**scan) for kind, scan in scans.items()}
             for visit, scans in read_json(folder / "scans.json").items()
         }
-        return cls(
-            Description(**read_json(folder / "description.json")),
-            read_csv(folder / "visits.csv", TEXT_COLUMNS),
-            scans,
-            read_csv(folder / "excluded.csv", TEXT_COLUMNS),
+        description = Description(**read_json(folder / "description.json"))
+        names = (
+            "visits.csv",
+            "excluded.csv",
+            *[PROSPECTIVE_FILE] * (folder / PROSPECTIVE_FILE).exists(),
         )
+        text = (*TEXT_COLUMNS, *description.levels)
+        visits, *others = (read_csv(folder / name, text) for name in names)
+        return cls(description, visits, scans, *others)

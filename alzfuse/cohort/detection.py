@@ -18,7 +18,8 @@ from alzfuse.cohort.readers.columns import ADNI_GROUPS, USUAL_NAMES
 from alzfuse.cohort.readers.download import Download
 from alzfuse.cohort.readers.formats import detect_format
 from alzfuse.cohort.readers.manifest import open_manifest
-from alzfuse.cohort.settings import ASSAYS, DataSettings, PetLevel
+from alzfuse.cohort.scan_settings import PetLevel
+from alzfuse.cohort.settings import ASSAYS, DataSettings
 from alzfuse.cohort.severity import RANKS
 from alzfuse.tables.findings import Findings, Refusal
 from alzfuse.tables.table import Table
@@ -136,7 +137,7 @@ def _bids_classes(download: Download, found: Detected) -> None:
 
 
 def _choose_classes(tables: Collection[Table], found: Detected) -> None:
-    """Three labels of known order become the classes, unless they already read as CN, MCI, AD."""
+    """Labels of known order become the classes, unless they already read as CN, MCI, AD."""
     labels = {
         label.casefold(): label
         for table in tables
@@ -149,7 +150,7 @@ def _choose_classes(tables: Collection[Table], found: Detected) -> None:
     if {meanings.get(label) for label in labels} == set(default):
         return
     ranks = {RANKS.get(label) for label in labels}
-    if None not in ranks and len(ranks) == len(labels) == len(default):
+    if None not in ranks and len(ranks) == len(labels) >= 2:
         classes = [labels[label] for label in sorted(labels, key=RANKS.__getitem__)]
         found.choose(
             f"The classes are {', '.join(classes)}, in their usual order of severity.",

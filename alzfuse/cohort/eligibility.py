@@ -1,13 +1,15 @@
 """The rules that every source shares: from the visits found to the visits kept."""
 
 from collections.abc import Collection
-from itertools import pairwise
 
 import pandas as pd
 
 from alzfuse.cohort.cohort import EXCLUSION_COLUMNS, Cohort, Description
-from alzfuse.cohort.readers.candidates import Candidates
+from alzfuse.cohort.follow_up import follow_up
+from alzfuse.cohort.readers.candidates import Candidates, Dated
+from alzfuse.cohort.readers.matching import nearest, within
 from alzfuse.cohort.settings import DataSettings
+from alzfuse.cohort.sources import in_order
 
 FIRST_COLUMNS = ["subject", "visit", "label", "age", "sex", "site"]
 BY_HAND = "excluded by hand"
@@ -24,7 +26,7 @@ def select(
     A person's label is that of their earliest eligible visit; later ones count if it holds.
     """
     visits = found.visits.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS, *found.visits])))
-    visits = visits.sort_values(["subject", "day", "visit"])
+    visits = visits.sort_values(["subject", "day", "visit"]).copy()  # in one block, however wide
     excluded = [pd.DataFrame(columns=EXCLUSION_COLUMNS)]
 
     def leave_out(reason: str, rows: pd.Series) -> None:
@@ -53,50 +55,38 @@ def select(
     leave_out("later visit, with the T1 of an earlier one", repeated)
 
     classes = found.classes or settings.class_names
-    visits = visits.join(_follow_up(visits, found.history, classes))
+    # A visit ends with its last scan.
+    gaps = visits.filter([f"{kind}_gap_days" for kind in ("t1", *settings.pets)])
+    ends = visits["day"] + gaps.max(axis=1).fillna(0).clip(lower=0)
+    visits = visits.join(follow_up(visits, ends, found.history, classes))
+    scans = {visit: found.scans[visit] for visit in visits["visit"] if found.scans.get(visit)}
+    kinds = {kind for own in scans.values() for kind in own}
     return Cohort(
         Description(
             format=settings.format,
             classes=classes,
             inputs=found.inputs,
+            optional=in_order(kinds.intersection(settings.optional)),
+            tracers={name: each for name, each in settings.tracers.items() if name in kinds},
+            references={name: each for name, each in settings.references.items() if name in kinds},
             notes=found.notes,
             pooled_visits=settings.visits == "pooled",
         ),
         visits.drop(columns="day").reset_index(drop=True),
-        {visit: found.scans[visit] for visit in visits["visit"] if found.scans.get(visit)},
+        scans,
         pd.concat([each.astype(object) for each in excluded], ignore_index=True),
+        _known_by_then(visits.assign(end=ends).drop_duplicates("subject"), found.dated),
     )
 
 
-def _follow_up(
-    visits: pd.DataFrame, history: pd.DataFrame, classes: tuple[str, ...]
-) -> pd.DataFrame:
-    """What the person's whole history says. These columns describe; no model may read them."""
-    stages: dict[str, list[tuple[float, int]]] = {}
-    known = history[["subject", "day", "label"]].dropna().sort_values(["day", "label"])
-    for subject, day, label in known.itertuples(index=False):
-        stages.setdefault(subject, []).append((day, classes.index(label)))
-    # The diagnosis that gave the label is not follow-up, even if it came after the scan.
-    labelled = visits["day"] + visits.get("diagnosis_gap_days", 0)
-    rows = []
-    for subject, day, labelled_on in zip(visits["subject"], visits["day"], labelled, strict=True):
-        seen = stages.get(subject, [])
-        later = [stage for when, stage in seen if when > max(day, labelled_on)]
-        before = [stage for when, stage in seen if when <= day]
-        after = [stage for when, stage in seen if when >= day]
-        rows.append(
-            (
-                classes[max(later)] if later else None,
-                _course([stage for _, stage in seen]),
-                int(bool(before and after) and before[-1] != after[0]),
-            )
+def _known_by_then(first: pd.DataFrame, dated: list[Dated]) -> pd.DataFrame:
+    """Match the dated measures to first visits again, without rows from after their `end`."""
+    ends, parts = first.set_index("subject")["end"], [first[["visit"]]]
+    for rows, window in dated:
+        earlier = rows[rows["day"] <= rows["subject"].map(ends).astype(float)]
+        values = within(nearest(first, earlier), window).drop(columns="gap")
+        # Whoever has no dated row may have a general value, as in BIDS's participants.tsv.
+        parts.append(
+            values.where(first["subject"].isin(rows["subject"]), first[values.columns], axis=0)
         )
-    return pd.DataFrame(rows, visits.index, ["later_label", "course", "between_diagnoses"])
-
-
-def _course(stages: list[int]) -> str:
-    worse = any(a < b for a, b in pairwise(stages))
-    better = any(a > b for a, b in pairwise(stages))
-    if len(stages) < 2:
-        return "seen once"
-    return ("stable", "progressed", "reverted", "fluctuated")[worse + 2 * better]
+    return pd.concat(parts, axis=1).reset_index(drop=True)

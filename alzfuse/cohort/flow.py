@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.visits import optional_scans
 
 UNLABELLED = "no label"
 
@@ -23,11 +24,18 @@ def summarise(cohort: Cohort) -> dict[str, Any]:
         "classes": _count(people["label"], classes),
         "sex": _count(people["sex"], "FM"),
         "sites": people["site"].nunique(),
-        "images": sorted({kind for scans in cohort.scans.values() for kind in scans}),
+        "images": sorted(cohort.scan_kinds()),
         "inputs": list(cohort.description.inputs),
         "subjects_found": len(people) + sum(step["subjects"] for step in flow.values()),
         "excluded": flow,
     }
+    if target := cohort.description.target.model_dump(mode="json", exclude_defaults=True):
+        summary["target"] = target
+    if references := cohort.description.references:
+        tracers = cohort.description.tracers
+        summary["pets"] = {n: {"tracer": tracers[n], "reference": r} for n, r in references.items()}
+    for kind, has in optional_scans(cohort).items():
+        summary.setdefault("with_scan", {})[kind] = _count(people["label"][has.to_numpy()], classes)
     if markers:
         complete = people[markers].notna().all(axis=1)
         summary["complete_plasma"] = _count(people["label"][complete], classes)
@@ -50,7 +58,7 @@ def exclusion_flow(cohort: Cohort) -> dict[str, dict[str, Any]]:
     excluded["label"] = excluded["label"].fillna(UNLABELLED)
     lost = ~excluded["subject"].isin(cohort.visits["subject"])
     excluded["lost"] = lost & ~excluded.duplicated("subject", keep="last")
-    names = (*cohort.description.classes, UNLABELLED)
+    names = (*(cohort.description.diagnoses or cohort.description.classes), UNLABELLED)
     return {
         str(reason): {
             "visits": int(rows["visit"].notna().sum()),

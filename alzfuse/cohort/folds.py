@@ -31,19 +31,25 @@ class FoldSettings(Settings):
         return values
 
 
-def make_folds(subjects: pd.DataFrame, settings: FoldSettings) -> pd.DataFrame:
+def make_folds(
+    subjects: pd.DataFrame, settings: FoldSettings, scans: pd.DataFrame | None = None
+) -> pd.DataFrame:
     """Make the fold table: `repeat, seed, fold, subject, role, inner`.
 
     It has a row per repeat, fold and person.
 
     `inner` numbers the inner folds of the training people. The first is the validation set.
+    `scans` marks, by subject, who has each optional scan. Those people are spread evenly too.
     """
     if subjects["subject"].duplicated().any():
         raise ValueError("folds are dealt from one row per person, not per visit")
     check_class_sizes(subjects["label"], settings)
     people = subjects.sort_values("subject", ignore_index=True)
     people["age_band"] = np.searchsorted(sorted(settings.age_bands), people["age"], side="right")
-    strata = people[["label", *settings.balance]]
+    has = pd.DataFrame(index=people["subject"]) if scans is None else scans.loc[people["subject"]]
+    strata = pd.concat(
+        [people["label"], has.reset_index(drop=True), people[list(settings.balance)]], axis=1
+    )
     tables = []
     for repeat, seed in enumerate(settings.seeds):
         random = np.random.default_rng(seed)

@@ -1,13 +1,14 @@
 """From a folder of raw data to a cohort, or to the list of what to mend."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.eligibility import select
 from alzfuse.cohort.exclusions import read_exclusions
+from alzfuse.cohort.indicators import with_indicators
 from alzfuse.cohort.pet.scans import with_timing
 from alzfuse.cohort.readers.adni.reader import read_adni, warn_of_advisories
 from alzfuse.cohort.readers.bids.reader import read_bids
@@ -16,8 +17,12 @@ from alzfuse.cohort.readers.download import Download
 from alzfuse.cohort.readers.formats import refuse_another_format
 from alzfuse.cohort.readers.manifest import read_manifest
 from alzfuse.cohort.readers.oasis import read_oasis
+from alzfuse.cohort.readers.own_tables import check_coverage, join_tables
 from alzfuse.cohort.screening import screen_inputs
 from alzfuse.cohort.settings import DataSettings
+from alzfuse.cohort.sources import is_scan, source_of, title
+from alzfuse.cohort.target import with_target
+from alzfuse.cohort.target_settings import TargetSettings
 from alzfuse.core.fingerprint import digest_files
 from alzfuse.core.keys import content_key
 from alzfuse.tables.findings import Findings
@@ -29,23 +34,31 @@ READERS: dict[str, Callable[[Download], Candidates]] = {
     "bids": read_bids,
     "manifest": read_manifest,
 }
+DESCRIBING = ("age", "sex", "site", "cdr", "mmse", "berkeley_suvr")
 
 
 def read_cohort(
-    root: Path, settings: DataSettings, exclusions: Path | None = None
+    root: Path,
+    settings: DataSettings,
+    exclusions: Path | None = None,
+    target: TargetSettings | None = None,
 ) -> tuple[Cohort | None, Findings]:
     """Read a download as far as possible, and return the cohort and the findings.
 
     The cohort may be relied on only if there are no problems.
 
-    `exclusions` lists people and visits to leave out; the file need not exist.
+    `exclusions` lists people and visits to leave out; the file need not exist. The `target` is
+    checked and its column is read, but the cohort keeps its diagnoses: see `with_target`.
     """
-    findings, cohort = Findings(), None
+    findings, cohort, target = Findings(), None, target or TargetSettings()
+    settings = _with_column(settings, target)
     with findings.attempt():
         download = Download(root, settings, findings)
         refuse_another_format(download)
         found = READERS[settings.format](download)
+        join_tables(found, download)
         cohort = with_timing(_select(download, found, exclusions), download)
+        cohort = with_indicators(cohort)
         download.use(scan for scans in cohort.scans.values() for scan in scans.values())
         left_out = cohort.excluded[["visit", "reason"]].itertuples(index=False)
         for visit, reason in left_out:
@@ -56,9 +69,37 @@ def read_cohort(
             warn_of_advisories(cohort, findings)
         screen_inputs(cohort, settings, findings)
         if not findings.problems:
-            _check_classes(cohort, findings)
-            _check_inputs(cohort, findings)
+            _check_optional(cohort, settings, findings)
+            check_coverage(cohort, settings.tables, findings)
+            if not is_scan(source_of(target.input)):  # else it is known only after preprocessing
+                with_target(cohort, target)
     return cohort, findings
+
+
+def _with_column(settings: DataSettings, target: TargetSettings) -> DataSettings:
+    """The target's column is read as an input is, unless every study has it."""
+    name = target.input
+    prefix, dot, _ = name.partition(".")
+    if not target.column or name in DESCRIBING or source_of(name) != "table":
+        return settings
+    changes: dict[str, Any] = {}
+    if dot and (table := settings.tables.get(prefix)):
+        columns = (*table.columns, target.column.partition(".")[2])
+        changes["tables"] = settings.tables | {
+            prefix: table.model_copy(update={"columns": columns})
+        }
+    else:
+        changes["inputs"] = (*settings.inputs, target.column)
+    return settings.model_copy(update=changes)
+
+
+def _check_optional(cohort: Cohort, settings: DataSettings, findings: Findings) -> None:
+    kinds = cohort.scan_kinds()
+    for kind in (*settings.optional, *settings.pets) if len(cohort.visits) else ():
+        if is_scan(kind) and kind not in kinds:
+            findings.problem(f"nobody in the cohort has a {title(kind)}. Remove {kind} from data")
+    if "t1" in settings.optional and (needed := set(kinds) - set(settings.optional)):
+        findings.problem(f"data.optional: PET needs the T1, so add {' and '.join(sorted(needed))}")
 
 
 def with_digests(cohort: Cohort, root: Path, memory: Path) -> Cohort:
@@ -101,23 +142,3 @@ def _select(download: Download, found: Candidates, exclusions: Path | None) -> C
         )
     )
     return select(found, download.settings, people_out, visits_out)
-
-
-def _check_classes(cohort: Cohort, findings: Findings) -> None:
-    labels = set(cohort.visits["label"])
-    if empty := [name for name in cohort.description.classes if name not in labels]:
-        reasons = Counter(cohort.excluded["reason"]).most_common()
-        lost = ", ".join(f"{reason} ({count})" for reason, count in reasons) or "nothing"
-        findings.problem(
-            f"{f'nobody has the class {empty[0]}' if labels else 'the cohort is empty'}. "
-            f"Left out: {lost}. Check the download and the data section of params.yaml"
-        )
-
-
-def _check_inputs(cohort: Cohort, findings: Findings) -> None:
-    """A label under another name has a few values, each of which belongs to one class."""
-    people = cohort.subjects()
-    for column in cohort.description.inputs:
-        labels = people.groupby(column)["label"]
-        if 3 <= labels.ngroups <= 5 and labels.count().sum() >= 15 and labels.nunique().max() == 1:
-            findings.problem(f"the input {column} is the label in disguise. Remove it from params")

@@ -1,10 +1,16 @@
 """The keys of the `data` section that say which scans are chosen, and how they are timed."""
 
-from typing import Any, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
+from alzfuse.cohort.names import Names
 from alzfuse.core.settings import Settings
+
+PetLevel = Literal["raw", "dynamic", "averaged", "standardized", "uniform_8mm", "uniform_6mm"]
+Reference = Literal["inferior_cerebellum", "whole_cerebellum", "cerebellar_grey", "pons"]
+Tracer = Annotated[str, Field(pattern=r"^[A-Za-z0-9\[][\w \[\]-]*$")]
+Days = Annotated[int, Field(ge=0, le=36_500, strict=True)]
 
 
 class TimingSettings(Settings):
@@ -32,12 +38,22 @@ class ScanSettings(TimingSettings):
     The variants are parts of BIDS file names, such as `acq-mprage`, the preferred one first.
     """
 
-    tracer: str = Field("AV1451", pattern=r"^[A-Za-z0-9\[][\w \[\]-]*$")
+    tracer: Tracer = "AV1451"
     reconstruction: str | None = None
-    t1_variants: tuple[str, ...] = ()
-    pet_variants: tuple[str, ...] = ()
+    t1_variants: Names = ()
+    pet_variants: Names = ()
 
-    @field_validator("t1_variants", "pet_variants", mode="before")
-    @classmethod
-    def _one_as_a_list(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str) else given
+
+class FurtherPet(TimingSettings):
+    """An entry of `data.pets`. It is the nearest scan of its tracer within `days` of a visit.
+
+    The other keys are as in `data`. By default, the level is the study's, and the reference region
+    is the usual one for the tracer.
+    """
+
+    tracer: Tracer
+    reference: Reference | None = None
+    days: Days = 180
+    pet_level: PetLevel | None = None
+    reconstruction: str | None = None
+    pet_variants: Names = ()

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
-from alzfuse.cohort.settings import ASSAYS, DataSettings, names_input
+from alzfuse.cohort.names import names_input
+from alzfuse.cohort.settings import ASSAYS, DataSettings
 from alzfuse.core.robust import SD_PER_MAD
 from alzfuse.tables.findings import Findings
 
@@ -28,9 +29,16 @@ FEW = 2  # so many values may be outliers; more are a group
 def screen_inputs(cohort: Cohort, settings: DataSettings, findings: Findings) -> None:
     """Report input values that look like missing-value codes, or like another unit."""
     visits = cohort.visits.set_index("visit")
-    _check_declared(cohort.description.inputs, settings, findings)
-    for name in cohort.description.inputs:
-        if not any(names_input(pattern, name) for pattern in settings.real_values):
+    facts = cohort.description
+    _check_declared((*facts.inputs, *facts.levels), settings, findings)
+    for name in facts.inputs:
+        # ADNI's own measures, and CDR and MMSE, were read within their known ranges.
+        of_adni = settings.format == "adni" and name.partition(".")[0] not in (
+            "plasma",
+            *settings.tables,
+        )
+        vetted = of_adni or name in ("cdr", "mmse") or facts.written_as(name) != name
+        if not vetted and not any(names_input(pattern, name) for pattern in settings.real_values):
             _screen(name, visits[visits[name].notna()], findings)
 
 

@@ -1,17 +1,17 @@
 """The `data` section of params.yaml. Params are committed, so none of them may name a person."""
 
-import re
-from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from alzfuse.cohort.scan_settings import ScanSettings
+from alzfuse.cohort.barred import DEFINES_THE_LABEL, is_label_like, refusal
+from alzfuse.cohort.names import Classes, Labels, Names, names_input
+from alzfuse.cohort.pet.tracers import PATHOLOGY, tracer_name
+from alzfuse.cohort.scan_settings import Days, FurtherPet, PetLevel, Reference, ScanSettings
 from alzfuse.core.errors import did_you_mean
 from alzfuse.core.settings import Settings
 from alzfuse.tables.values import DateOrder
 
-PetLevel = Literal["raw", "dynamic", "averaged", "standardized", "uniform_8mm", "uniform_6mm"]
 Role = Literal["subject", "visit", "date", "label", "age", "sex", "site", "t1", "pet"]
 
 # Each assay's table, and its markers' columns. The first three markers are the default.
@@ -43,17 +43,14 @@ ASSAYS = {
         },
     ),
 }
-# Diagnoses, and the scores from which they are made.
-_LABEL_LIKE = re.compile(
-    r"mmse|mmscore|minimental|diagnos|dementia|cdglobal|cdsob|sumbox|researchgroup"
-    r"|(?:^|_)(?:cdr|dx)|(?:^|_)(?:label|group|class|stage|diag)(?:_|\d|$)|(?:cdr|dx)(?:_|$)"
-)
-NOT_AN_INPUT = "cannot be an input: diagnoses, CDR and MMSE define the label. Remove it"
+USUAL_REFERENCES: dict[str, Reference] = {"amyloid": "whole_cerebellum", "metabolism": "pons"}
+# These start the names of other inputs, or of columns, files and steps.
+_TAKEN_NAMES = (*get_args(Role), "plasma", "mri", "qc", "table", "ucsf", "mask", "picture")
 _ONLY_FOR = {
     "classes": ("bids", "manifest"),
     "labels": ("bids", "manifest"),
     "columns": ("bids", "manifest"),
-    "inputs": ("bids", "manifest"),
+    "pets": ("adni", "bids", "manifest"),
     "table": ("oasis1", "oasis2", "manifest"),
     "pet_minutes": ("adni", "bids", "manifest"),
     "pet_start_minutes": ("adni", "bids", "manifest"),
@@ -64,36 +61,21 @@ _ONLY_FOR = {
 }
 
 
-def is_label_like(name: str) -> bool:
-    """Tell whether a column's name suggests a diagnosis, or a score that defines one."""
-    words = re.sub(r"[\W_]+", "_", name.casefold())
-    return bool(_LABEL_LIKE.search(words) or _LABEL_LIKE.search(words.replace("_", "")))
-
-
-def names_input(pattern: str, name: str) -> bool:
-    """Tell whether a shell pattern, or a marker's bare name, means the input `name`."""
-    pattern = pattern.lower().replace(" ", "_")
-    return fnmatchcase(name, pattern) or name == f"plasma.{pattern}"
-
-
 def _not_a_label(name: str) -> str:
     if is_label_like(name):
-        raise ValueError(f"{name!r} {NOT_AN_INPUT}")
+        raise ValueError(refusal(name, DEFINES_THE_LABEL))
     return name
 
 
-def _class_name(name: str) -> str:
-    if not re.fullmatch(r"[^\W\d_][\w+-]{0,29}", name):
-        raise ValueError(
-            f"should be a letter, then up to 29 letters, digits or _ + -, got {name!r}"
-        )
+def _not_taken(name: str) -> str:
+    if name in _TAKEN_NAMES:
+        raise ValueError(f"the name {name!r} is taken. Choose another")
     return name
 
 
-Input = Annotated[str, Field(min_length=1), AfterValidator(_not_a_label)]
+Column = Annotated[str, Field(min_length=1), AfterValidator(_not_a_label)]
 Marker = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$"), AfterValidator(_not_a_label)]
-ClassName = Annotated[str, AfterValidator(_class_name)]
-Days = Annotated[int, Field(ge=0, le=36_500, strict=True)]
+Prefix = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,29}$"), AfterValidator(_not_taken)]
 
 
 class Windows(Settings):
@@ -113,7 +95,7 @@ class PlasmaSettings(Settings):
     assay: Literal["upenn", "c2n"] | None = None
     markers: tuple[Marker, ...] | None = Field(None, min_length=1)
     table: str | None = Field(None, min_length=1)
-    columns: dict[Marker, Input] = {}  # noqa: RUF012
+    columns: dict[Marker, Column] = {}  # noqa: RUF012
     rows: dict[str, str] = {}  # noqa: RUF012
     date: str = "EXAMDATE"
 
@@ -135,6 +117,27 @@ class PlasmaSettings(Settings):
         return self
 
 
+class TableSettings(Settings):
+    """An entry of `data.tables`. `file` lies in the raw data's folder.
+
+    `subject`, `visit` and `date` name its columns. With `date`, a visit gets the nearest row within
+    `days`. `columns` has the names or patterns of those that become inputs.
+    """
+
+    file: str = Field(min_length=1)
+    subject: str | None = Field(None, min_length=1)
+    visit: str | None = Field(None, min_length=1)
+    date: str | None = Field(None, min_length=1)
+    days: Days = 180
+    columns: Names = ("*",)
+
+    @model_validator(mode="after")
+    def _joins_one_way(self) -> Self:
+        if self.visit and self.date:
+            raise ValueError("give visit or date, not both")
+        return self
+
+
 class DataSettings(ScanSettings):
     """The `data` section: the download's format, and who and what is read from it."""
 
@@ -149,10 +152,13 @@ class DataSettings(ScanSettings):
     plasma: PlasmaSettings | None = PlasmaSettings()
     other_dementia: Literal["exclude", "keep"] = "exclude"
     table: str | None = Field(None, min_length=1)
-    classes: tuple[ClassName, ClassName, ClassName] | None = None
-    labels: dict[str, str | None] = {}  # noqa: RUF012
+    classes: Classes | None = None
+    labels: Labels = {}  # noqa: RUF012
     columns: dict[Role, str] = {}  # noqa: RUF012
-    inputs: tuple[Input, ...] = ()
+    inputs: Names = ()
+    tables: dict[Prefix, TableSettings] = {}  # noqa: RUF012
+    pets: dict[Prefix, FurtherPet] = Field({}, max_length=3)
+    optional: Names = ()
     missing_codes: dict[str, tuple[float, ...]] = {}  # noqa: RUF012
     real_values: tuple[str, ...] = ()
 
@@ -162,14 +168,30 @@ class DataSettings(ScanSettings):
         return tuple(code for key, codes in declared if names_input(key, name) for code in codes)
 
     @property
-    def class_names(self) -> tuple[str, str, str]:
-        """The classes, in order of severity."""
+    def class_names(self) -> tuple[str, ...]:
+        """The diagnoses, in order of severity if they have one."""
         return self.classes or ("CN", "VMD" if self.format.startswith("oasis") else "MCI", "AD")
 
-    @field_validator("labels", mode="before")
-    @classmethod
-    def _codes_as_text(cls, given: Any) -> Any:
-        return {str(k): v for k, v in given.items()} if isinstance(given, dict) else given
+    @property
+    def tracers(self) -> dict[str, str]:
+        """The tracer of `pet`, unless `images` omits it, and of each further PET."""
+        pets: dict[str, Any] = {"pet": self} if "pet" in (self.images or ["pet"]) else {}
+        return {name: tracer_name(pet.tracer) for name, pet in (pets | self.pets).items()}
+
+    @property
+    def references(self) -> dict[str, Reference]:
+        """The reference region of each further PET."""
+        return {
+            name: pet.reference
+            or USUAL_REFERENCES.get(PATHOLOGY.get(self.tracers[name], ""), "inferior_cerebellum")
+            for name, pet in self.pets.items()
+        }
+
+    def for_pet(self, name: str) -> "DataSettings":
+        """These settings, with a further PET's in place of those of `pet`."""
+        pet = self.pets[name]
+        own = {key: value for key, value in pet if key in type(self).model_fields}
+        return self.model_copy(update=own | {"pet_level": pet.pet_level or self.pet_level})
 
     @field_validator("missing_codes", mode="before")
     @classmethod
@@ -188,8 +210,6 @@ class DataSettings(ScanSettings):
             for key, formats in _ONLY_FOR.items()
             if getattr(self, key) and self.format not in formats
         ]
-        if len({name.casefold() for name in self.class_names}) < 3:
-            faults.append("classes should be three different names")
         faults += [
             f"labels: {name!r} is not one of the classes, {', '.join(self.class_names)}"
             for name in self.labels.values()
@@ -201,6 +221,22 @@ class DataSettings(ScanSettings):
             faults.append(f"images: {self.format} has no PET")
         if self.images == ("pet",):
             faults.append("images: PET is aligned through the T1, so write [t1, pet]")
-        if faults:
+        if faults := faults + self._scan_faults():
             raise ValueError("; ".join(faults))
         return self
+
+    def _scan_faults(self) -> list[str]:
+        scans = ("t1", "pet", *self.pets)
+        faults = [
+            f"optional: {name!r} is no scan: {did_you_mean(name, scans)}"
+            for name in self.optional
+            if name not in (*scans, "plasma")  # which is optional anyway
+        ]
+        faults += [
+            f"{name} names both a PET and a table" for name in self.pets if name in self.tables
+        ]
+        if self.pets and self.images == ():
+            faults.append("pets: PET is aligned through the T1, which images omits")
+        if len(set(self.tracers.values())) < len(self.tracers):
+            faults.append("pets: two PET scans have one tracer. Set tracer, or images to [t1]")
+        return faults

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from alzfuse.cohort.sources import in_order, title
 from alzfuse.core.templates import render
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.reference import Reference
 from alzfuse.models.registry import describe_model
 from alzfuse.report.words import SYNTHETIC_MODEL, listed, number
-from alzfuse.uncertainty.patterns import SOURCES
 
 RESEARCH_ONLY = "For research only. This is no diagnosis, and must not guide anyone's care."
 
@@ -25,7 +25,8 @@ def model_card(contents: Contents, reference: Reference, figures: Mapping[str, A
         reference=reference,
         figures=figures,
         warnings=cautions(contents),
-        sources=SOURCES,
+        in_order=in_order,
+        title=title,
         describe_model=describe_model,
         listed=listed,
         number=number,

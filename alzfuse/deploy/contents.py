@@ -5,16 +5,20 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from alzfuse.cohort.settings import ClassName
+from alzfuse.cohort.names import Classes, written_as
+from alzfuse.cohort.scan_settings import FurtherPet, Reference
+from alzfuse.cohort.settings import Prefix
+from alzfuse.cohort.sources import Requirements
 from alzfuse.core.revisions import Versions, step_versions
 from alzfuse.core.settings import Settings
 from alzfuse.fusion.settings import SoftDecision
 from alzfuse.imaging.qc.verdict import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.models.contract import Model
+from alzfuse.models.reduced import fit_name
 from alzfuse.models.registry import ModelName
 from alzfuse.uncertainty.calibration import Calibration
-from alzfuse.uncertainty.patterns import Pattern, Reads, all_patterns, pattern_for
+from alzfuse.uncertainty.patterns import Pattern, all_patterns, pattern_for
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 Split = tuple[int, int]  # a repeat and a fold
@@ -36,7 +40,7 @@ def prediction_versions(models: Iterable[Model], with_scans: bool) -> Versions:
     return found
 
 
-class ExportedBranch(Settings):
+class ExportedBranch(Requirements):
     """`recipe` has every default filled in; `columns` are those it was fitted on, in order.
 
     `code` lists what it runs from outside alzfuse. `training_rows` is the sign that its files hold
@@ -44,7 +48,6 @@ class ExportedBranch(Settings):
     """
 
     recipe: dict[str, Any]
-    reads: tuple[str, ...]
     columns: tuple[str, ...]
     weight: float = Field(gt=0)
     code: tuple[str, ...] = ()
@@ -60,6 +63,7 @@ class Origin(Settings):
     acquisition: dict[str, str]
     pet_minutes: tuple[float, float] | None = None
     labels: dict[str, str | None]
+    label_column: str | None = None
     missing_codes: dict[str, tuple[float, ...]] = {}  # noqa: RUF012
     aligned_coverage: float | None = Field(gt=0)
 
@@ -67,12 +71,19 @@ class Origin(Settings):
 class Contents(Settings):
     """`inputs` are the plasma and table measures that a branch reads. Those in `sometimes_missing`
     were missing for someone in the study too, so the branches have learned to do without them.
+    `levels` has the indicators of each text input. A person whose `optional` scan fails QC is
+    predicted without it. `question` words a target other than the diagnosis.
     """
 
     software: Software
     origin: Origin
-    classes: tuple[ClassName, ClassName, ClassName]
+    classes: Classes
+    ordered: bool = True
+    question: str = ""
     inputs: tuple[str, ...]
+    levels: dict[str, dict[str, str]] = {}  # noqa: RUF012
+    optional: tuple[str, ...] = ()
+    pets: dict[Prefix, FurtherPet] = {}  # noqa: RUF012
     sometimes_missing: tuple[str, ...]
     preprocess: PreprocessSettings
     qc: QcSettings
@@ -97,8 +108,13 @@ class Contents(Settings):
         return {name: b.training_rows for name, b in self.branches.items() if b.training_rows}
 
     @property
-    def reads(self) -> Reads:
-        return {name: branch.reads for name, branch in self.branches.items()}
+    def fit_names(self) -> list[str]:
+        """The folders of fits: each branch's, and one for each set of scans that it can lack."""
+        return [fit_name(name, each) for name, b in self.branches.items() for each in b.reduced()]
+
+    @property
+    def references(self) -> dict[str, Reference]:
+        return {name: pet.reference for name, pet in self.pets.items() if pet.reference}
 
     @property
     def weights(self) -> dict[str, float]:
@@ -106,7 +122,7 @@ class Contents(Settings):
 
     @property
     def patterns(self) -> list[Pattern]:
-        return all_patterns(self.reads, self.weights)
+        return all_patterns(self.branches, self.weights)
 
     @property
     def sources(self) -> tuple[str, ...]:
@@ -121,5 +137,14 @@ class Contents(Settings):
     def measures(self) -> list[str]:
         return [name for name in self.inputs if name not in self.markers]
 
+    def written_as(self, name: str) -> str:
+        """The text column that an indicator stands for. Any other input is itself."""
+        return written_as(name, self.levels)
+
+    @property
+    def written_inputs(self) -> list[str]:
+        """The inputs as a person's are given."""
+        return list(dict.fromkeys(map(self.written_as, self.inputs)))
+
     def pattern_for(self, has: set[str]) -> Pattern | None:
-        return pattern_for(has, self.reads, self.weights)
+        return pattern_for(has, self.branches, self.weights)

@@ -19,6 +19,7 @@ from alzfuse.deploy.migration import migrated_contents
 from alzfuse.deploy.reference import Reference
 from alzfuse.models.adapters.estimator import Sklearn, untrusted_types
 from alzfuse.models.contract import Model
+from alzfuse.models.reduced import fit_name
 from alzfuse.models.registry import parse_model
 from alzfuse.tables.findings import printable
 
@@ -78,7 +79,8 @@ class ModelFolder:
             model = parse_model(branch.recipe, f"{CONTENTS}: {name}")
             code += model.code_to_trust()
             for split in self.contents.fits if isinstance(model, Sklearn) else ():
-                code += untrusted_types(self.path / _fit_name(name, split))
+                for without in branch.reduced():
+                    code += untrusted_types(self.path / _fit_name(fit_name(name, without), split))
         return list(dict.fromkeys(code))
 
     def fit(self, branch: str, split: Split) -> Stored:

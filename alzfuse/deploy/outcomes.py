@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.sources import title
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.reference import Reference
 from alzfuse.deploy.scans import Quality
 from alzfuse.uncertainty.calibration import Assessment
-from alzfuse.uncertainty.patterns import SOURCES, Pattern
+from alzfuse.uncertainty.patterns import Pattern
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 
@@ -60,7 +61,13 @@ class Outcomes:
         """A row per visit, in the order given. A refused visit has a reason and no numbers."""
         classes = self.model.classes
         voted = [f"{branch}_{name}" for branch in self.model.branches for name in classes]
-        columns = ["subject", "visit", "label", *Assessment.columns(classes), *voted]
+        columns = [
+            "subject",
+            "visit",
+            "label",
+            *Assessment.columns(classes, self.model.ordered),
+            *voted,
+        ]
         rows = [self._row(visit) for visit in self.visits.index]
         table = pd.DataFrame(rows, columns=[*columns, "used", "without", "flags", "refused"])
         return table.assign(synthetic_model=True) if self.model.origin.synthetic else table
@@ -68,7 +75,7 @@ class Outcomes:
     def without(self, visit: str) -> list[str]:
         """What the model can use, but did not for this visit."""
         used = self.outcomes[visit].pattern.uses
-        return [SOURCES[source] for source in self.model.sources if source not in used]
+        return [title(source) for source in self.model.sources if source not in used]
 
     def regions_of(self, visit: str) -> pd.DataFrame:
         return self.regions.iloc[self._region_rows.get(visit, [])]
@@ -86,7 +93,7 @@ class Outcomes:
             "refused": "; ".join(quality.problems),
         }
         if outcome := self.outcomes.get(visit):
-            row |= outcome.assessed.table(classes).iloc[0].to_dict()
+            row |= outcome.assessed.table(classes, self.model.ordered).iloc[0].to_dict()
             row |= {"used": outcome.pattern.name, "without": " + ".join(self.without(visit))}
             for branch, vote in outcome.votes.items():
                 row |= zip(

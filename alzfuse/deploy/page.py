@@ -3,31 +3,33 @@
 import base64
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.pet.tracers import TAU_TRACERS
+from alzfuse.cohort.pet.tracers import PATHOLOGY
+from alzfuse.cohort.sources import title
 from alzfuse.core.templates import render
 from alzfuse.deploy.card import cautions
+from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.imaging.anatomy.names import MACRO
+from alzfuse.imaging.dictionary import REFERENCES
 from alzfuse.imaging.qc.review import partial_coverage
 from alzfuse.imaging.qc.verdict import LIMITS
 from alzfuse.report.words import capital, inputs_name, listed, number, region_name
 from alzfuse.uncertainty.conformal import set_name
-from alzfuse.uncertainty.patterns import SOURCES, needs
 
 Z_RANGE = (-6, 8)
+HUES = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00"),
+    *("#56b4e9", "#f0e442", "#1c2733", "#9aa5b1", "#8c6d31"),
+)
 MEASURES = {
     "suvr": "SUVR against inferior cerebellar grey matter",
     "median_over_global_median": "Median uptake over the whole brain's",
     "csf_fraction": "The share of the region that is CSF",
 }
-# What a tracer's uptake shows.
-TARGETS = {
-    **dict.fromkeys(TAU_TRACERS, "Tau"),
-    **dict.fromkeys(("AV45", "FBB", "PIB", "NAV4694"), "Amyloid"),
-    "FDG": "Glucose metabolism",
-}
+TITLES = {"tau": "Tau", "amyloid": "Amyloid", "metabolism": "Glucose metabolism"}
 
 
 def person_page(predictions: Outcomes, visit: str) -> str:
@@ -40,6 +42,7 @@ def person_page(predictions: Outcomes, visit: str) -> str:
         "deploy/page.html",
         **{helper.__name__: helper for helper in helpers},
         along=_along,
+        colours=class_colours(len(model.classes), model.ordered),
         visit=visit,
         person=predictions.visits.loc[visit].dropna().to_dict(),
         model=model,
@@ -54,25 +57,44 @@ def person_page(predictions: Outcomes, visit: str) -> str:
         result=outcome and {name: values[0] for name, values in vars(outcome.assessed).items()},
         without=predictions.without(visit) if outcome else [],
         needs={
-            name: listed([title for source, title in SOURCES.items() if source in needs(reads)])
-            for name, reads in model.reads.items()
+            name: listed(list(map(title, b.needed or b.reads)))
+            for name, b in model.branches.items()
         },
-        panels=region_panels(regions, model.origin.acquisition.get("tracer", "")),
+        panels=region_panels(regions, model),
     )
 
 
-def region_panels(regions: pd.DataFrame, tracer: str) -> list[dict[str, Any]]:
+def region_panels(regions: pd.DataFrame, model: Contents) -> list[dict[str, Any]]:
     """The macro-regions, with a panel for each measure."""
     shown = regions[regions["region"].str.startswith(MACRO)]
     shown = shown.assign(name=shown["region"].map(region_name))
     return [
         {
-            "title": TARGETS.get(tracer, "PET uptake") if modality == "pet" else "Atrophy",
-            "caption": MEASURES[str(measure)],
+            **_wording(str(modality), str(measure), model),
             "rows": rows.to_dict("records"),
         }
         for (modality, measure), rows in shown.groupby(["modality", "measure"], sort=False)
     ]
+
+
+def _wording(modality: str, measure: str, model: Contents) -> dict[str, str]:
+    if modality == "mri":
+        return {"title": "Atrophy", "caption": MEASURES[measure]}
+    key = "tracer" if modality == "pet" else f"{modality}_tracer"
+    shows = PATHOLOGY.get(model.origin.acquisition.get(key, ""), "")
+    reference = model.references.get(modality)
+    return {
+        "title": TITLES.get(shows, f"{capital(title(modality))} uptake"),
+        "caption": f"SUVR against {REFERENCES[reference]}" if reference else MEASURES[measure],
+    }
+
+
+def class_colours(count: int, ordered: bool) -> list[str]:
+    """From light to dark for stages, and hues for classes without an order."""
+    if not ordered:
+        return list(HUES[:count])
+    light, dark = np.array([[0xC9, 0xDD, 0xEC], [0x0B, 0x3F, 0x68]])
+    return ["#" + bytes(map(int, each)).hex() for each in np.linspace(light, dark, count)]
 
 
 def _along(z: float) -> str:

@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
-from alzfuse.cohort.readers.columns import USUAL_NAMES, read_columns, read_input
+from alzfuse.cohort.indicators import add_indicators
+from alzfuse.cohort.readers.columns import SCORES, names_for, read_columns
+from alzfuse.cohort.readers.inputs import read_input, read_levels
 from alzfuse.cohort.readers.manifest_rows import (
     SCAN_KINDS,
     header_names,
@@ -19,14 +21,15 @@ from alzfuse.cohort.readers.manifest_rows import (
     visit_names,
 )
 from alzfuse.cohort.readers.single_scan import pet_at, scan_at
+from alzfuse.cohort.scan_settings import TimingSettings
 from alzfuse.cohort.settings import DataSettings, Role
+from alzfuse.cohort.sources import title
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.deploy.contents import Contents
 from alzfuse.tables.findings import Finding, Findings, printable
 from alzfuse.tables.sheets import column_key
 from alzfuse.tables.table import Table, read_table
 from alzfuse.tables.unfetched import UNFETCHED, is_unfetched, refuse_unfetched
-from alzfuse.uncertainty.patterns import SOURCES
 
 REQUIRED: tuple[Role, ...] = ("subject", "age", "sex")
 Timing = Mapping[str, Any] | None  # the keys of `TimingSettings`
@@ -60,11 +63,11 @@ def read_person(
     timing: Timing = None,
 ) -> NewPeople:
     """`facts` are the subject, age and sex; `values` are any of the model's inputs."""
-    known = {column_key(each): name for name in model.inputs for each in _spellings(name)}
+    known = {column_key(each): name for name in model.written_inputs for each in _spellings(name)}
     cells = dict(facts)
     for name, value in values:
         if column_key(name) not in known:
-            choices = [_spellings(each)[-1] for each in model.inputs]
+            choices = [_spellings(each)[-1] for each in model.written_inputs]
             hint = did_you_mean(name, choices) if choices else "it reads only age, sex and scans"
             raise InputError(f"this model has no input {name!r}: {hint}")
         if known[column_key(name)] in cells:
@@ -75,13 +78,13 @@ def read_person(
     for kind, path in paths.items():
         refuse_unfetched(path, str(path))
         if not path.exists():
-            raise InputError(f"there is no {SOURCES[kind]} at {printable(str(path))}")
+            raise InputError(f"there is no {title(kind)} at {printable(str(path))}")
     scans = {
         kind: _scan(kind, path, model, timing)
         for kind, path in paths.items()
         if kind in model.sources
     }
-    unread = [SOURCES[kind] for kind in paths if kind not in scans]
+    unread = [title(kind) for kind in paths if kind not in scans]
     return NewPeople(visits.set_index("visit"), {visits["visit"][0]: scans}, unread)
 
 
@@ -91,7 +94,7 @@ def read_manifest(path: Path, model: Contents, timing: Timing = None) -> NewPeop
     table = read_table(path, header_names(REQUIRED, _settings(model)), findings)
     scans = {
         kind: _scans(table, kind, path.parent, model, timing)
-        for kind in SCAN_KINDS
+        for kind in (*SCAN_KINDS, *model.pets)
         if kind in model.sources
     }
     visits = _read_visits(table, model)
@@ -107,10 +110,17 @@ def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
     assert table.findings is not None
     settings = _settings(model)
     subject = subject_column(table, REQUIRED, settings)
+    if column := model.origin.label_column and table.find(model.origin.label_column):
+        settings = settings.model_copy(update={"columns": {"label": column}})
+    elif model.origin.label_column:  # then a column diagnosis is not what is predicted
+        settings = settings.model_copy(update={"columns": {"label": "label"}})
     visits = read_columns(table, settings).assign(subject=table.ids(subject))
-    for name in model.inputs:
-        column = table.find(*_spellings(name))
-        visits[name] = read_input(table, column, name, settings) if column else math.nan
+    inputs = {
+        name: _read_input(table, name, model, settings)
+        for name in model.written_inputs
+        if name not in SCORES or name not in visits
+    }
+    visits = add_indicators(visits.join(pd.DataFrame(inputs, table.rows)), model.levels)
     visits["visit"] = visit_names(table, visits["subject"], settings)
     table.findings.raise_problems()
     if visits.empty:
@@ -122,6 +132,17 @@ def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
         table.complain(visits[role].isna(), f"{role} is needed. Give it {remedy}")
     table.findings.raise_problems()
     return visits
+
+
+def _read_input(table: Table, name: str, model: Contents, settings: DataSettings) -> Any:
+    if not (column := table.find(*_spellings(name))):
+        return math.nan
+    if name not in model.levels:
+        return read_input(table, column, name, settings)
+    texts, known = read_levels(table, column, settings.codes_for(name)), model.levels[name]
+    what = f"{column} should be one of the study's {', '.join(known)}. Correct or empty the cell"
+    table.complain(texts.notna() & ~texts.isin(known), what, column)
+    return texts
 
 
 def _settings(model: Contents) -> DataSettings:
@@ -139,15 +160,15 @@ def _spellings(name: str) -> tuple[str, str]:
 
 
 def _scans(
-    table: Table, kind: Role, folder: Path, model: Contents, timing: Timing
+    table: Table, kind: str, folder: Path, model: Contents, timing: Timing
 ) -> dict[int, Scan]:
-    if not (column := table.find(*USUAL_NAMES[kind])):
+    if not (column := table.find(*names_for(kind, _settings(model)))):
         return {}
     paths = scan_paths(table, column).map(folder.joinpath)
     unfetched, exists = (paths.map(test).astype(bool) for test in (is_unfetched, Path.exists))
     table.complain(unfetched, UNFETCHED, column)
     table.complain(
-        ~exists & ~unfetched, f"there is no such {SOURCES[kind]} file or folder. Correct it", column
+        ~exists & ~unfetched, f"there is no such {title(kind)} file or folder. Correct it", column
     )
     assert table.findings is not None
     scans = {}
@@ -160,5 +181,7 @@ def _scans(
 def _scan(kind: str, path: Path, model: Contents, timing: Timing) -> Scan:
     if kind == "t1":
         return scan_at(path)[1]
+    if pet := model.pets.get(kind):
+        return pet_at(path, **pet.model_dump(include=set(TimingSettings.model_fields)))[1]
     given = {key: value for key, value in (timing or {}).items() if value is not None}
     return pet_at(path, **{"pet_minutes": model.origin.pet_minutes} | given)[1]

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.sources import title, with_t1
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.core.revisions import describe_changes
@@ -27,10 +28,11 @@ from alzfuse.deploy.people import NewPeople, read_manifest, read_person
 from alzfuse.deploy.predictions import Predictions
 from alzfuse.deploy.scans import Quality, model_inputs, preprocess
 from alzfuse.deploy.votes import branch_votes
+from alzfuse.imaging.features import VisitScans, stored_scans
 from alzfuse.report.words import listed
 from alzfuse.tables.findings import printable
 from alzfuse.uncertainty.conformal import never_rejected
-from alzfuse.uncertainty.patterns import SOURCES, Pattern, needs
+from alzfuse.uncertainty.patterns import Pattern
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 Location = str | Path
@@ -71,6 +73,7 @@ class Predictor:
         asked = {"coverage": coverage, "mci_recall": mci_recall}
         given = {name: value for name, value in asked.items() if value is not None}
         settings = parse_settings(UncertaintySettings, dict(model.contents.uncertainty) | given)
+        settings.check_target(len(model.contents.classes), model.contents.ordered)
         chosen, known = {(repeat, fold) for repeat, fold in fits}, model.contents.fits
         for split in chosen.difference(known):
             raise InputError(
@@ -95,6 +98,7 @@ class Predictor:
         sex: str,
         t1: Location | None = None,
         pet: Location | None = None,
+        other_pets: Mapping[str, Location] | None = None,
         plasma: Values | None = None,
         measures: Values | None = None,
         subject: str = "person",
@@ -102,11 +106,17 @@ class Predictor:
     ) -> Predictions:
         """A scan is a NIfTI, MGZ or OASIS file, or a DICOM folder. Use the study's units.
 
+        `other_pets` has the scans of the study's `data.pets`, by name.
         The folder `out`, if given, is checked before any work and written after it.
         """
         facts = {"subject": subject, "age": age, "sex": sex}
         values = [*(plasma or {}).items(), *(measures or {}).items()]
-        paths = {kind: Path(path) for kind, path in (("t1", t1), ("pet", pet)) if path is not None}
+        for name in set(other_pets or ()) - self.model.pets.keys():
+            raise InputError(
+                f"this model has no PET {name!r}. It has {', '.join(self.model.pets) or 'no other'}"
+            )
+        given = {"t1": t1, "pet": pet, **(other_pets or {})}
+        paths = {kind: Path(path) for kind, path in given.items() if path is not None}
         return self._predict(read_person(facts, values, paths, self.model, self.timing), out)
 
     def predict_manifest(self, path: Location, *, out: Location | None = None) -> Predictions:
@@ -118,24 +128,28 @@ class Predictor:
             check_folder(Path(out), people.visits)
         visits, model = people.visits, self.model
         has = {visit: people.has(visit, model) for visit in visits.index}
-        patterns = {visit: model.pattern_for(sources) for visit, sources in has.items()}
-        runnable = {visit: pattern for visit, pattern in patterns.items() if pattern}
+        runnable = [visit for visit in visits.index if model.pattern_for(has[visit])]
         if not runnable:
-            raise InputError(self._why_none_runs(people, visits.index[0]))
+            raise InputError(self._why_none_runs(people, visits.index[0], has[visits.index[0]]))
         with self._cache() as cache:
-            folders, quality = preprocess(people, list(runnable), model, cache)
+            folders, quality = preprocess(people, runnable, model, cache)
+            passed, scans = {}, {}
             for visit in visits.index:
-                problems = [] if visit in runnable else [self._why_none_runs(people, visit)]
-                quality.setdefault(visit, Quality(problems))
-            passed = {
-                visit: each for visit, each in runnable.items() if not quality[visit].problems
-            }
-            folders = {visit: folder for visit, folder in folders.items() if visit in passed}
-            table = model_inputs(visits.loc[list(passed)], folders, model, cache)
+                own = quality.setdefault(visit, Quality())
+                left = has[visit] - set(own.dropped)
+                if not (pattern := model.pattern_for(left)):
+                    own.problems.append(self._why_none_runs(people, visit, left))
+                elif not own.problems:
+                    passed[visit] = pattern
+                    if visit in folders and "t1" in left:
+                        scans[visit] = stored_scans(
+                            folders[visit], people.scans[visit].keys() & left
+                        )
+            table = model_inputs(visits.loc[list(passed)], scans, model, cache)
             outcomes: dict[str, Outcome] = {}
             for pattern in model.patterns:
                 if group := [visit for visit, own in passed.items() if own == pattern]:
-                    outcomes |= self._assess(pattern, table.loc[group], folders, cache)
+                    outcomes |= self._assess(pattern, table.loc[group], scans, cache)
         for visit, how in self.folder.reference.unlike(table):
             quality[visit].flags.append(how)
         for visit, outcome in outcomes.items():
@@ -156,9 +170,9 @@ class Predictor:
         return predictions
 
     def _assess(
-        self, pattern: Pattern, table: pd.DataFrame, scans: Mapping[str, Path], cache: Cache
+        self, pattern: Pattern, table: pd.DataFrame, scans: Mapping[str, VisitScans], cache: Cache
     ) -> dict[str, Outcome]:
-        votes = branch_votes(self.folder, list(pattern.weights), self.fits, table, scans, cache)
+        votes = branch_votes(self.folder, pattern, self.fits, table, scans, cache)
         calibration = self.model.calibrations[pattern.name]
         folds = tuple(each for each in calibration.folds if (each.repeat, each.fold) in self.fits)
         assessed = calibration.model_copy(update={"folds": folds}).assess(
@@ -187,15 +201,17 @@ class Predictor:
         used = {"plasma": model.markers, "table": model.measures}
         read = {column for name in pattern.weights for column in model.branches[name].columns}
         inputs = (name for source in pattern.uses for name in used.get(source, ()))
-        return [name for name in inputs if name in read and pd.isna(given[name])]
+        gaps = (name for name in inputs if name in read and pd.isna(given[name]))
+        return list(dict.fromkeys(map(model.written_as, gaps)))
 
-    def _why_none_runs(self, people: NewPeople, visit: str) -> str:
-        has, model = people.has(visit, self.model), self.model
-        absent = [name for name in model.measures if pd.isna(people.visits.at[visit, name])]
-        words = SOURCES | {"table": listed(absent)}
+    def _why_none_runs(self, people: NewPeople, visit: str, has: set[str]) -> str:
+        model = self.model
+        absent = (name for name in model.measures if pd.isna(people.visits.at[visit, name]))
+        words = {"table": listed(list(dict.fromkeys(map(model.written_as, absent))))}
         wants = [
-            f"{name} needs {listed([words[s] for s in SOURCES if s in needs(reads) - has])}"
-            for name, reads in model.reads.items()
+            f"{name} needs {listed([words.get(s, title(s)) for s in needed if s not in has])}"
+            for name, branch in model.branches.items()
+            for needed in [branch.needed or with_t1(branch.reads)]
         ]
         return f"no branch can run on what was given: {'; '.join(wants)}"
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.sources import is_pet, source_of, title
 from alzfuse.core.settings import Settings
 from alzfuse.deploy.markers import tenfold_errors
 from alzfuse.evaluation.rounding import MIN_PEOPLE, rounded_spread
-from alzfuse.uncertainty.patterns import SOURCES
 
 # What is shown against the normal group: of each list, the first feature that the study has.
 MEASURES = {"pet": ("suvr", "median_over_global_median"), "mri": ("csf_fraction",)}
@@ -71,7 +71,9 @@ class Reference(Settings):
     def of(cls, table: pd.DataFrame, is_normal: np.ndarray, inputs: Sequence[str]) -> "Reference":
         """`table` is the study's features, and `inputs` the plasma and table measures read."""
         shown = []
-        for modality, features in MEASURES.items():
+        pets = sorted(set(filter(is_pet, map(source_of, table))) - {"pet"})
+        profiles = PROFILES | {name: rf"^{name}\..*\.suvr$" for name in pets}
+        for modality, features in (MEASURES | dict.fromkeys(pets, ("suvr",))).items():
             found = (table.filter(regex=rf"^{modality}\..*\.{name}$").columns for name in features)
             shown += next((list(columns) for columns in found if len(columns)), [])
         ages = np.floor(table["age"].min() / AGE_STEP), np.ceil(table["age"].max() / AGE_STEP)
@@ -79,7 +81,7 @@ class Reference(Settings):
             normal_people=int(is_normal.sum()),
             normal_age=round(table["age"][is_normal].mean()),
             normal=Norms.of(table.loc[is_normal, shown]),
-            profiles={kind: Profile.of(table.filter(regex=of)) for kind, of in PROFILES.items()},
+            profiles={kind: Profile.of(table.filter(regex=of)) for kind, of in profiles.items()},
             ranges={
                 "age": (AGE_STEP * ages[0], AGE_STEP * ages[1]),
                 "sex": (table["sex"].min(), table["sex"].max()),
@@ -113,7 +115,7 @@ class Reference(Settings):
             distances = profile.distances(table)
             for visit, distance in distances[distances > profile.limit].items():
                 how_far = f"{distance:.1f} SD from its mean, against at most {profile.limit:.1f}"
-                yield visit, f"the {SOURCES[kind]} is unlike the cohort's: regions lie {how_far}"
+                yield visit, f"the {title(kind)} is unlike the cohort's: regions lie {how_far}"
 
     def _marker_norms(self) -> dict[str, tuple[float, float]]:
         """The mean and SD of each marker's logarithm, read back from its range."""

@@ -1,7 +1,7 @@
 """New people's scans, through the study's own preprocessing, QC and features."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,16 +9,16 @@ from typing import Any
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort, Description
-from alzfuse.cohort.pet.minutes import against_usual, parse_minutes
+from alzfuse.cohort.pet.minutes import parse_minutes
 from alzfuse.cohort.read import with_digests
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
 from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.people import NewPeople
 from alzfuse.imaging.batch import preprocess_cohort
-from alzfuse.imaging.features import feature_table, input_table, measure_visits
+from alzfuse.imaging.features import VisitScans, feature_table, input_table, measure_visits
 from alzfuse.imaging.qc.review import relative_coverage
-from alzfuse.imaging.qc.verdict import judge
+from alzfuse.imaging.qc.verdict import against_usual_minutes, by_prefix, judge
 
 MAX_RELATIVE_COVERAGE = 1.3
 NO_MEMORY = "preprocessing ran out of memory or was killed (run again with more memory)"
@@ -26,13 +26,17 @@ NO_MEMORY = "preprocessing ran out of memory or was killed (run again with more 
 
 @dataclass(frozen=True)
 class Quality:
-    """A visit with `problems` is refused; `flags` ask for a look. `picture` is a PNG."""
+    """A visit with `problems` is refused; `flags` ask for a look. `picture` is a PNG.
+
+    `dropped` are the optional scans that failed QC.
+    """
 
     problems: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     numbers: Mapping[str, Any] = field(default_factory=dict)
     qc_scores: Mapping[str, float] = field(default_factory=dict)
     picture: bytes = field(default=b"", repr=False)
+    dropped: Collection[str] = ()
 
 
 def preprocess(
@@ -61,13 +65,12 @@ def preprocess(
 
 
 def model_inputs(
-    visits: pd.DataFrame, folders: Mapping[str, Path], model: Contents, cache: Cache
+    visits: pd.DataFrame, scans: Mapping[str, VisitScans], model: Contents, cache: Cache
 ) -> pd.DataFrame:
     """A row per visit, rounded as a study's `features.csv` is, so that a fold model agrees."""
     rows = visits.assign(subject=visits.index).reset_index()
-    by_visit = feature_table(
-        folders, measure_visits(folders, model.features, cache), model.features
-    )
+    entries = measure_visits(scans, model.features, model.references, cache)
+    by_visit = feature_table(scans, entries, model.features)
     table = input_table(Cohort(_description(model), rows), by_visit).loc[visits.index]
     return table.map(lambda value: float(f"{value:.7g}"))
 
@@ -78,19 +81,24 @@ def _description(model: Contents) -> Description:
 
 def _quality(folder: Path, model: Contents) -> Quality:
     numbers = read_json(folder / "qc.json")
-    if detail := numbers.pop("detail", ""):
-        numbers["error"] += f" ({detail})"
-    if not (folder / "qc.png").exists():
-        return Quality([numbers["error"]])
+    for prefix in by_prefix(numbers):
+        if detail := numbers.pop(f"{prefix}.detail".lstrip("."), ""):
+            numbers[f"{prefix}.error".lstrip(".")] += f" ({detail})"
     own, typical = numbers.get("aligned_coverage"), model.origin.aligned_coverage
     numbers |= relative_coverage(numbers, typical or 1)
-    usual = parse_minutes(model.origin.acquisition.get("pet_minutes", ""))
-    numbers |= against_usual(numbers, usual)
-    verdict, unlike = judge(numbers, model.qc), []
+    usual = {
+        prefix: parse_minutes(model.origin.acquisition.get(f"{prefix or 'pet'}_minutes", ""))
+        for prefix in by_prefix(numbers)
+    }
+    numbers |= against_usual_minutes(numbers, usual)
+    verdict, unlike = judge(numbers, model.qc, model.optional), []
+    flags = [f"not used, as it failed QC: {reason}" for reason in verdict.dropped.values()]
+    if not (folder / "qc.png").exists():  # the T1 could not be read
+        return Quality(verdict.problems, flags, dropped=verdict.dropped)
     if (own is None) != (typical is None):
         whose = "the study's T1 scans were OASIS T88 volumes, and this is not"
         unlike = [whose if typical else "this T1 is an OASIS T88 volume, and the study's were not"]
     elif numbers.get("relative_coverage", 1) > MAX_RELATIVE_COVERAGE:
         unlike = ["the T1 covers far more of the brain than the study's did"]
-    picture = (folder / "qc.png").read_bytes()
-    return Quality(verdict.problems, verdict.flags + unlike, numbers, verdict.qc_scores, picture)
+    flags, picture = flags + verdict.flags + unlike, (folder / "qc.png").read_bytes()
+    return Quality(verdict.problems, flags, numbers, verdict.qc_scores, picture, verdict.dropped)

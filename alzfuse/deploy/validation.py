@@ -36,19 +36,22 @@ def write_validation(folder: Path, predictions: Outcomes, visits: list[str]) -> 
     model, people = predictions.model, predictions.visits.loc[visits]
     outcomes = [predictions.outcomes[visit] for visit in visits]
     assessed = Assessment.join([(np.array([n]), each.assessed) for n, each in enumerate(outcomes)])
-    # Models are compared on the same people, so a branch that someone lacks is left out.
+    blank = np.full(len(model.classes), np.nan)
     votes = {
-        name: [each.votes[name] for each in outcomes]
+        name: [each.votes.get(name) for each in outcomes]
         for name in model.branches
-        if all(name in each.votes for each in outcomes)
+        if any(name in each.votes for each in outcomes)
     }
-    probabilities = {name: [vote.probabilities for vote in each] for name, each in votes.items()}
-    decisions = {name: [vote.decision for vote in each] for name, each in votes.items()}
+    probabilities = {
+        n: [v.probabilities if v else blank for v in each] for n, each in votes.items()
+    }
+    decisions = {name: [v.decision if v else -1 for v in each] for name, each in votes.items()}
     aligned = OutOfFold(
         model.classes,
         people.assign(repeat=0, fold=0).reset_index()[KEY_COLUMNS],
         {name: np.array([p]) for name, p in probabilities.items()} | {FUSION: assessed.fused[None]},
         {name: np.array([d]) for name, d in decisions.items()} | {FUSION: assessed.decisions[None]},
+        model.ordered,
     )
     roles: dict[str, Role] = {**dict.fromkeys(votes, "branch"), FUSION: "fusion"}
     context = Context(roles, people.set_index("subject"), model.inputs, {}, model.origin.synthetic)
@@ -61,9 +64,16 @@ def write_validation(folder: Path, predictions: Outcomes, visits: list[str]) -> 
         "synthetic": model.origin.synthetic,
         "settings": predictions.settings.model_dump(),
         "refused_visits": len(predictions.visits) - len(predictions.outcomes),
-        "overall": quality(assessed, aligned.labels, model.classes, mmse),
+        "overall": quality(assessed, aligned.labels, model.classes, mmse, 1, model.ordered),
         "patterns": {
-            name: quality(assessed.take(rows), aligned.labels[rows], model.classes, mmse[rows])
+            name: quality(
+                assessed.take(rows),
+                aligned.labels[rows],
+                model.classes,
+                mmse[rows],
+                1,
+                model.ordered,
+            )
             for name, rows in groups.items()
             if rows.any()
         },

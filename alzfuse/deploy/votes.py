@@ -1,35 +1,37 @@
 """Each branch's fold models, applied to new people."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.sources import is_scan
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.pool import gpu_sharers
 from alzfuse.deploy.contents import Split
 from alzfuse.deploy.folder import ModelFolder
 from alzfuse.deploy.vote import VOTE_FILE, save_vote
 from alzfuse.evaluation.out_of_fold import OutOfFold
-from alzfuse.imaging.features import stored_scans
+from alzfuse.imaging.features import VisitScans
 from alzfuse.models.arrays import load_arrays
 from alzfuse.models.contract import Dataset
 from alzfuse.models.crossval import run_fits
+from alzfuse.models.reduced import fit_name, kept_columns
+from alzfuse.uncertainty.patterns import Pattern
 
 
 def branch_votes(
     folder: ModelFolder,
-    branches: Sequence[str],
+    pattern: Pattern,
     fits: Sequence[Split],
     table: pd.DataFrame,
-    scans: Mapping[str, Path],
+    scans: Mapping[str, VisitScans],
     cache: Cache,
 ) -> OutOfFold:
     """The votes for the visits of `table`. Each fit stands where a study has a repeat."""
-    exported = folder.contents.branches
-    stored = {visit: stored_scans(scans[visit]) for visit in table.index if visit in scans}
-    models = {name: model for name, model in folder.models().items() if name in branches}
+    contents = folder.contents
+    stored = {visit: scans[visit] for visit in table.index if visit in scans}
+    models = {name: model for name, model in folder.models().items() if name in pattern.weights}
     transforms = [transform for model in models.values() for transform in model.transforms()]
     rendering = [
         transform.task(each[transform.modality])
@@ -46,8 +48,12 @@ def branch_votes(
             }
             for transform in model.transforms()
         }
-        people = Dataset(table.reindex(columns=exported[name].columns), seen, cache)
-        tasks += [Task(save_vote, model, people, folder.fit(name, split)) for split in fits]
+        branch = contents.branches[name]
+        without = list(filter(is_scan, branch.lacking(pattern.uses) or ()))
+        inputs = table.reindex(columns=kept_columns(branch.columns, without))
+        people = Dataset(inputs, seen, cache, {}, len(contents.classes), contents.ordered)
+        fitted = (folder.fit(fit_name(name, without), split) for split in fits)
+        tasks += [Task(save_vote, model, people, each) for each in fitted]
     run_fits(tasks, cache, "fold models")
     entries = [cache.folder(task.key) for task in tasks]
     votes = [load_arrays(entry / VOTE_FILE) for entry in entries]

@@ -9,7 +9,13 @@ import numpy as np
 
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.evaluation.roles import UNRANKED, Role
-from alzfuse.evaluation.scoring import Scored, fold_weights, percentile_interval
+from alzfuse.evaluation.scoring import (
+    Scored,
+    fold_weights,
+    percentile_interval,
+    score_models,
+    score_on,
+)
 from alzfuse.evaluation.settings import EvaluateSettings
 from alzfuse.evaluation.significance import (
     ALPHA,
@@ -25,10 +31,23 @@ Comparison = dict[str, Any]
 REFERENCES: tuple[Role, ...] = ("branch", "baseline", "regions")
 
 
-def ranking(scored: Mapping[str, Scored], roles: Mapping[str, Role], metric: str) -> list[str]:
-    """Rank the competing models by their pooled `metric`, highest first."""
-    competing = [model for model in scored if roles[model] not in UNRANKED]
-    return sorted(competing, key=lambda model: -round(scored[model].pooled[metric], 12))
+def ranking(
+    aligned: OutOfFold, roles: Mapping[str, Role], metric: str
+) -> tuple[dict[str, float], int]:
+    """Rank the competing models, highest first, on the people whom they all score.
+
+    Returns each one's score, and the number of those people. If they lack a class, the number is 0
+    and each model is scored on its own people.
+    """
+    competing = [model for model in aligned.models if roles[model] not in UNRANKED]
+    shared = aligned.scored_by(*competing)
+    enough = set(aligned.labels[shared]) == set(aligned.labels)
+    scores = {
+        model: score_on(aligned, model, shared if enough else aligned.scored_by(model), metric)
+        for model in competing
+    }
+    ranked = sorted(competing, key=lambda model: -round(scores[model], 12))
+    return {model: scores[model] for model in ranked}, int(shared.sum()) * enough
 
 
 def compare_models(
@@ -40,9 +59,23 @@ def compare_models(
     """Compare the models in families, each with its own Holm correction.
 
     The best model is known only afterwards, so its family holds every model that could have been
-    best. The planned comparison is a family of one, and needs no correction.
+    best. The planned comparison is a family of one, and needs no correction. Each pair is compared
+    on the people whom both score.
     """
-    ranked = ranking(scored, roles, settings.metric)
+    ranked = list(ranking(aligned, roles, settings.metric)[0])
+    rescored = {(model, aligned.scored_by(model).tobytes()): scored[model] for model in scored}
+
+    def on_shared_people(*pair: str) -> Comparison:
+        both = aligned.scored_by(*pair)
+        for model in pair:
+            if (model, both.tobytes()) not in rescored:
+                again = score_models(
+                    aligned.take([model], both), settings.replicates, settings.seed
+                )
+                rescored[model, both.tobytes()] = again[model]
+        own = {model: rescored[model, both.tobytes()] for model in pair}
+        return compare(aligned.take(pair, both), own, pair[0], pair[1], settings)
+
     families = {}
     if settings.primary and all(roles[model] != "unnested" for model in settings.primary):
         families["primary"] = [settings.primary]
@@ -51,9 +84,13 @@ def compare_models(
             families[role] = [(model, reference) for model in ranked if roles[model] != role]
     if not any(map(families.get, REFERENCES)):
         families["pairs"] = list(combinations(ranked, 2))
-    return {
-        name: _judge([compare(aligned, scored, *pair, settings) for pair in pairs])
+    comparable = {
+        name: [pair for pair in pairs if len(set(aligned.labels[aligned.scored_by(*pair)])) > 1]
         for name, pairs in families.items()
+    }
+    return {
+        name: _judge([on_shared_people(*pair) for pair in pairs])
+        for name, pairs in comparable.items()
         if pairs
     }
 
@@ -74,6 +111,7 @@ def compare(
     return {
         "model": model,
         "against": against,
+        "people": len(aligned.people),
         "difference": first.pooled[metric] - second.pooled[metric],
         "bootstrap": list(
             percentile_interval(first.replicates[metric] - second.replicates[metric])

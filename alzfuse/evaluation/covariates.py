@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.sources import title
 from alzfuse.evaluation.metrics import confusion
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.evaluation.predictions import class_numbers
@@ -25,8 +26,10 @@ def cohort_table(
 ) -> dict[str, dict[str, Any]]:
     """Describe each class and the whole cohort: a count, or a mean and SD, per variable."""
     groups = [people[people["label"] == name] for name in classes] + [people]
+    # A joined table, such as FreeSurfer's, can have hundreds of columns.
+    listed = (name for name in inputs if "." not in name.removeprefix("plasma."))
     measures = [
-        name for name in dict.fromkeys(("age", *inputs, *DESCRIBED)) if _known(people, name)
+        name for name in dict.fromkeys(("age", *listed, *DESCRIBED)) if _known(people, name)
     ]
     counts = {"people": [len(group) for group in groups]}
     if _known(people, "sex"):
@@ -67,14 +70,24 @@ def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.
 
 
 def subgroups(
-    aligned: OutOfFold, models: Sequence[str], people: pd.DataFrame, settings: EvaluateSettings
+    aligned: OutOfFold,
+    models: Sequence[str],
+    people: pd.DataFrame,
+    settings: EvaluateSettings,
+    scans: pd.DataFrame,
 ) -> list[dict[str, Any]]:
     """Score the models in each subgroup, with an interval for the first model.
 
-    Groups too small to score, or to show safely, are pooled.
+    Groups too small to score, or to show safely, are pooled. `scans` marks, by subject, who has
+    each optional scan.
     """
     members: dict[tuple[str, str], np.ndarray] = {}
-    for by, groups in groupings(people, settings.age_bands).items():
+    by_scan = {
+        title(kind): has[people.index].map({True: "used", False: "lacking"})
+        for kind, has in scans.items()
+        if has.nunique() > 1
+    }
+    for by, groups in (groupings(people, settings.age_bands) | by_scan).items():
         sizes = groups.value_counts().sort_index()
         small = sizes.index[(sizes > 0) & (sizes < settings.smallest_group)]
         for name in sizes.index[sizes >= settings.smallest_group]:
@@ -85,26 +98,37 @@ def subgroups(
     if not members:
         return []
     weights = np.column_stack(list(members.values())).astype(float)
-    scores = {model: weighted_scores(aligned, model, weights)[settings.metric] for model in models}
+    scores = {model: _group_scores(aligned, model, weights, settings) for model in models}
     rows = []
     for index, ((by, name), inside) in enumerate(members.items()):
         row = {"by": by, "group": name, "people": inside.sum(), "classes": None, "scores": None}
         if inside.sum() >= settings.smallest_group:
             row["classes"] = np.bincount(aligned.labels[inside], minlength=len(aligned.classes))
             row["scores"] = {model: scores[model][index] for model in models}
-            resampled = bootstrap(
-                aligned.take(models[:1], inside), settings.replicates, settings.seed
-            )
-            row["interval"] = list(percentile_interval(resampled[models[0]][settings.metric]))
+            row["interval"] = [np.nan, np.nan]
+            if (scored := inside & aligned.scored_by(models[0])).sum() >= settings.smallest_group:
+                first = aligned.take(models[:1], scored)
+                resampled = bootstrap(first, settings.replicates, settings.seed)[models[0]]
+                row["interval"] = list(percentile_interval(resampled[settings.metric]))
         rows.append(row)
     return rows
+
+
+def _group_scores(
+    aligned: OutOfFold, model: str, groups: np.ndarray, settings: EvaluateSettings
+) -> np.ndarray:
+    """For (n, groups) members. NaN where the model scores too few of them."""
+    own, scores = groups[aligned.scored_by(model)], np.full(groups.shape[1], np.nan)
+    if (large := own.sum(0) >= settings.smallest_group).any():
+        scores[large] = weighted_scores(aligned.alone(model), model, own[:, large])[settings.metric]
+    return scores
 
 
 def conversion(
     aligned: OutOfFold, models: Sequence[str], people: pd.DataFrame, smallest_group: int
 ) -> list[dict[str, Any]]:
     """Count what each model called the middle class's people, by their later diagnosis."""
-    if not _known(people, "later_label"):
+    if len(aligned.classes) != 3 or not _known(people, "later_label"):
         return []
     later, middle = class_numbers(people["later_label"], aligned.classes), aligned.labels == 1
     outcomes = {
@@ -114,7 +138,9 @@ def conversion(
     }
 
     def shares(model: str, inside: np.ndarray) -> np.ndarray:
-        matrix = confusion(aligned.labels[inside], aligned.decisions[model][:, inside])
+        if (inside := inside & aligned.scored_by(model)).sum() < smallest_group:
+            return np.full(3, np.nan)
+        matrix = confusion(aligned.labels[inside], aligned.decisions[model][:, inside], 3)
         return matrix.mean(0)[1] / inside.sum()
 
     return [

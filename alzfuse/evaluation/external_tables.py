@@ -9,16 +9,18 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.names import MAX_CLASSES
 from alzfuse.cohort.readers.candidates import SEXES
 from alzfuse.cohort.readers.columns import one_spelling
 from alzfuse.cohort.severity import SEVERITY
 from alzfuse.core.errors import InputError
 from alzfuse.evaluation.out_of_fold import OutOfFold, align, by_model
+from alzfuse.evaluation.predictions import NOT_SCORED
 from alzfuse.tables.findings import Findings, printable
 from alzfuse.tables.sheets import read_rows
 from alzfuse.tables.table import Table, frame_table
 
-MAX_CLASSES, MAX_MODELS, MAX_ROWS, MAX_RUNS = 10, 40, 1_000_000, 1000
+MAX_MODELS, MAX_ROWS, MAX_RUNS = 40, 1_000_000, 1000
 MAX_FOLDS = 100
 PROBABILITY = re.compile(r"p[ _.]+(.+)", re.IGNORECASE)
 
@@ -178,9 +180,9 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
             return otherwise
         return filled(column, table.cells(column).replace("", None)).map(printable)
 
-    def stage(column: str) -> pd.Series:
-        hint = ", or rename the p_ columns to match"
-        return filled(column, table.choice(column, {each: each for each in classes}, hint=hint))
+    def stage(column: str, *others: str) -> pd.Series:
+        hint, known = ", or rename the p_ columns to match", (*classes, *others)
+        return filled(column, table.choice(column, {each: each for each in known}, hint=hint))
 
     places = {"repeat": text("repeat", ""), "fold": text("fold", ""), "subject": _subjects(table)}
     rows = pd.DataFrame(
@@ -189,11 +191,15 @@ def _read(table: Table, name: str, classes: Sequence[str]) -> pd.DataFrame:
     for column in ("repeat", "fold"):
         rows[column] = rows[column].str.replace(r"[.,]0+$", "", regex=True)
     columns = _probability_columns(table)
+    has_decisions = table.find("decision")
+    scored = table.cells("decision") != NOT_SCORED if has_decisions else pd.Series(True, table.rows)
     for each in classes:
         column = columns[each.casefold()]
-        rows[f"p_{each}"] = filled(column, table.numbers(column, 0, 1 + 1e-6))
+        rows[f"p_{each}"] = table.numbers(column, 0, 1 + 1e-6)
+        filled(column, rows[f"p_{each}"][scored])
     most_probable = np.array(classes)[rows.iloc[:, -len(classes) :].to_numpy().argmax(1)]
-    return rows.assign(decision=stage("decision") if table.find("decision") else most_probable)
+    blanks = [NOT_SCORED] * (not scored.all())
+    return rows.assign(decision=stage("decision", *blanks) if has_decisions else most_probable)
 
 
 def read_covariates(source: TableSource, subjects: pd.Series, tell: Tell) -> pd.DataFrame:

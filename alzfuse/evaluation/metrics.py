@@ -1,4 +1,4 @@
-"""Metrics. Classes are 0, 1, 2 in order of severity; a confusion matrix has true classes as rows.
+"""Metrics. Classes are numbered from 0; a confusion matrix has true classes as rows.
 
 Functions of a confusion matrix take any leading axes, so many candidates are scored at once.
 """
@@ -7,10 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-CLASS_COUNT = 3
 
-
-def confusion(labels: np.ndarray, decisions: np.ndarray, classes: int = CLASS_COUNT) -> np.ndarray:
+def confusion(labels: np.ndarray, decisions: np.ndarray, classes: int) -> np.ndarray:
     """Count (..., classes, classes) confusions from (n,) labels and (..., n) decisions."""
     one_hot = np.eye(classes)
     return one_hot[labels].T @ one_hot[decisions]

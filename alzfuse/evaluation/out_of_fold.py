@@ -10,6 +10,7 @@ import pandas as pd
 from alzfuse.core.errors import InputError
 from alzfuse.evaluation.predictions import (
     KEY_COLUMNS,
+    NOT_SCORED,
     class_numbers,
     classes_of,
     empty_table,
@@ -27,13 +28,15 @@ class OutOfFold:
 
     `splits` has the columns of `KEY_COLUMNS`, sorted by repeat and subject.
 
-    By model, `probabilities` are (repeats, n, classes) and `decisions` (repeats, n).
+    By model, `probabilities` are (repeats, n, classes) and `decisions` (repeats, n). For a person
+    whom a model cannot score, they are NaN and -1.
     """
 
     classes: tuple[str, ...]
     splits: pd.DataFrame
     probabilities: Mapping[str, np.ndarray]
     decisions: Mapping[str, np.ndarray]
+    ordered: bool = True
 
     @property
     def models(self) -> list[str]:
@@ -60,9 +63,20 @@ class OutOfFold:
         """The fold that holds each person out, as (repeats, n)."""
         return self.splits["fold"].to_numpy().reshape(self.repeats, -1)
 
+    def scored_by(self, *models: str) -> np.ndarray:
+        """Mark the people whom all of these models score."""
+        return np.all([self.decisions[model][0] >= 0 for model in models], axis=0)
+
+    def alone(self, model: str) -> "OutOfFold":
+        """Keep one model, and the people whom it scores."""
+        return self.take([model], self.scored_by(model))
+
     def with_models(self, probabilities: Mapping[str, np.ndarray]) -> "OutOfFold":
         """Replace the models by others, each deciding for its most probable class."""
-        decisions = {name: values.argmax(-1) for name, values in probabilities.items()}
+        decisions = {
+            name: np.where(np.isnan(values[..., 0]), -1, values.argmax(-1))
+            for name, values in probabilities.items()
+        }
         return replace(self, probabilities=probabilities, decisions=decisions)
 
     def take(self, models: Sequence[str], people: np.ndarray) -> "OutOfFold":
@@ -72,6 +86,7 @@ class OutOfFold:
             self.splits[np.tile(people, self.repeats)],
             {name: self.probabilities[name][:, people] for name in models},
             {name: self.decisions[name][:, people] for name in models},
+            self.ordered,
         )
 
     def table(self) -> pd.DataFrame:
@@ -94,15 +109,15 @@ def by_model(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     return ((str(name), rows) for name, rows in table.groupby("model", sort=False))
 
 
-def align(tables: Mapping[str, pd.DataFrame]) -> OutOfFold:
+def align(tables: Mapping[str, pd.DataFrame], ordered: bool = True) -> OutOfFold:
     """Line up one table per model, and refuse any that differs from the first."""
-    ordered = {
+    tables = {
         name: table.sort_values(["repeat", "subject"], ignore_index=True)
         for name, table in tables.items()
     }
-    first_name, first = next(iter(ordered.items()))
+    first_name, first = next(iter(tables.items()))
     classes = classes_of(first)
-    for name, table in ordered.items():
+    for name, table in tables.items():
         _check_alone(name, table)
         _check_alike(name, table, first_name, first)
     shape = first["repeat"].nunique(), -1
@@ -111,19 +126,20 @@ def align(tables: Mapping[str, pd.DataFrame]) -> OutOfFold:
         first[KEY_COLUMNS],
         {
             name: probabilities_of(table).reshape(*shape, len(classes))
-            for name, table in ordered.items()
+            for name, table in tables.items()
         },
         {
             name: class_numbers(table["decision"], classes).reshape(shape)
-            for name, table in ordered.items()
+            for name, table in tables.items()
         },
+        ordered,
     )
 
 
 def _check_alone(name: str, table: pd.DataFrame) -> None:
     classes, subjects = classes_of(table), table["subject"]
-    for column in ("label", "decision"):
-        if len(unknown := table.loc[~table[column].isin(classes), column].unique()):
+    for column, known in (("label", classes), ("decision", [*classes, NOT_SCORED])):
+        if len(unknown := table.loc[~table[column].isin(known), column].unique()):
             raise InputError(
                 f"{name}: the {column} {_some(unknown)} is none of the classes that the p_ "
                 f"columns name ({', '.join(classes)}). Spell both alike"
@@ -139,9 +155,13 @@ def _check_alone(name: str, table: pd.DataFrame) -> None:
     labels = table.groupby("subject")["label"].nunique()
     if len(torn := labels.index[labels > 1]):
         raise InputError(f"{name}: the label of {_some(torn)} differs between repeats")
+    blank = table["decision"] == NOT_SCORED
+    if blank.all() or (blank.any() and blank.groupby(subjects).nunique().max() > 1):
+        raise InputError(f"{name}: should score someone, and the same people in every repeat")
     probabilities = probabilities_of(table)
     in_range = (probabilities >= 0) & (probabilities <= 1 + 1e-6)
     valid = in_range.all(1) & (np.abs(probabilities.sum(1) - 1) <= SUM_TOLERANCE)
+    valid = np.where(blank, np.isnan(probabilities).all(1), valid)
     if not valid.all():
         example = probabilities[~valid][0]
         raise InputError(

@@ -19,7 +19,9 @@ def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
     """Pick the few numbers that `dvc metrics` shows, for the competing models."""
     names = [*SUMMARISED, *(f"f1_{name}" for name in statistics["classes"]), "severe_errors"]
     return {
-        model: {name: scores["pooled"][name] for name in names} | _origin(statistics)
+        model: {name: scores["pooled"][name] for name in names if name in scores["pooled"]}
+        | ({"people": scores["people"]} if scores["people"] < statistics["people"] else {})
+        | _origin(statistics)
         for model, scores in statistics["models"].items()
         if model in statistics["ranking"]
     }

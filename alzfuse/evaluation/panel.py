@@ -12,6 +12,7 @@ import numpy as np
 from alzfuse.evaluation import metrics
 
 CALIBRATION_BINS = 10
+NEEDING_ORDER = ("kappa", "severe_errors")
 
 
 def panel(

@@ -1,6 +1,7 @@
 """The one prediction table: `model, repeat, fold, subject, label, p_<class>..., decision`.
 
-Its probability columns give the classes, in order of severity.
+Its probability columns give the classes, in order. Where a model cannot answer, for lack of a scan,
+the probabilities are blank and the decision is `not scored`.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from alzfuse.core.files import read_csv, write_csv
 KEY_COLUMNS = ["repeat", "fold", "subject", "label"]
 # One more column, in the table of nested predictions: the fold whose fusions may train on the row.
 OUTER_FOLD = "outer_fold"
+NOT_SCORED = "not scored"  # as a class number, -1
 
 
 def prediction_table(
@@ -27,7 +29,7 @@ def prediction_table(
     table = splits[KEY_COLUMNS].reset_index(drop=True)
     table.insert(0, "model", model)
     table[[f"p_{name}" for name in classes]] = probabilities
-    table["decision"] = np.array(classes)[decisions]
+    table["decision"] = np.array([*classes, NOT_SCORED])[decisions]
     return table
 
 
@@ -49,7 +51,7 @@ def probabilities_of(table: pd.DataFrame) -> np.ndarray:
 
 
 def class_numbers(names: pd.Series, classes: Sequence[str]) -> np.ndarray:
-    """Turn a `label` or `decision` column into 0, 1, 2. An unknown name becomes -1."""
+    """Turn a `label` or `decision` column into class numbers. An unknown name becomes -1."""
     return pd.Index(classes).get_indexer(names)
 
 
@@ -60,4 +62,4 @@ def write_predictions(path: Path, table: pd.DataFrame) -> None:
 
 def read_predictions(path: Path) -> pd.DataFrame:
     """Read a prediction table, keeping its ids and names as text."""
-    return read_csv(path, text=("model", "subject", "label", "decision"))
+    return read_csv(path, text=("model", "subject", "label", "decision", "without"))

@@ -18,9 +18,8 @@ Role = Literal[
 ]
 # These are scored, but take no part in the ranking.
 UNRANKED: tuple[Role, ...] = ("unnested", "variant")
-IMAGES = ("t1", "pet")
 
 
 def reads_of(records: Records) -> list[str] | None:
-    """List which of `t1`, `pet`, `plasma` and `table` a model read, or None if unrecorded."""
+    """List the sources that a model read, or None if unrecorded."""
     return records[0].get("reads") if records else None

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.evaluation.out_of_fold import OutOfFold
-from alzfuse.evaluation.panel import everyone, mean_of_defined, panel
+from alzfuse.evaluation.panel import NEEDING_ORDER, everyone, mean_of_defined, panel
 
 # Weights per block of replicates: few enough to stay in the processor's cache.
 BLOCK = 100_000
@@ -43,7 +43,17 @@ class Scored:
 
 
 def score_models(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, Scored]:
-    """Score every model by repeat, by fold and in so many bootstrap `replicates`."""
+    """Score every model on its own people: by repeat, by fold and in bootstrap `replicates`."""
+    alike: dict[bytes, list[str]] = {}
+    for model in aligned.models:
+        alike.setdefault(aligned.scored_by(model).tobytes(), []).append(model)
+    found: dict[str, Scored] = {}
+    for models in alike.values():
+        found |= _score_together(aligned.take(models, aligned.scored_by(*models)), replicates, seed)
+    return {model: found[model] for model in aligned.models}
+
+
+def _score_together(aligned: OutOfFold, replicates: int, seed: int) -> dict[str, Scored]:
     resampled = bootstrap(aligned, replicates, seed)
     whole = everyone(len(aligned.people))
     return {
@@ -64,6 +74,11 @@ def fold_weights(aligned: OutOfFold) -> list[np.ndarray]:
 def fold_scores(aligned: OutOfFold, model: str) -> pd.DataFrame:
     """Compute a model's metrics, with a row per repeat and fold."""
     return _stacked(_panels(aligned, model, fold_weights(aligned)))
+
+
+def score_on(aligned: OutOfFold, model: str, people: np.ndarray, metric: str) -> float:
+    """Compute a model's metric on the people for whom the mask is true. It must score them all."""
+    return weighted_scores(aligned.take([model], people), model, everyone(people.sum()))[metric][0]
 
 
 def weighted_scores(aligned: OutOfFold, model: str, weights: np.ndarray) -> dict[str, np.ndarray]:
@@ -104,10 +119,12 @@ def _panels(
     aligned: OutOfFold, model: str, weights: list[np.ndarray]
 ) -> list[dict[str, np.ndarray]]:
     repeats = zip(aligned.probabilities[model], aligned.decisions[model], weights, strict=True)
-    return [
+    panels = (
         panel(aligned.labels, probabilities, decisions, aligned.classes, columns)
         for probabilities, decisions, columns in repeats
-    ]
+    )
+    undefined = () if aligned.ordered else NEEDING_ORDER
+    return [{name: each[name] for name in each if name not in undefined} for each in panels]
 
 
 def _stacked(panels: list[dict[str, np.ndarray]]) -> pd.DataFrame:

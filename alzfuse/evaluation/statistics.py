@@ -32,13 +32,15 @@ class Context:
     synthetic: bool = False
     prealigned: bool = False  # the scans came aligned, so no engine ran
     pooled_visits: bool = False
+    scans: pd.DataFrame = field(default_factory=pd.DataFrame)  # who has each optional one
 
 
 def evaluate(aligned: OutOfFold, context: Context, settings: EvaluateSettings) -> Statistics:
     """Score and compare the models, and return the content of `statistics.json`."""
     _check(aligned, settings)
     scored = score_models(aligned, settings.replicates, settings.seed)
-    ranked = ranking(scored, context.roles, settings.metric)
+    ranking_scores, shared = ranking(aligned, context.roles, settings.metric)
+    ranked = list(ranking_scores)
     subjects = aligned.people["subject"]
     people = context.people.reindex(subjects).assign(label=aligned.people["label"].to_numpy())
     labels, records = pd.Series(aligned.labels, subjects), context.records
@@ -47,21 +49,25 @@ def evaluate(aligned: OutOfFold, context: Context, settings: EvaluateSettings) -
         "prealigned": context.prealigned,
         "pooled_visits": context.pooled_visits,
         "classes": aligned.classes,
+        "ordered": aligned.ordered,
         "people": len(people),
         "repeats": aligned.repeats,
         "folds": len(set(aligned.folds[0])),
         "runs": sum(len(set(folds)) for folds in aligned.folds),
         "settings": settings.model_dump(),
         "ranking": ranked,
+        "ranked_on": {"people": shared, "scores": ranking_scores},
         "comparisons": compare_models(aligned, scored, context.roles, settings),
         "cohort": covariates.cohort_table(people, aligned.classes, context.inputs),
-        "subgroups": covariates.subgroups(aligned, ranked, people, settings),
+        "subgroups": covariates.subgroups(aligned, ranked, people, settings, context.scans),
         "conversion": covariates.conversion(aligned, ranked, people, settings.smallest_group),
         "suvr": covariates.suvr_agreement(people, settings.smallest_group),
         "regions": _found({name: region_frequency(each) for name, each in records.items()}),
         "stages": _found({name: stagewise(each, labels) for name, each in records.items()}),
         "training": _found({name: training_curves(each) for name, each in records.items()}),
-        "one_class_folds": _found({name: one_class_folds(aligned, name) for name in ranked}),
+        "one_class_folds": _found(
+            {name: one_class_folds(aligned.alone(name), name) for name in ranked}
+        ),
         "choices": {
             name: each
             for name, each in records.items()
@@ -70,10 +76,11 @@ def evaluate(aligned: OutOfFold, context: Context, settings: EvaluateSettings) -
         "models": {
             name: {
                 "role": context.roles[name],
+                "people": aligned.scored_by(name).sum(),
                 "reads": reads_of(records.get(name, ())),
                 "voxels": any(record.get("voxels") for record in records.get(name, ())),
                 **scores.describe(),
-                **curves(aligned, name),
+                **curves(aligned.alone(name), name),
             }
             for name, scores in scored.items()
         },

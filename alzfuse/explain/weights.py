@@ -12,7 +12,9 @@ from alzfuse.models.voxel.maps import MAP_NAMES, brain
 from alzfuse.models.voxel.model import VoxelModel
 
 
-def draw_weights(path: Path, title: str, model: VoxelModel, folders: Sequence[Path]) -> None:
+def draw_weights(
+    path: Path, title: str, model: VoxelModel, folders: Sequence[Path], classes: Sequence[str]
+) -> None:
     weights = np.mean([model.weight_maps(folder) for folder in folders], axis=0)
     template, rows = load_atlas().template, {}
     for name, values in zip(
@@ -21,6 +23,6 @@ def draw_weights(path: Path, title: str, model: VoxelModel, folders: Sequence[Pa
         coarse = np.zeros(brain().data.shape, np.float32)
         coarse[brain().data] = values
         fine = resample(brain().with_data(coarse), template).data
-        caption = f"More {name} here means a later stage (red) or an earlier one (blue)"
+        caption = f"More {name} here points to {classes[-1]} (red) or to {classes[0]} (blue)"
         rows[caption] = three_planes(template.data[::-1], fine[::-1])
     draw_rows(path, title, rows)

@@ -16,7 +16,9 @@ def diagnostic_features(scores: np.ndarray) -> np.ndarray:
     """Build the meta-learner's features from (n, branches, classes) probabilities.
 
     Per branch they are its probabilities, confidence, margin and entropy; then agreement and votes.
+    A branch that cannot answer takes the mean of those that can.
     """
+    scores = np.where(np.isnan(scores), np.nanmean(scores, 1, keepdims=True), scores)
     ranked, decisions = np.sort(scores), scores.argmax(-1)
     confidence, margin = ranked[..., -1], ranked[..., -1] - ranked[..., -2]
     agreement = [first == second for first, second in combinations(decisions.T, 2)]
@@ -59,8 +61,11 @@ class MetaLearner:
             class_weight=weights if weights == "balanced" else dict(enumerate(weights)),
             solver="newton-cholesky",
         ).fit((features - mean) / spread, labels)
-        coefficients = model.coef_ / spread
-        return LogisticFusion(coefficients, model.intercept_ - coefficients @ mean)
+        fitted = np.c_[model.coef_ / spread, model.intercept_]
+        if len(fitted) == 1:  # of two classes, scikit-learn keeps only the second's log-odds
+            fitted = np.r_[0 * fitted, fitted]
+        coefficients = np.ascontiguousarray(fitted[:, :-1])
+        return LogisticFusion(coefficients, fitted[:, -1] - coefficients @ mean)
 
     def describe(self) -> dict[str, Any]:
         """Return the settings, for the diagnostics."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from alzfuse.evaluation.metrics import confusion
 from alzfuse.evaluation.panel import everyone, mean_of_defined, one_vs_rest
-from alzfuse.papers.selection import fusion_score
+from alzfuse.papers.selection import fusion_score, macro_score
 
 MAX_INNER_FOLDS = 5
 
@@ -43,16 +43,20 @@ class Choice:
 
 
 def choose(
-    candidates: Sequence[Candidate], scores: np.ndarray, labels: np.ndarray, folds: np.ndarray
+    candidates: Sequence[Candidate],
+    scores: np.ndarray,
+    labels: np.ndarray,
+    folds: np.ndarray,
+    as_paper: bool,
 ) -> Choice:
-    """Select the best candidate on pooled inner predictions (Eq. 36), and refit it.
+    """Select the best candidate on pooled inner predictions, and refit it.
 
     `scores` is (n, branches, classes), and `folds` says which fold gave each person's. All are of
-    training people only.
+    training people only. `as_paper` scores by Eq. 36, and not by `macro_score`.
     """
     inner = inner_folds(folds, labels)
     predictions = [_cross_predict(candidate, scores, labels, inner) for candidate in candidates]
-    best = int(np.argmax([_score(labels, predicted) for predicted in predictions]))
+    best = int(np.argmax([_score(labels, predicted, as_paper) for predicted in predictions]))
     return Choice(candidates[best], candidates[best].fit(scores, labels), predictions[best])
 
 
@@ -74,7 +78,10 @@ def _cross_predict(
     return predicted
 
 
-def _score(labels: np.ndarray, probabilities: np.ndarray) -> float:
+def _score(labels: np.ndarray, probabilities: np.ndarray, as_paper: bool) -> float:
     areas = one_vs_rest(labels, probabilities, everyone(len(labels)))
     auc, average_precision = (mean_of_defined(area[0]) for area in areas)
-    return float(fusion_score(confusion(labels, probabilities.argmax(1)), auc, average_precision))
+    matrix = confusion(labels, probabilities.argmax(1), probabilities.shape[1])
+    return float(
+        fusion_score(matrix, auc, average_precision) if as_paper else macro_score(matrix, auc)
+    )

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.settings import Settings, refuse_true
+from alzfuse.papers.selection import Selection, is_three_stages, need_three_stages
 
 # The fusions that compete on the leaderboard. The others are variants of these.
 FUSION, SUPERLEARNER, META, META_MCI = "fusion", "superlearner", "meta", "meta_mci"
@@ -24,7 +25,7 @@ OTHERS = "*"  # in an anchor, each branch that it does not name
 
 Positive = Annotated[float, Field(gt=0, le=1e6)]
 Penalty = Annotated[float, Field(ge=0, le=1e6)]
-ClassWeights = Literal["balanced"] | tuple[Positive, Positive, Positive]
+ClassWeights = Literal["balanced"] | tuple[Positive, ...]
 AnchorName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
@@ -36,7 +37,15 @@ class SoftDecision(Settings):
     """These branches enter a fusion as their decision, with `confidence` on the decided class."""
 
     branches: tuple[str, ...] = ()
-    confidence: float = Field(0.8, gt=1 / 3, le=1)
+    confidence: float = Field(0.8, gt=0, le=1)
+
+    def check_target(self, class_count: int) -> None:
+        """Refuse a confidence at which the decided class would not be the most probable."""
+        if self.confidence <= 1 / class_count:
+            raise InputError(
+                f"fusion.soft_decision.confidence: should be above 1/{class_count} with "
+                f"{class_count} classes, got {self.confidence:g}"
+            )
 
 
 class FusionSettings(Settings):
@@ -94,10 +103,26 @@ class StackSettings(Settings):
     primary_anchor: str = "tabular"
     lambdas: tuple[Penalty, ...] = Field((0, 0.01, 0.03, 0.1, 0.3, 1, 3, 10), min_length=1)
     meta_c: tuple[Positive, ...] = Field((0.03, 0.1, 0.3, 1, 3, 10), min_length=1)
-    class_weights: tuple[ClassWeights, ...] = Field(
-        ((1, 1, 1), (1, 1.3, 1.3), "balanced"), min_length=1
-    )
-    mci_class_weights: tuple[ClassWeights, ...] = Field(((1, 1.8, 1.3), (1, 2.4, 2)), min_length=1)
+    class_weights: tuple[ClassWeights, ...] | None = Field(None, min_length=1)
+    mci_class_weights: tuple[ClassWeights, ...] | None = Field(None, min_length=1)
+    select: Selection | None = None
+
+    def meta_weights(self, class_count: int, ordered: bool) -> dict[str, tuple[ClassWeights, ...]]:
+        """The class weights that each meta-learner tries. The defaults for three stages are A.6's."""
+        if self.mci_class_weights:
+            need_three_stages("stack.mci_class_weights", class_count, ordered, "Remove it")
+        for weights in (*(self.class_weights or ()), *(self.mci_class_weights or ())):
+            if weights != "balanced" and len(weights) != class_count:
+                raise InputError(
+                    f"stack: the class weights {list(weights)} should be one for each of the "
+                    f"target's {class_count} classes"
+                )
+        if not is_three_stages(class_count, ordered):
+            return {META: self.class_weights or ((1.0,) * class_count, "balanced")}
+        return {
+            META: self.class_weights or ((1, 1, 1), (1, 1.3, 1.3), "balanced"),
+            META_MCI: self.mci_class_weights or ((1, 1.8, 1.3), (1, 2.4, 2)),
+        }
 
     def superlearner(self, anchor: str) -> str:
         return SUPERLEARNER if anchor == self.primary_anchor else f"{SUPERLEARNER}_{anchor}"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.evaluation.out_of_fold import OutOfFold, align
+from alzfuse.evaluation.panel import mean_of_defined
 from alzfuse.evaluation.predictions import OUTER_FOLD
 from alzfuse.fusion.fixed import branch_scores
 from alzfuse.fusion.meta import MetaLearner, calibrate
@@ -16,7 +17,6 @@ from alzfuse.fusion.settings import (
     CALIBRATED,
     EQUAL,
     META,
-    META_MCI,
     UNANCHORED,
     SoftDecision,
     StackSettings,
@@ -24,6 +24,7 @@ from alzfuse.fusion.settings import (
     equal_without,
 )
 from alzfuse.fusion.superlearner import Superlearner
+from alzfuse.papers.selection import uses_paper_score
 
 Records = dict[str, list[dict[str, Any]]]
 
@@ -40,24 +41,35 @@ def stack(
     the other folds' scores, whose branches had been fitted on this fold's held-out people.
     """
     scores = branch_scores(branches, soft)
-    grids = candidate_grids(branches.models, settings)
+    target = len(branches.classes), branches.ordered
+    grids = candidate_grids(branches.models, settings, *target)
+    as_paper, answered = uses_paper_score(settings.select, *target), _any_answer(scores[0])
     predicted: dict[str, np.ndarray] = {}
     records: Records = {}
     for repeat, folds in enumerate(branches.folds):
         for fold in np.unique(folds):
-            test = folds == fold
+            test = (folds == fold) & answered
             if nested is None:
-                training = scores[repeat, ~test], branches.labels[~test], folds[~test]
+                rest = folds != fold
+                training = scores[repeat, rest], branches.labels[rest], folds[rest]
             else:
                 inner = _inside(nested, repeat, fold, branches.models)
                 training = branch_scores(inner, soft)[0], inner.labels, inner.folds[0]
-            results, choices = learn_fusions(grids, *training, scores[repeat, test])
+            if not test.any():
+                continue
+            known, labels, inner_folds = (each[_any_answer(training[0])] for each in training)
+            held_out = scores[repeat, test]
+            results, choices = learn_fusions(grids, known, labels, inner_folds, held_out, as_paper)
             record = {"repeat": repeat, "fold": int(fold), "nested": nested is not None}
             for name, probabilities in results.items():
-                predicted.setdefault(name, np.empty_like(scores[:, :, 0]))
+                predicted.setdefault(name, np.full_like(scores[:, :, 0], np.nan))
                 predicted[name][repeat, test] = probabilities
                 records.setdefault(name, []).append(record | choices.get(name, {}))
     return branches.with_models(predicted | equal_weights(scores, branches.models)), records
+
+
+def _any_answer(scores: np.ndarray) -> np.ndarray:
+    return ~np.isnan(scores).all((-2, -1))
 
 
 def _inside(nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str]) -> OutOfFold:
@@ -65,7 +77,9 @@ def _inside(nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str])
     return align({name: rows[rows["model"] == name] for name in models})
 
 
-def candidate_grids(branches: Sequence[str], settings: StackSettings) -> dict[str, list[Candidate]]:
+def candidate_grids(
+    branches: Sequence[str], settings: StackSettings, class_count: int, ordered: bool
+) -> dict[str, list[Candidate]]:
     """Simpler candidates come first, and so win ties."""
 
     def convex(anchor: Sequence[float], penalties: Sequence[float]) -> list[Candidate]:
@@ -77,7 +91,7 @@ def candidate_grids(branches: Sequence[str], settings: StackSettings) -> dict[st
         shares = anchor_weights(anchor, branches)
         grids[settings.superlearner(name)] = convex(shares, settings.lambdas)
     grids[UNANCHORED] = convex([1] * len(branches), [0])
-    for name, weights in ((META, settings.class_weights), (META_MCI, settings.mci_class_weights)):
+    for name, weights in settings.meta_weights(class_count, ordered).items():
         grids[name] = [MetaLearner(*each) for each in product(sorted(settings.meta_c), weights)]
     return grids
 
@@ -88,9 +102,10 @@ def learn_fusions(
     labels: np.ndarray,
     folds: np.ndarray,
     held_out: np.ndarray,
+    as_paper: bool,
 ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
     """Each fusion's probabilities for the `held_out` scores, and what it chose without them."""
-    choices = {name: choose(grid, scores, labels, folds) for name, grid in grids.items()}
+    choices = {name: choose(grid, scores, labels, folds, as_paper) for name, grid in grids.items()}
     results = {name: choice.fitted.predict(held_out) for name, choice in choices.items()}
     for name, method in CALIBRATED.items():
         results[name] = calibrate(method, choices[META].validation, labels, results[META])
@@ -100,7 +115,7 @@ def learn_fusions(
 def equal_weights(scores: np.ndarray, branches: Sequence[str]) -> dict[str, np.ndarray]:
     """The plain mean of the branches, and that mean without each in turn."""
     without = {
-        equal_without(name): np.delete(scores, index, axis=-2).mean(-2)
+        equal_without(name): mean_of_defined(np.delete(scores, index, axis=-2), -2)
         for index, name in enumerate(branches)
     }
-    return {EQUAL: scores.mean(-2), **without}
+    return {EQUAL: mean_of_defined(scores, -2), **without}

@@ -48,7 +48,7 @@ class Superlearner:
         """Find the weights that minimise `anchored_objective`."""
         anchor = np.array(self.anchor) / sum(self.anchor)
         start = np.tile(np.log(anchor), scores.shape[-1] if self.classwise else 1)
-        by_class = np.ascontiguousarray(scores.T) + FLOOR
+        by_class = np.nan_to_num(np.ascontiguousarray(scores.T) + FLOOR)
         member = np.eye(len(by_class))[:, labels]
         arguments = by_class, member, balanced_samples(labels), anchor, self.penalty
         logits = minimize(anchored_objective, start, arguments, "BFGS", jac=True).x

@@ -1,8 +1,10 @@
 """What each column of imaging features means."""
 
+from collections.abc import Mapping
+
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.names import MACRO
-from alzfuse.imaging.regions import ADDITIONS, INTENSITY, MIN_CORE_VOXELS, TABLE_7
+from alzfuse.imaging.regions import INTENSITY, MIN_CORE_VOXELS, TABLE_7, additions_of
 
 # Each modality's signal, and the unit of its raw statistics.
 SIGNALS = {
@@ -12,7 +14,13 @@ SIGNALS = {
 # `{core}` is the region eroded by one voxel, or all of it where `used_eroded` is 0.
 _Z = "less the whole brain's {of}, over its robust SD (1.4826 times the MAD)"
 _MEDIAN_Z, _IQR_Z = _Z.format(of="median"), _Z.format(of="interquartile range")
-_REFERENCE = "over that in the person's own grey matter of the inferior cerebellum"
+REFERENCES = {
+    "inferior_cerebellum": "the person's own grey matter of the inferior cerebellum",
+    "whole_cerebellum": "the whole cerebellum",
+    "cerebellar_grey": "the person's own grey matter of the cerebellum",
+    "pons": "the pons",
+}
+_REFERENCE = "over that in {reference}"
 REGIONAL = {
     "mean": "Mean {signal} in {core}",
     "median": "Median {signal} in {core}",
@@ -64,23 +72,28 @@ WHOLE_SCAN = {
 }
 
 
-def describe_feature(name: str) -> tuple[str, str] | None:
+def describe_feature(name: str, references: Mapping[str, str] = {}) -> tuple[str, str] | None:
     """Return a column's description and its unit ("" if it has none), or None if it is not ours.
 
     `name` is any that `feature_names` can give, such as `pet.left_hippocampus.suvr`.
+    `references` has the reference region of each further PET.
     """
     if name in WHOLE_SCAN:
         return WHOLE_SCAN[name]
     modality, _, rest = name.partition(".")
     region, _, feature = rest.partition(".")
-    if modality not in SIGNALS or feature not in (*TABLE_7, *ADDITIONS[modality]):
+    signals = SIGNALS | {pet: (f"{pet} PET uptake", SIGNALS["pet"][1]) for pet in references}
+    if modality not in signals or feature not in (*TABLE_7, *additions_of(modality)):
         return None
     if region not in load_atlas().regions:
         return None
-    signal, raw_unit = SIGNALS[modality]
+    signal, raw_unit = signals[modality]
     place = f"the {region.removeprefix(MACRO).replace('_', ' ')}"
     if region.startswith(MACRO):
         place += " macro-region of both hemispheres"
     core = f"{place} (eroded by one voxel, if enough remains)"
-    description = REGIONAL[feature].format(signal=signal, region=place, core=core)
+    reference = REFERENCES[references.get(modality, "inferior_cerebellum")]
+    description = REGIONAL[feature].format(
+        signal=signal, region=place, core=core, reference=reference
+    )
     return description, raw_unit if feature in INTENSITY else UNITS.get(feature, "")

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.scan_settings import Reference
+from alzfuse.cohort.sources import in_order
 from alzfuse.cohort.visits import is_scored
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import entry_digests
@@ -18,52 +20,74 @@ from alzfuse.imaging.regions import features_of
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.imaging.steps.features import features_step
 
-MODALITIES = {"t1": "mri", "pet": "pet"}  # how each kind of scan's features start
+VisitScans = dict[str, Stored]
 HEAD = ("head_size", "brain_ml")
 INDICATORS = ("t1_fit", "t1_coverage", "pet_fit", "pet_coverage", "pet_stripes")
 
 
-def stored_scans(visit: Path) -> dict[str, Stored]:
-    """Return a preprocessed visit's `t1` and `pet` as inputs of cached work.
+def stored_scans(visit: Path, kinds: Collection[str]) -> VisitScans:
+    """Return these scans of a preprocessed visit as inputs of cached work.
 
-    A PET's digest includes the reference uptake that scales it to SUVR.
+    The digest of `pet` includes the reference uptake that scales it to SUVR.
     """
     digests = entry_digests(visit)
-    t1, pet = digests["t1_mni.nii.gz"], digests.get("pet_mni.nii.gz")
-    scans = {"t1": Stored(visit, t1)}
-    if pet:
+    scans = {kind: Stored(visit, digests[f"{kind}_mni.nii.gz"]) for kind in in_order(kinds)}
+    if "pet" in scans:
         reference = read_json(visit / "qc.json")["reference_uptake"]
-        scans["pet"] = Stored(visit, content_key(pet, reference))
+        scans["pet"] = Stored(visit, content_key(scans["pet"].digest, reference))
     return scans
 
 
+def cohort_scans(cohort: Cohort, preprocessed: Path) -> dict[str, VisitScans]:
+    """Return each visit's scans that passed QC, from the folder of preprocessed visits."""
+    return {
+        visit: stored_scans((preprocessed / visit).resolve(), kinds)
+        for visit, kinds in cohort.scans.items()
+    }
+
+
 def measure_visits(
-    visits: Mapping[str, Path], settings: FeatureSettings, cache: Cache
+    visits: Mapping[str, VisitScans],
+    settings: FeatureSettings,
+    references: Mapping[str, Reference],
+    cache: Cache,
 ) -> list[Path]:
-    """Measure the regions of each visit's folder, and return their cache entries."""
-    return cache.map([measuring(visit, settings) for visit in visits.values()], "features")
+    """Measure the regions of each visit's scans, and return their cache entries.
+
+    `references` has the reference region of each further PET.
+    """
+    return cache.map(
+        [measuring(each, settings, references) for each in visits.values()], "features"
+    )
 
 
-def measuring(visit: Path, settings: FeatureSettings) -> Task:
+def measuring(
+    scans: VisitScans, settings: FeatureSettings, references: Mapping[str, Reference]
+) -> Task:
     """Return the task that measures the regions of one preprocessed visit."""
-    return Task(features_step, list(stored_scans(visit).values()), settings)
+    own = {name: references[name] for name in scans if name in references}
+    return Task(features_step, scans, settings, own)
 
 
 def feature_table(
-    visits: Mapping[str, Path], entries: list[Path], settings: FeatureSettings
+    visits: Mapping[str, VisitScans], entries: list[Path], settings: FeatureSettings
 ) -> pd.DataFrame:
     """Join the `entries` of `measure_visits` into a row per visit; a region without data is NaN."""
     # Rows share their names, which would otherwise take ten times the memory of their values.
     rows, names = [], cache(pd.Index)
-    for visit, entry in zip(visits.values(), entries, strict=True):
-        numbers = read_json(visit / "qc.json")
+    for scans, entry in zip(visits.values(), entries, strict=True):
+        numbers = read_json(scans["t1"].path / "qc.json")
         row = read_json(entry / "features.json")
         row |= {
             f"mri.{name}": numbers[name] for name in HEAD if name in numbers and settings.additions
         }
-        row |= {f"qc.{name}": numbers[name] for name in INDICATORS if name in numbers}
+        row |= {f"qc.{name}": numbers[name] for name in _indicators(scans) if name in numbers}
         rows.append(pd.Series(np.array(list(row.values()), float), names(tuple(row))))
-    return pd.DataFrame(rows, index=list(visits))
+    table = pd.DataFrame(rows, index=list(visits))
+    if len({len(row) for row in rows}) > 1:  # then the order would depend on who comes first
+        kinds = {kind for scans in visits.values() for kind in scans}
+        return table.filter(feature_names(kinds, settings))
+    return table
 
 
 def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
@@ -76,8 +100,8 @@ def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
 
 
 def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str]:
-    """List the columns that `t1` and `pet` scans can give, before any is processed."""
-    modalities = [MODALITIES[scan] for scan in MODALITIES if scan in scans]
+    """List the columns that these scans can give, before any is processed."""
+    modalities = ["mri" if scan == "t1" else scan for scan in in_order(scans)]
     names = [
         f"{modality}.{region}.{name}"
         for modality in modalities
@@ -85,4 +109,8 @@ def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str
         for name in features_of(modality, region, settings.additions)
     ]
     names += [f"mri.{name}" for name in HEAD if "t1" in scans and settings.additions]
-    return names + [f"qc.{name}" for name in INDICATORS if name.partition("_")[0] in scans]
+    return names + [f"qc.{name}" for name in _indicators(scans)]
+
+
+def _indicators(scans: Collection[str]) -> list[str]:
+    return [name for name in INDICATORS if name.partition("_")[0] in scans]

@@ -184,7 +184,7 @@ def _read(visit: Path) -> Preprocessed:
         problems=verdict.problems,
         flags=verdict.flags,
         qc=numbers,
-        regions=visit_regions(visit),
+        regions=visit_regions(visit, has_pet),
         t1_native=load_image(visit / "t1_native.nii.gz"),
         t1_mni=load_image(visit / "t1_mni.nii.gz"),
         mask_mni=load_image(visit / "mask_mni.nii.gz"),

@@ -1,13 +1,16 @@
 """Regional features: Table 7 of the fusion paper, and SUVR and tissue fractions beside it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.scan_settings import Reference
 from alzfuse.core.robust import SD_PER_MAD
 from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.anatomy.references import reference_region
 from alzfuse.imaging.anatomy.tissue import CSF, GREY, tissue_fractions
 from alzfuse.imaging.volume import load_volume
 
@@ -87,20 +90,36 @@ def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> float:
     return float((values * weights).sum(dtype=float) / total) if total else np.nan
 
 
-def reference_uptake(pet: np.ndarray, grey: np.ndarray) -> float:
-    """Average the PET over the inferior cerebellum, weighted by the person's `grey` fractions."""
-    voxels = load_atlas().reference
+def reference_uptake(
+    pet: np.ndarray, grey: np.ndarray, reference: Reference = "inferior_cerebellum"
+) -> float:
+    """Average the PET over a reference region. One of grey matter is weighted by the person's."""
+    voxels, in_grey = reference_region(reference)
     uptake = pet.ravel()[voxels]
-    return _weighted_mean(uptake, grey.ravel()[voxels] * (uptake != 0))
+    return _weighted_mean(uptake, (grey.ravel()[voxels] if in_grey else 1) * (uptake != 0))
 
 
-def region_features(t1: np.ndarray, pet: np.ndarray | None = None) -> pd.DataFrame:
-    """Compute a row per modality and region, from brain-masked volumes on the template's grid."""
+def region_features(
+    t1: np.ndarray,
+    pet: np.ndarray | None = None,
+    further: Mapping[str, tuple[np.ndarray, Reference]] = {},
+) -> pd.DataFrame:
+    """Compute a row per modality and region, from brain-masked volumes on the template's grid.
+
+    `further` has each further PET and its reference region, by name.
+    """
     atlas = load_atlas()
     fractions = tissue_fractions(t1.ravel())
     csf, grey = fractions[CSF], fractions[GREY]
-    images = {"mri": t1.ravel()} | ({} if pet is None else {"pet": pet.ravel()})
-    reference = np.nan if pet is None else reference_uptake(pet, grey) or np.nan
+    pets: dict[str, tuple[np.ndarray, Reference]] = {}
+    if pet is not None:
+        pets["pet"] = pet, "inferior_cerebellum"
+    pets |= further
+    images = {"mri": t1.ravel()} | {name: image.ravel() for name, (image, _) in pets.items()}
+    references = {
+        name: reference_uptake(image, grey, region) or np.nan
+        for name, (image, region) in pets.items()
+    }
     rows = []
     for modality, image in images.items():
         brain = WholeBrain.of(image[image != 0])
@@ -111,22 +130,38 @@ def region_features(t1: np.ndarray, pet: np.ndarray | None = None) -> pd.DataFra
                 added = _weighted_mean(grey[voxels], seen), _weighted_mean(csf[voxels], seen)
             else:
                 plain, in_grey = (_weighted_mean(values, w) for w in (seen, seen * grey[voxels]))
-                added = plain / reference, in_grey / reference
+                added = plain / references[modality], in_grey / references[modality]
             features = region_statistics(values, image[atlas.cores[name]], brain)
-            features |= zip(ADDITIONS[modality], added, strict=True)
+            features |= zip(additions_of(modality), added, strict=True)
             rows.append({"modality": modality, "region": name, **features})
-    added_columns = [column for modality in images for column in ADDITIONS[modality]]
+    added_columns = dict.fromkeys(
+        column for modality in images for column in additions_of(modality)
+    )
     return pd.DataFrame(rows, columns=["modality", "region", *TABLE_7, *added_columns])
 
 
-def visit_regions(visit: Path) -> pd.DataFrame:
-    """Compute `region_features` from the volumes in a preprocessed visit's folder."""
-    files = [visit / f"{modality}_mni.nii.gz" for modality in ("t1", "pet")]
-    return region_features(*(load_volume(file).data for file in files if file.exists()))
+def visit_regions(
+    visit: Path, with_pet: bool, references: Mapping[str, Reference] = {}
+) -> pd.DataFrame:
+    """Compute `region_features` from the volumes in a preprocessed visit's folder.
+
+    `references` names the further PET scans to measure, each with its reference region.
+    """
+
+    def volume(scan: str) -> np.ndarray:
+        return load_volume(visit / f"{scan}_mni.nii.gz").data
+
+    further = {name: (volume(name), region) for name, region in references.items()}
+    return region_features(volume("t1"), volume("pet") if with_pet else None, further)
+
+
+def additions_of(modality: str) -> tuple[str, ...]:
+    """List the features beyond the paper's. Every modality but `mri` is a PET."""
+    return ADDITIONS.get(modality, ADDITIONS["pet"])
 
 
 def features_of(modality: str, region: str, additions: bool) -> tuple[str, ...]:
     """List the features that a study keeps of a region: without `additions`, the paper's alone."""
-    if additions:
-        return (*TABLE_7, *ADDITIONS[modality])
+    if additions or modality not in ADDITIONS:  # the paper has no further PET
+        return (*TABLE_7, *additions_of(modality))
     return () if region == "macro_meta_temporal" else TABLE_7

@@ -5,8 +5,10 @@ their files changed.
 """
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
+from alzfuse.cohort.sources import in_order, is_pet, title
 from alzfuse.core.cache import Task
 from alzfuse.core.entry import entry_digests, entry_key
 from alzfuse.core.keys import Stored, content_key
@@ -31,7 +33,7 @@ def preprocess_visits(
 ) -> dict[str, Path]:
     """Run every step, and return the folder of each visit whose steps all finished.
 
-    `scans` has each visit's `t1`, and maybe its `pet`. No file holds the face, unless
+    `scans` has each visit's `t1`, and any PET scans. No file holds the face, unless
     `whole_head` asks for all of the T1.
     """
     programs = tuple(program_digests(settings))
@@ -39,7 +41,15 @@ def preprocess_visits(
         name: _Visit(own, T1Input(own["t1"], settings, programs, whole_head))
         for name, own in scans.items()
     }
-    for step, what, task_of in STEPS:
+    pets = filter(is_pet, in_order(kind for own in scans.values() for kind in own))
+    # In order: each step's name, what its progress line counts, and a visit's task.
+    steps: list[tuple[str, str, Callable[[_Visit], Task | None]]] = [
+        ("t1", "T1 scans", _Visit.t1_task),
+        *((pet, f"{title(pet)} scans", partial(_Visit.pet_task, name=pet)) for pet in pets),
+        ("picture", "QC pictures", _Visit.picture_task),
+        ("visit", "visits", _Visit.gather_task),
+    ]
+    for step, what, task_of in steps:
         tasks = {name: task for name, visit in visits.items() if (task := task_of(visit))}
         entries = run(tasks, what)
         for name in tasks:
@@ -60,16 +70,16 @@ class _Visit:
     def t1_task(self) -> Task:
         return Task(t1_step, self.t1)
 
-    def pet_task(self) -> Task | None:
-        if "pet" not in self.scans or self._records()["t1"].failed:
+    def pet_task(self, name: str) -> Task | None:
+        if name not in self.scans or self._records()["t1"].failed:
             return None
-        return Task(pet_step, self.scans["pet"], self._stored_t1())
+        return Task(pet_step, self.scans[name], self._stored_t1(), name)
 
     def picture_task(self) -> Task | None:
-        records = self._records()
-        if any(record.matrix is None for record in records.values()):
+        aligned = [name for name, record in self._records().items() if record.matrix is not None]
+        if "t1" not in aligned:
             return None
-        pets = {name: (self.scans[name], self._stored(name)) for name in records if name != "t1"}
+        pets = {name: (self.scans[name], self._stored(name)) for name in aligned if name != "t1"}
         return Task(picture_step, self._stored_t1(), pets)
 
     def gather_task(self) -> Task:
@@ -89,12 +99,3 @@ class _Visit:
 
     def _stored(self, step: str) -> Stored:
         return Stored(self.entries[step], content_key(entry_digests(self.entries[step])))
-
-
-# In order: each step's name, what its progress line counts, and a visit's task.
-STEPS: tuple[tuple[str, str, Callable[[_Visit], Task | None]], ...] = (
-    ("t1", "T1 scans", _Visit.t1_task),
-    ("pet", "PET scans", _Visit.pet_task),
-    ("picture", "QC pictures", _Visit.picture_task),
-    ("visit", "visits", _Visit.gather_task),
-)

@@ -1,7 +1,7 @@
 """What every model is given and must do. No type here can carry a held-out label."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,8 +10,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from alzfuse.cohort.barred import refusal, why_barred
 from alzfuse.cohort.folds import VALIDATION
-from alzfuse.cohort.settings import NOT_AN_INPUT, is_label_like
+from alzfuse.cohort.names import Names
+from alzfuse.cohort.sources import source_of
+from alzfuse.cohort.target_settings import TargetSettings
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.keys import Stored
@@ -21,20 +24,11 @@ from alzfuse.core.settings import Settings
 from alzfuse.core.user_code import code_versions
 from alzfuse.models.transform import INPUT_FILE, InputTransform
 
-# Where a column comes from, by how its name starts.
-SOURCE_BY_PREFIX = {
-    "plasma.": "plasma",
-    "pet.": "pet",
-    "qc.pet_": "pet",
-    "mri.": "t1",
-    "qc.t1_": "t1",
-}
 Scans = Mapping[str, Mapping[str, tuple[Stored, ...]]]
 
 
-def source_of(column: str) -> str:
-    """Whether an input comes from `t1`, `pet`, `plasma` or a `table`."""
-    return next((s for start, s in SOURCE_BY_PREFIX.items() if column.startswith(start)), "table")
+def _barred_from_diagnosis(name: str) -> str:
+    return why_barred(name, TargetSettings(), {})
 
 
 @dataclass(frozen=True)
@@ -45,12 +39,19 @@ class Dataset:
     preprocessed scans that the person is scored on. `later` holds those of further visits, for
     whoever has any: they may train a model, and are never scored. `cache` keeps what models derive
     from one scan.
+
+    The target has `class_count` classes, which may be `ordered`. `optional` are the scans that some
+    people may lack. `why_barred` explains an input that the target has taken away.
     """
 
     table: pd.DataFrame
     scans: Scans
     cache: Cache = field(compare=False)
     later: Scans = field(default_factory=dict)
+    class_count: int = 3
+    ordered: bool = True
+    optional: tuple[str, ...] = field(default=(), compare=False)
+    why_barred: Callable[[str], str] = field(default=_barred_from_diagnosis, compare=False)
 
     @classmethod
     def of(
@@ -73,9 +74,18 @@ class Dataset:
         return len(self.table)
 
     def sources(self) -> list[str]:
-        """Which of `t1`, `pet`, `plasma` and `table` these data come from, age and sex aside."""
+        """The scans, `plasma` and `table` that these data come from, age and sex aside."""
         columns = self.table.columns.difference(["age", "sex"])
         return sorted({*self.scans, *map(source_of, columns)})
+
+    def has(self, source: str) -> np.ndarray:
+        """Who has a source. Only plasma and the optional scans can be lacking."""
+        if source not in (*self.optional, "plasma"):
+            return np.ones(len(self), bool)
+        if source in self.scans:
+            return self.table.index.isin(self.scans[source])
+        columns = [name for name in self.table if source_of(name) == source]
+        return self.table[columns].notna().any(axis=1).to_numpy()
 
     def values(self) -> np.ndarray:
         """The table as (people, columns) floats. A missing value is NaN."""
@@ -99,7 +109,7 @@ class Dataset:
             }
             for group in (self.scans, self.later)
         )
-        return Dataset(table, scans, self.cache, later)
+        return replace(self, table=table, scans=scans, later=later)
 
     def with_later(self) -> "Dataset":
         """For training: each person's later scans follow their scored ones."""
@@ -110,7 +120,7 @@ class Dataset:
             }
             for modality, by_subject in self.scans.items()
         }
-        return Dataset(self.table, scans, self.cache)
+        return replace(self, scans=scans, later={})
 
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The table's columns that match any of these shell patterns, in the patterns' order."""
@@ -124,8 +134,8 @@ class Dataset:
         """As `columns`, but every pattern must match something."""
         for pattern in patterns:
             if not self.columns([pattern]):
-                if is_label_like(pattern):
-                    raise InputError(f"{pattern!r} {NOT_AN_INPUT}")
+                if reason := self.why_barred(pattern.lower()):
+                    raise InputError(refusal(pattern, reason))
                 hint = did_you_mean(pattern, self.table.columns)
                 raise InputError(f"this study has no input {pattern!r}: {hint}")
         return self.columns(patterns)
@@ -135,7 +145,7 @@ class Dataset:
 class TrainingSet:
     """The labelled people of one outer fold.
 
-    `labels` are class numbers from 0, mildest first. `inner` is each person's inner fold, for
+    `labels` are class numbers from 0, in the target's order. `inner` is each person's inner fold, for
     tuning. `seed` should start every random draw of the fit.
     """
 
@@ -158,7 +168,7 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class Prediction:
-    """(n, 3) probabilities and (n,) decisions. `scores` holds a model's intermediate values."""
+    """(n, classes) probabilities and (n,) decisions. `scores` holds intermediate values."""
 
     probabilities: np.ndarray
     decisions: np.ndarray
@@ -177,9 +187,13 @@ class Model(Settings):
 
     Set `uses_gpu` if a fit needs a GPU to itself, and `keeps_training_rows` if the saved model
     holds any person's inputs. Import heavy libraries inside the methods: params are checked often.
+
+    `needs` lists sources, such as `pet` or `plasma`, without which it should neither train nor
+    answer. It always needs the scans whose voxels it reads.
     """
 
     model: str = ""
+    needs: Names | None = None
     uses_gpu: ClassVar[bool] = False
     keeps_training_rows: ClassVar[bool] = False
 
@@ -197,6 +211,9 @@ class Model(Settings):
     def columns(self, people: Dataset) -> list[str]:
         """The table columns that the model is given: by default, those of a field `features`."""
         return people.require(getattr(self, "features", ()))
+
+    def check_target(self, class_count: int, ordered: bool) -> None:
+        """Raise an `InputError` if the model, or a setting of it, cannot serve such classes."""
 
     def transforms(self) -> list[InputTransform]:
         """What the model reads of the scans."""

@@ -1,31 +1,38 @@
-"""The one cross-validation runner. Held-out labels join the table only after every prediction."""
+"""The one cross-validation runner. No fit is given a held-out label."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.folds import HELD_OUT
+from alzfuse.cohort.folds import HELD_OUT, VALIDATION
+from alzfuse.cohort.sources import Requirements
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import read_json
 from alzfuse.core.pool import gpu_count, gpu_sharers
-from alzfuse.evaluation.predictions import class_numbers, empty_table, prediction_table
+from alzfuse.evaluation.predictions import class_numbers
 from alzfuse.models.contract import Dataset, Model, TrainingSet
-from alzfuse.models.fit import DIAGNOSTICS_FILE, HELD_OUT_FILE, fit_and_predict
+from alzfuse.models.fit import fit_and_predict
+from alzfuse.models.reduced import describe_people, reduced_datasets, requirements
 
 
 @dataclass(frozen=True)
 class Fit:
-    """One model on one fold. `folder` is its cache entry: `model/`, and the held-out results."""
+    """One model on one fold. `folder` is its cache entry: `model/`, and the held-out results.
+
+    A model has a further fit `without` each set of optional scans that it can do without.
+    `held_out` is everyone whom the fold tests, whether or not this fit can score them.
+    """
 
     name: str
     repeat: int
     fold: int
     folder: Path
+    without: tuple[str, ...]
+    requirements: Requirements
+    held_out: tuple[str, ...]
 
 
 def cross_validate(
@@ -37,16 +44,16 @@ def cross_validate(
 ) -> list[Fit]:
     """Fit each model on each fold of the table. `labels` are class names, indexed by subject."""
     tasks = {
-        (name, *split): task
+        fit: task
         for name, model in models.items()
-        for split, task in fold_tasks(model, narrow(people, model, name), labels, classes, folds)
+        for fit, task in planned_fits(name, model, people, labels, classes, folds)
     }
     lacking = {task.key for task in people.cache.lacks(tasks.values())}
-    pending = {name for (name, *_), task in tasks.items() if task.key in lacking}
+    pending = {fit.name for fit, task in tasks.items() if task.key in lacking}
     unfinished = [model for name, model in models.items() if name in pending]
     people.cache.map(_transform_tasks(unfinished, people), "model inputs", gpu_sharers)
     run_fits(list(tasks.values()), people.cache, "fits")
-    return [Fit(*key, people.cache.folder(task.key)) for key, task in tasks.items()]
+    return [replace(fit, folder=people.cache.folder(task.key)) for fit, task in tasks.items()]
 
 
 def cross_validate_here(
@@ -59,14 +66,43 @@ def cross_validate_here(
     scratch: Path,
 ) -> list[Fit]:
     """As `cross_validate`, but for one model, in this process, into `scratch` and not the cache."""
-    seen, fits = narrow(people, model, name), []
+    seen, fits = narrow(people, model, name), list[Fit]()
     if model.transforms():
         people.cache.map(_transform_tasks([model], seen), "model inputs", gpu_sharers)
-    for (repeat, fold), task in fold_tasks(model, seen, labels, classes, folds):
-        (folder := scratch / f"{repeat}-{fold}").mkdir(parents=True)
+    for fit, task in planned_fits(name, model, people, labels, classes, folds):
+        (folder := scratch / str(len(fits))).mkdir(parents=True)
         task.function(folder, *task.arguments)
-        fits.append(Fit(name, repeat, fold, folder))
+        fits.append(replace(fit, folder=folder))
     return fits
+
+
+def planned_fits(
+    name: str,
+    model: Model,
+    people: Dataset,
+    labels: pd.Series,
+    classes: Sequence[str],
+    folds: pd.DataFrame,
+) -> Iterator[tuple[Fit, Task]]:
+    """Each of a model's fits, as yet without a folder, and the task that makes it."""
+    seen = narrow(replace(people, class_count=len(classes)), model, name)
+    required = requirements(model, seen)
+    tested = folds[folds["inner"] == HELD_OUT].groupby(["repeat", "fold"])["subject"].agg(tuple)
+    for without, having in reduced_datasets(model, seen, people):
+        for split, task in fold_tasks(model, having, labels, classes, folds):
+            if len(having) < len(seen):
+                _check_classes(task.arguments[1], classes, name, describe_people(required, without))
+            yield Fit(name, *split, Path(), without, required, tested[split]), task
+
+
+def _check_classes(training: TrainingSet, classes: Sequence[str], name: str, whom: str) -> None:
+    for number, each in enumerate(classes):
+        inner = set(training.inner[training.labels == number])
+        if len(inner) < 2 or VALIDATION not in inner:
+            raise InputError(
+                f"{name}: it trains on {whom}, and too few of those are {each} for the folds. "
+                "Lower folds.k or folds.inner, or switch it off with null"
+            )
 
 
 def run_fits(tasks: Sequence[Task], cache: Cache, what: str) -> None:
@@ -83,18 +119,25 @@ def run_fits(tasks: Sequence[Task], cache: Cache, what: str) -> None:
 def narrow(people: Dataset, model: Model, name: str) -> Dataset:
     """Keep only what the model reads, so that nothing else can reach it or make it run again."""
     modalities = sorted({transform.modality for transform in model.transforms()})
-    if absent := [modality for modality in modalities if modality not in people.scans]:
-        raise InputError(
-            f"{name}: needs {' and '.join(absent).upper()} scans, and this study has none. "
-            "Switch it off with null"
-        )
     try:
-        columns = model.columns(people)
+        for modality in (modality for modality in modalities if modality not in people.scans):
+            reason = people.why_barred(modality)
+            why = f"which cannot be an input: {reason}" if reason else "and this study has none"
+            raise InputError(f"needs {modality.upper()} scans, {why}. Switch it off with null")
+        model.check_target(people.class_count, people.ordered)
+        seen = Dataset(
+            people.table[model.columns(people)],
+            {modality: people.scans[modality] for modality in modalities},
+            people.cache,
+            {modality: people.later.get(modality, {}) for modality in modalities},
+            people.class_count,
+            people.ordered,
+            people.optional,
+        )
+        requirements(model, seen)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    scans = {modality: people.scans[modality] for modality in modalities}
-    later = {modality: people.later.get(modality, {}) for modality in modalities}
-    return Dataset(people.table[columns], scans, people.cache, later)
+    return seen
 
 
 def fold_tasks(
@@ -102,6 +145,7 @@ def fold_tasks(
 ) -> Iterator[tuple[tuple[int, int], Task]]:
     """For each repeat and fold, the task of fitting the model and predicting the held out."""
     for (repeat, fold, seed), rows in folds.groupby(["repeat", "fold", "seed"]):
+        rows = rows[rows["subject"].isin(people.table.index)]
         train, test = rows[rows["inner"] != HELD_OUT], rows[rows["inner"] == HELD_OUT]
         training = TrainingSet(
             people.take(people.table.index.get_indexer(train["subject"])),
@@ -124,31 +168,3 @@ def _transform_tasks(models: Sequence[Model], people: Dataset) -> list[Task]:
         for scans in every_scan[transform.modality].values()
         for scan in scans
     ]
-
-
-def collect_predictions(
-    fits: Sequence[Fit], labels: pd.Series, classes: Sequence[str], file: str = HELD_OUT_FILE
-) -> pd.DataFrame:
-    """The prediction table of these fits. `file` chooses with or without plasma."""
-    tables = []
-    for fit in fits:
-        result = read_json(fit.folder / file)
-        splits = pd.DataFrame(
-            {"repeat": fit.repeat, "fold": fit.fold, "subject": result["subject"]}
-        )
-        splits["label"] = splits["subject"].map(labels)
-        probabilities, decisions = np.array(result["probabilities"]), np.array(result["decisions"])
-        tables.append(prediction_table(fit.name, splits, classes, probabilities, decisions))
-    return pd.concat(tables, ignore_index=True) if tables else empty_table(classes)
-
-
-def collect_diagnostics(fits: Sequence[Fit]) -> dict[str, list[dict[str, Any]]]:
-    """By model, a record per fold: what `fit` returned, and any `scores` of held-out people."""
-    records: dict[str, list[dict[str, Any]]] = {}
-    for fit in fits:
-        record = {"repeat": fit.repeat, "fold": fit.fold}
-        record |= read_json(fit.folder / DIAGNOSTICS_FILE)
-        result = read_json(fit.folder / HELD_OUT_FILE)
-        scores = {"scores": {"subject": result["subject"], **result["scores"]}}
-        records.setdefault(fit.name, []).append({**record, **(scores if result["scores"] else {})})
-    return records

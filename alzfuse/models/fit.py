@@ -11,7 +11,6 @@ from pydantic_core import to_json
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import write_json
 from alzfuse.core.plugins import describe_exception
-from alzfuse.evaluation.metrics import CLASS_COUNT
 from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
 
 MODEL_FOLDER, DIAGNOSTICS_FILE = "model", "diagnostics.json"
@@ -43,9 +42,11 @@ def fit_and_predict(folder: Path, model: Model, training: TrainingSet, held_out:
 
 def predict(model: Model, people: Dataset, folder: Path) -> Prediction:
     """The prediction of the model in `folder`, refused unless it is a probability per class."""
+    if not len(people):  # nobody in this fold has the scans that the fit reads
+        return Prediction.most_probable(np.empty((0, people.class_count)))
     result = model.predict(people, folder)
     probabilities = np.asarray(getattr(result, "probabilities", result), float)
-    name, shape = model.model or type(model).__name__, (len(people), CLASS_COUNT)
+    name, shape = model.model or type(model).__name__, (len(people), people.class_count)
     if probabilities.shape != shape:
         raise InputError(
             f"{name}: predict should return a probability per person and class, of shape {shape}, "

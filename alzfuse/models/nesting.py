@@ -11,7 +11,7 @@ import pandas as pd
 
 from alzfuse.cohort.folds import HELD_OUT, stratify
 from alzfuse.evaluation.predictions import OUTER_FOLD
-from alzfuse.models.contract import Model
+from alzfuse.models.contract import Dataset, Model
 
 
 def can_nest(branches: Collection[Model]) -> bool:
@@ -19,19 +19,23 @@ def can_nest(branches: Collection[Model]) -> bool:
     return len(branches) > 1 and not any(model.uses_gpu for model in branches)
 
 
-def nested_folds(folds: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+def nested_folds(folds: pd.DataFrame, labels: pd.Series, people: Dataset) -> pd.DataFrame:
     """A fold table that holds out each inner fold in turn, and lacks its outer fold's test people.
 
     It is empty if a class is too small to be split once more, for the models' own tuning.
     """
-    tables = []
+    tables, has = [], pd.DataFrame({s: people.has(s) for s in people.optional}, people.table.index)
     inner_count = folds["inner"].max() + 1
     training = folds[folds["inner"] != HELD_OUT]
     for (_, seed, outer), rows in training.groupby(["repeat", "seed", "fold"]):
-        strata = rows["subject"].map(labels).to_frame()
+        strata = (
+            rows[["subject"]].join(has, on="subject").assign(subject=rows["subject"].map(labels))
+        )
+        complete = strata[list(has)].all(axis=1).to_numpy()
         for split in range(inner_count):
             train = (rows["inner"] != split).to_numpy()
-            fewest = strata[train].value_counts().min()
+            counts = strata["subject"][train & complete].value_counts()
+            fewest = counts.reindex(labels.unique(), fill_value=0).min()
             if fewest < 2:
                 return folds.iloc[:0].assign(**{OUTER_FOLD: 0})
             inner = np.full(len(rows), HELD_OUT)

@@ -3,11 +3,40 @@
 Each takes confusion matrices with any leading axes.
 """
 
+from typing import Literal
+
 import numpy as np
 
+from alzfuse.core.errors import InputError
 from alzfuse.evaluation.metrics import accuracy, balanced_accuracy, f1, macro_f1, severe_errors
 
 CN, MCI, AD = 0, 1, 2
+# How a search chooses: by the fusion paper's own score, or by one that suits any classes.
+Selection = Literal["fusion_paper", "macro"]
+
+
+def is_three_stages(class_count: int, ordered: bool) -> bool:
+    """Tell whether the classes are like the papers', which their scores and weights assume."""
+    return class_count == 3 and ordered
+
+
+def need_three_stages(what: str, class_count: int, ordered: bool, remedy: str) -> None:
+    """Refuse `what` under any other target."""
+    if not is_three_stages(class_count, ordered):
+        has = f"{class_count} {'' if ordered else 'unordered '}classes"
+        raise InputError(f"{what} needs three ordered classes, and the target has {has}. {remedy}")
+
+
+def uses_paper_score(select: Selection | None, class_count: int, ordered: bool) -> bool:
+    """Unless `select` says, the paper's score serves where it is defined."""
+    if select == "fusion_paper":
+        need_three_stages("select: fusion_paper", class_count, ordered, "Set it to macro")
+    return select != "macro" and is_three_stages(class_count, ordered)
+
+
+def macro_score(matrix: np.ndarray, auc: np.ndarray) -> np.ndarray:
+    """Score a configuration so that all classes count alike."""
+    return (macro_f1(matrix) + balanced_accuracy(matrix) + auc) / 3
 
 
 def error_cost(matrix: np.ndarray) -> np.ndarray:

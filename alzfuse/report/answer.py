@@ -33,6 +33,8 @@ def headline(results: Results) -> str:
     if metric in ("auc", "accuracy"):
         opening += "n"
     what = "" if results.role(best) == "outside" else f" ({results.kind(best)})"
+    if results.scores_differ_in_people:
+        value += f" on its {results['models'][best]['people']} people"
     return f"{what} {opening} {value} (95% interval {low} to {high})."
 
 
@@ -54,6 +56,10 @@ def caveats(results: Results) -> list[str]:
         if close:
             others = "One other model scores" if close == 1 else f"{close} other models score"
             said.append(f"{others} within that interval.")
+    if results.scores_differ_in_people and len(ranking) > 1:
+        shared = results["ranked_on"]["people"]
+        whom = f"the {shared} people whom all of them score" if shared else "different people"
+        said.append(f"Not every model can score everyone, so they are ranked on {whom}.")
     if results["models"][best]["interval"]["auc"][0] <= 0.5:
         said.append("Its AUC cannot be told from chance.")
     f1 = {name: results.pooled(best, f"f1_{name}") for name in results["models"][best]["roc"]}
@@ -99,7 +105,12 @@ def _finding(question: str, comparison: dict[str, Any], family: int, results: Re
             "methods needs a score from each of several shared folds."
         )
         return Answer(question, WORDS[None], reason)
-    reason = f"Over {results.runs} folds, {metric_name(metric)} differs by {_signed(test['mean'])}"
+    whom = (
+        f" and the {comparison['people']} people that both score" * results.scores_differ_in_people
+    )
+    reason = (
+        f"Over {results.runs} folds{whom}, {metric_name(metric)} differs by {_signed(test['mean'])}"
+    )
     if test["low"] is None:
         reason += " in every one, which leaves nothing to test."
     else:

@@ -29,7 +29,7 @@ CURVES_SHOWN = 5
 def comparison_bars(results: Results) -> Chart:
     """Draw the models' scores side by side (fusion paper, Figure 4)."""
     models, scores = results["ranking"], results["models"]
-    metrics = ("macro_f1", "balanced_accuracy", f"f1_{results['classes'][1]}")
+    metrics = ("macro_f1", "balanced_accuracy", f"f1_{results.focus}")
     figure, axes = panels(3, 0.27 * len(models) + 0.1, room_for(list(map(short, models))), gap=0.12)
     rows, colours = np.arange(len(models)), [ROLE_COLOURS[results.role(each)] for each in models]
     for panel, metric in zip(axes, metrics, strict=True):
@@ -49,6 +49,7 @@ def comparison_bars(results: Results) -> Chart:
     caption = (
         f"Mean over {results.runs} folds; the line is one SD." if results.has_folds else "Pooled."
     )
+    caption += " Each model is scored on its own people." * results.scores_differ_in_people
     return Chart("The models side by side", caption, figure)
 
 
@@ -65,19 +66,32 @@ def confusion_grid(results: Results) -> Chart:
     They share one axes, since a subplot for each would take seconds.
     """
     models, classes = results["ranking"], results["classes"]
-    columns = 5 if len(classes) < 4 else 3
+    names = list(map(short, classes))
+    margin = max(0.5, room_for(names) - 0.1)
+    # Names that are wider than a cell stand upright under it.
+    columns = max(1, min(5, int(WIDTH / (margin + 0.15 + 0.44 * max(len(classes), 3)))))
     pitch = WIDTH / columns
-    cell = (pitch - 0.65) / len(classes)
-    figure, axes = canvas(WIDTH, pitch * -(-len(models) // columns) + 0.1)
+    cell = min((pitch - margin - 0.15) / len(classes), 0.7)
+    upright = 0.075 * max(map(len, names)) > cell
+    height = cell * len(classes) + (margin + 0.4 if upright else 0.65)
+    figure, axes = canvas(WIDTH, height * -(-len(models) // columns) + 0.1)
     corners, shares = [], []
     for position, model in enumerate(models):
-        left, top = position % columns * pitch + 0.5, position // columns * pitch + 0.35
+        left, top = position % columns * pitch + margin, position // columns * height + 0.35
         matrix = np.array(results["models"][model]["confusion"])
         axes.text(left, top - 0.09, short(model), weight="bold")
-        for index, name in enumerate(classes):
+        for index, name in enumerate(names):
             middle, style = (index + 0.5) * cell, {"color": MUTED, "size": 8.5}
             axes.text(left - 0.06, top + middle, name, style, ha="right", va="center")
-            axes.text(left + middle, top + cell * len(classes) + 0.15, name, style, ha="center")
+            axes.text(
+                left + middle,
+                top + cell * len(classes) + 0.05,
+                name,
+                style,
+                ha="center",
+                va="top",
+                rotation=90 * upright,
+            )
         for (true, called), people in np.ndenumerate(matrix):
             x, y, share = (
                 left + called * cell,
@@ -103,7 +117,16 @@ def roc_curves(results: Results) -> Chart:
     """Draw the leading models' ROC curves, with a panel per class."""
     models = results.shortlist(CURVES_SHOWN)
     classes = list(results["models"][results.best]["roc"])
-    figure, axes = panels(len(classes), 2.75, top=0.35, gap=0.16)
+    if binary := len(results["classes"]) == 2:  # the other class's curve is its mirror image
+        classes = classes[-1:]
+    side = min(2.75, 8.3 / len(classes))
+    figure, axes = panels(
+        len(classes),
+        side,
+        top=0.6 if len(classes) > 3 else 0.35,
+        gap=0.16,
+        width=4.2 if binary else WIDTH,
+    )
     for panel, name in zip(axes, classes, strict=True):
         _unit_square(panel)
         lines = [
@@ -115,10 +138,17 @@ def roc_curves(results: Results) -> Chart:
         labels = [
             f"{short(model)}  {number(results.pooled(model, f'auc_{name}'), 2)}" for model in models
         ]
+        rest = results["classes"][0] if binary else "the rest"
+        if len(classes) > 3:  # too narrow for names, which go above the figure
+            labels, title = [label.rpartition(" ")[2] for label in labels], short(name)
+        else:
+            title = f"{name} against {rest}"
         panel.legend(lines, labels, loc="lower right", fontsize=8, handlelength=1)
-        panel.set(title=f"{name} against the rest", xlabel="False positive rate")
+        panel.set(title=title, xlabel="False positive rate")
+    if len(classes) > 3:
+        legend(figure, lines, list(map(short, models)))
     axes[0].set_ylabel("True positive rate")
-    caption = "Pooled over people, with each AUC beside the model's name."
+    caption = "Pooled over people. Each class is set against the rest, and the number is its AUC."
     return Chart("ROC curves", caption, figure)
 
 

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,7 +25,7 @@ Location = str | os.PathLike[str]
 TableLike: TypeAlias = pd.DataFrame | Location
 COMPARISON_NAMES = ["family", "model", "against"]
 COMPARISON_NUMBERS = [
-    *("difference", "bootstrap_low", "bootstrap_high"),
+    *("people", "difference", "bootstrap_low", "bootstrap_high"),
     *("fold_difference", "fold_low", "fold_high", "p", "p_holm"),
 ]
 
@@ -35,8 +35,8 @@ class Evaluation:
     """The scores and comparisons of some models.
 
     Attributes:
-        scores: A row per model, best first. Each metric is pooled over all people, and has its
-            95% bootstrap interval in `<metric>_low` and `<metric>_high`.
+        scores: A row per model, best first. Each metric is pooled over the `people` it scores,
+            and has its 95% bootstrap interval in `<metric>_low` and `<metric>_high`.
         comparisons: A row per tested pair, on the ranking metric. `difference` is pooled, with a
             bootstrap interval. `fold_difference`, its interval and `p` are from the corrected
             t-test over folds, and `p_holm` allows for the other pairs of the `family`. `verdict`
@@ -65,6 +65,7 @@ def evaluate(
     tables: TableLike | Iterable[TableLike],
     *,
     classes: Sequence[str] | None = None,
+    ordered: bool = True,
     metric: Metric = "macro_f1",
     primary: tuple[str, str] | None = None,
     baselines: str | Sequence[str] = (),
@@ -79,6 +80,7 @@ def evaluate(
             `subject`, `label` and `p_<class>` for each class, and may have `model`, `repeat`,
             `fold` and `decision`. Verdicts need folds that all models share.
         classes: The classes, mildest first. By default, the order of a DataFrame's `p_` columns.
+        ordered: Whether they have an order. Without one there is no kappa and no severe error.
         metric: What ranks and compares the models.
         primary: The comparison planned in advance: a model, then the one that it should beat.
         baselines: Models that the others should beat.
@@ -101,7 +103,7 @@ def evaluate(
 
     notes: list[str] = []
     try:
-        aligned = read_external_tables(sources, order, notes.append)
+        aligned = replace(read_external_tables(sources, order, notes.append), ordered=ordered)
         roles = _roles(aligned.models, [baselines] if isinstance(baselines, str) else baselines)
         people = pd.DataFrame()
         if extra is not None:
@@ -158,7 +160,8 @@ def _write(folder: OutputFolder, statistics: evaluation.Statistics) -> None:
 def _scores(statistics: evaluation.Statistics) -> pd.DataFrame:
     rows: dict[str, dict[str, float | None]] = {}
     for model in statistics["ranking"]:
-        scores, rows[model] = statistics["models"][model], {}
+        scores = statistics["models"][model]
+        rows[model] = {"people": scores["people"]}
         for name, value in scores["pooled"].items():
             low, high = scores["interval"][name]
             rows[model] |= {name: value, f"{name}_low": low, f"{name}_high": high}
@@ -168,7 +171,7 @@ def _scores(statistics: evaluation.Statistics) -> pd.DataFrame:
 def _comparisons(statistics: evaluation.Statistics) -> pd.DataFrame:
     def row(family: str, pair: dict[str, Any]) -> list[Any]:
         test = map((pair["corrected"] or {}).get, ("mean", "low", "high", "p"))
-        numbers = [pair["difference"], *pair["bootstrap"], *test, pair["holm"]]
+        numbers = [pair["people"], pair["difference"], *pair["bootstrap"], *test, pair["holm"]]
         return [family, pair["model"], pair["against"], *numbers, pair["verdict"]]
 
     families = statistics["comparisons"].items()
@@ -179,7 +182,7 @@ def _comparisons(statistics: evaluation.Statistics) -> pd.DataFrame:
 
 def _summary(results: Results) -> str:
     lines = [
-        f"{results['people']} people. Classes, mildest first: {', '.join(results['classes'])}.",
+        f"{results['people']} people. Classes{', mildest first' * results['ordered']}: {', '.join(results['classes'])}.",
         results.best + headline(results),
         *(f"{each.question} {each.answer}. {each.reason}" for each in findings(results)),
     ]

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from alzfuse.cohort.folds import FoldSettings
+from alzfuse.cohort.sources import title
 from alzfuse.fusion.settings import FusionSettings, StackSettings
+from alzfuse.imaging.dictionary import REFERENCES
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.models.registry import describe_model
 from alzfuse.report import optimism, uncertainty
@@ -40,7 +42,11 @@ NESTED = (
 
 
 def methods(results: Results) -> str:
-    parts = (_imaging, _folds, _visits, _models, _fusion) if results.params else ()
+    parts = (
+        (_question, _imaging, _folds, _visits, _models, _missing_scans, _fusion)
+        if results.params
+        else ()
+    )
     return " ".join(
         filter(None, (part(results) for part in (_people, *parts, uncertainty.method, _statistics)))
     )
@@ -55,6 +61,10 @@ def _people(results: Results) -> str:
     if results["synthetic"]:
         return f"The cohort is synthetic: {who} were simulated in the layout of {source}."
     return f"The cohort held {who} from {source}."
+
+
+def _question(results: Results) -> str:
+    return results.question
 
 
 def _imaging(results: Results) -> str:
@@ -75,7 +85,11 @@ def _imaging(results: Results) -> str:
         f"aligned to the 1 mm MNI152 template by a 12-parameter affine transform ({register})."
     )
     pet = " PET was averaged over frames, aligned rigidly to the T1 scan and resampled once."
-    return t1 + pet * ("pet" in images) + f" {results.partial}".rstrip()
+    further = "".join(
+        f" The {title(name)} ({each['tracer']}) was scaled by {REFERENCES[each['reference']]}."
+        for name, each in results.cohort.get("pets", {}).items()
+    )
+    return t1 + pet * (len(images) > 1) + further + f" {results.partial}".rstrip()
 
 
 def _folds(results: Results) -> str:
@@ -104,11 +118,22 @@ def _visits(results: Results) -> str:
 def _models(results: Results) -> str:
     groups = {"branches": "Branches", "baselines": "Baselines", "benchmark": "Benchmark"}
     sentences = []
-    for key, title in groups.items():
+    for key, heading in groups.items():
         entries = (results.params[key] or {}).items()
         if models := [f"{name} ({_recipe(entry)})" for name, entry in entries if entry]:
-            sentences.append(f"{title}: {listed(models)}.")
+            sentences.append(f"{heading}: {listed(models)}.")
     return " ".join(sentences)
+
+
+def _missing_scans(results: Results) -> str:
+    if not (optional := list(results.cohort.get("with_scan", ()))):
+        return ""
+    return (
+        f"People without a usable {' or '.join(map(title, optional))} were kept. A model that reads "
+        "its features was fitted on those who have it, and again on everyone without those "
+        "features. Fusions shared the weight among the branches that could answer, and models were "
+        "compared on the people that both scored."
+    )
 
 
 def _recipe(entry: Mapping[str, Any]) -> str:

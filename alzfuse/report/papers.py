@@ -18,7 +18,7 @@ FUSION_METRICS = ("accuracy", "balanced_accuracy", "macro_f1", "f1_MCI", "auc")
 
 def _models_by_row(results: Results, paper: str) -> dict[str, str]:
     """By row of this paper, our model that stands for it."""
-    if results.cohort.get("format") != FORMATS[paper]:
+    if results.cohort.get("format") != FORMATS[paper] or results.cohort.get("target"):
         return {}
     rows = {declared_row(entry) or "": model for model, entry in results.entries.items()}
     found = {row.partition(".")[2]: m for row, m in rows.items() if row.startswith(f"{paper}.")}

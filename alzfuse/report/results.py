@@ -7,7 +7,8 @@ from typing import Any
 
 from alzfuse.cohort.folds import FoldSettings
 from alzfuse.evaluation.statistics import Statistics, featured_model
-from alzfuse.report.words import KINDS, ROLES, inputs_name
+from alzfuse.report.words import KINDS, ROLES, describe_target, inputs_name
+from alzfuse.uncertainty.settings import has_operating_point
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,29 @@ class Results:
     def leading(self) -> str:
         """The headline's model. An external validation is of the fusion, wherever that ranks."""
         return featured_model(self.statistics) if self.external else self.best
+
+    @property
+    def question(self) -> str:
+        """How the classes were made, unless they are the diagnoses."""
+        return describe_target(self.cohort.get("target", {}), self["classes"])
+
+    @property
+    def has_stages(self) -> bool:
+        """Whether some errors are worse than others: there is an order, and a class between."""
+        return self["ordered"] and len(self["classes"]) > 2
+
+    @property
+    def focus(self) -> str:
+        """The class that tables single out: the middle of three stages, or else the hardest."""
+        classes = self["classes"]
+        if has_operating_point(len(classes), self["ordered"]):
+            return classes[1]
+        return min(classes, key=lambda name: self.pooled(self.best, f"f1_{name}"))
+
+    @property
+    def scores_differ_in_people(self) -> bool:
+        """Whether some model cannot score everyone."""
+        return any(each["people"] < self["people"] for each in self["models"].values())
 
     @property
     def has_folds(self) -> bool:

@@ -22,9 +22,14 @@ FAMILIES = {"primary": "planned", "pairs": "pairs"}
 FIRST_VISIT = "What they were called from one visit, with nothing of their own follow-up."
 
 
+def _people(results: Results, scored: dict[str, Any]) -> dict[str, str]:
+    return {"People": str(scored["people"])} if results.scores_differ_in_people else {}
+
+
 def _score_row(results: Results, model: str, others: list[str]) -> dict[str, str]:
     scores, metric = results["models"][model], results.metric
     return {
+        **_people(results, scores),
         heading(metric): number(scores["pooled"][metric]),
         "95% interval": interval(scores["interval"][metric]),
         **{heading(name): score(name, scores["pooled"][name]) for name in others if name != metric},
@@ -33,25 +38,33 @@ def _score_row(results: Results, model: str, others: list[str]) -> dict[str, str
 
 def leaderboard(results: Results) -> ReportTable:
     """Tabulate the competing models' pooled scores, best first."""
-    first, middle, last = (results["classes"][index] for index in (0, 1, -1))
-    others = ["macro_f1", "balanced_accuracy", "accuracy", "auc", f"f1_{middle}", "severe_errors"]
+    first, *_, last = results["classes"]
+    others = ["macro_f1", "balanced_accuracy", "accuracy", "auc", f"f1_{results.focus}"]
+    others += ["severe_errors"] * results.has_stages
+    shared = results["ranked_on"]["people"] * results.scores_differ_in_people
     published = published_scores(results, results.metric)
     rows = []
     for model in results["ranking"]:
         row = {"Model": model}
         if results.with_role("outside") != list(results["models"]):
             row["Kind"] = results.kind(model)
+        if shared:
+            on_shared = number(results["ranked_on"]["scores"][model])
+            row[f"{heading(results.metric)} on {shared} shared"] = on_shared
         scores = list(_score_row(results, model, others).items())
+        row |= [scores.pop(0)] if results.scores_differ_in_people else []
         paper = [(f"Paper: {heading(results.metric)}", number(published.get(model)))]
         rows.append(row | dict(scores[:2] + paper * bool(published) + scores[2:]))
+    whose = "each model's own" if results.scores_differ_in_people else "all"
     over_repeats = f", averaged over {results['repeats']} repeats" * (results["repeats"] > 1)
     return ReportTable(
         "leaderboard",
         "Leaderboard",
-        f"Pooled over all people{over_repeats}. The interval resamples people and holds the fitted "
-        f"models fixed. A severe error confuses {first} and {last}."
-        + " The paper's figures come from its own cohort and folds."
-        * bool(published),
+        f"Pooled over {whose} people{over_repeats}. "
+        "The interval resamples people and holds the fitted models fixed."
+        + f" The order is that on the {shared} people whom all models score." * bool(shared)
+        + f" A severe error confuses {first} and {last}." * results.has_stages
+        + " The paper's figures come from its own cohort and folds." * bool(published),
         rows,
     )
 
@@ -63,6 +76,7 @@ def comparisons(results: Results) -> ReportTable:
             "Model": each["model"],
             "Against": each["against"],
             "Family": FAMILIES.get(family) or f"best {results.role_name(family)}",
+            **_people(results, each),
             **_verdict_cells(each["corrected"], each),
         }
         for family, members in results["comparisons"].items()
@@ -100,6 +114,7 @@ def fixed_model_tests(results: Results) -> ReportTable:
         {
             "Model": model,
             "Against": against,
+            **_people(results, each),
             "Pooled difference": number(each["difference"]),
             "Bootstrap 95% interval": interval(each["bootstrap"]),
             "Only model right": str(each["discordant"][0]),
@@ -122,14 +137,14 @@ def fixed_model_tests(results: Results) -> ReportTable:
 
 def variants(results: Results) -> ReportTable:
     """Tabulate the scores of all fusions and their ablations."""
-    middle = results["classes"][1]
-    others = ["accuracy", f"f1_{middle}", f"recall_{middle}", "auc", "ece", "severe_errors"]
+    others = ["accuracy", f"f1_{results.focus}", f"recall_{results.focus}", "auc", "ece"]
+    others += ["severe_errors"] * results.has_stages
     models = sorted(results.with_role("fusion", "learned", "unnested", "variant"))
     return ReportTable(
         "fusion_variants",
         "Fusion variants",
         "Pooled. Equal weights, and those without each branch in turn; the fixed fusion; the "
-        "meta-learner, its calibrated forms and its operating point for the middle stage; the "
+        "meta-learner, its calibrated forms and, for three stages, one that favours the middle; the "
         "superlearner under each anchor and under none. Those that are not on the leaderboard take "
         f"no part in the verdict. {optimism.unnested(results)}".rstrip(),
         [{"Model": model, **_score_row(results, model, others)} for model in models]
@@ -169,7 +184,7 @@ def conversion(results: Results) -> ReportTable:
     rows = [
         {"Model": model, "Outcome": each["outcome"], "People": str(each["people"])}
         | {
-            f"Called {name}": f"{each['called'][model][index]:.0%}" if each["called"] else MISSING
+            f"Called {name}": _share((each["called"] or {}).get(model), index)
             for index, name in enumerate(classes)
         }
         for model in results.shortlist(3)
@@ -182,6 +197,10 @@ def conversion(results: Results) -> ReportTable:
         f"{results['settings']['smallest_group']} people are not broken down.",
         rows,
     )
+
+
+def _share(shares: list[float | None] | None, index: int) -> str:
+    return MISSING if not shares or shares[index] is None else f"{shares[index]:.0%}"
 
 
 def panel(results: Results, model: str) -> ReportTable:

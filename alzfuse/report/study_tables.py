@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+from alzfuse.cohort.sources import title
 from alzfuse.evaluation.rounding import MIN_PEOPLE
 from alzfuse.fusion.settings import SUPERLEARNER
 from alzfuse.imaging.anatomy.names import MACRO
@@ -51,6 +52,9 @@ def cohort(results: Results) -> ReportTable:
     for name, values in list(counts.items())[1:]:
         shares = zip(values, counts["people"], strict=True)
         cells[capital(name)] = [*(f"{n} ({n / max(of, 1):.0%})" for n, of in shares), ""]
+    for kind, classes in results.cohort.get("with_scan", {}).items():
+        shares = zip([*classes.values(), sum(classes.values())], counts["people"], strict=True)
+        cells[f"With {title(kind)}"] = [*(f"{n} ({n / max(of, 1):.0%})" for n, of in shares), ""]
     for name, spreads in measures.items():
         cells[MEASURES.get(name, name.replace("plasma.", "Plasma "))] = [
             *(_spread(each) for each in spreads),
@@ -65,7 +69,8 @@ def cohort(results: Results) -> ReportTable:
         + f", and mean ± SD of {MIN_PEOPLE} people or more, rounded to hide any one of them"
         * bool(measures)
         + ". "
-        + described * bool({"cdr", "mmse"} & measures.keys()),
+        + described
+        * bool({"cdr", "mmse"} & measures.keys() - set(results.cohort.get("inputs", ()))),
         [
             {"Variable": name, **dict(zip(columns, row, strict=False))}
             for name, row in cells.items()

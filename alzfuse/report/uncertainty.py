@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from alzfuse.report.drawing import INK, MUTED, PALETTE, Chart, panels
+from alzfuse.report.drawing import INK, MUTED, PALETTE, WIDTH, Chart, panels
 from alzfuse.report.results import Results
 from alzfuse.report.table import ReportTable
 from alzfuse.report.words import capital, number
@@ -47,8 +47,8 @@ def sets(results: Results) -> ReportTable:
     ]
     refused = results.uncertainty.get("refused_visits")
     masked = (
-        " A row without PET or plasma withholds it from everyone, and uses the branches that can "
-        "still run."
+        " The other rows are of everyone who has the data named, with the rest withheld, and use "
+        "the branches that can still run."
     )
     return ReportTable(
         "conformal_sets",
@@ -71,41 +71,47 @@ def calibration(results: Results) -> ReportTable:
             "Calibrated log-loss": number(each["calibrated_log_loss"]),
             "ECE": number(each["ece"]),
             "Calibrated ECE": number(each["calibrated_ece"]),
-            "Severity RMSE": number(each["severity_rmse"], 2),
-            "SD of stage": number(each["stage_sd"], 2),
-            "Severity with stage": number(each["severity_against_stage"], 2),
-            **(
-                {"Severity with MMSE": number(each["severity_against_mmse"], 2)}
-                if results.uncertainty["overall"]["severity_against_mmse"] is not None
-                else {}
-            ),
+            **(_severity_cells(results, each) if results.has_stages else {}),
         }
         for name, each in _groups(results).items()
     ]
     first, *_, last = results["classes"]
+    severity = (
+        f" Severity is the expected stage, from 0 for {first} to {len(results['classes']) - 1} for "
+        f"{last}; a constant guess would have the SD of stage as its RMSE. Correlations are "
+        "Spearman's."
+    )
     return ReportTable(
         "calibration_and_severity",
-        "Calibration and severity",
-        f"Calibration fits a temperature and class biases on {_source(results)}. Severity is the "
-        f"expected stage, from 0 for {first} to 2 for {last}; a constant guess would have the SD "
-        "of stage as its RMSE. Correlations are Spearman's.",
+        "Calibration" + " and severity" * results.has_stages,
+        f"Calibration fits a temperature and class biases on {_source(results)}."
+        + severity * results.has_stages,
         rows,
     )
 
 
+def _severity_cells(results: Results, figures: Figures) -> dict[str, str]:
+    names = {
+        "Severity RMSE": "severity_rmse",
+        "SD of stage": "stage_sd",
+        "Severity with stage": "severity_against_stage",
+    }
+    if results.uncertainty["overall"]["severity_against_mmse"] is not None:
+        names["Severity with MMSE"] = "severity_against_mmse"
+    return {heading: number(figures[name], 2) for heading, name in names.items()}
+
+
 def operating_chart(results: Results) -> Chart | None:
-    """Draw accuracy against the middle class's recall, and the mean severity by class."""
-    if not results.uncertainty:
+    """Draw accuracy against one class's recall, and the mean severity, where those are defined."""
+    overall, middle = results.uncertainty.get("overall"), results["classes"][1]
+    if not overall or not (count := bool(overall["curve"]) + results.has_stages):
         return None
-    overall, middle = results.uncertainty["overall"], results["classes"][1]
-    figure, (left, right) = panels(2, 2.75, left=0.7, top=0.35, gap=0.22)
-    _recall_curve(left, overall, middle)
-    severity = np.array(list(overall["severity"].values()), float)
-    right.bar_label(
-        right.bar(list(overall["severity"]), severity, 0.55, color=PALETTE[0]), fmt="%.2f"
-    )
-    right.set(title="Mean severity", xlabel="True class", ylim=(0, 2.15), yticks=[0, 1, 2])
-    right.grid(axis="y")
+    figure, axes = panels(count, 2.75, left=0.7, top=0.35, gap=0.22, width=count * WIDTH / 2)
+    if results.has_stages:
+        _severity_bars(axes[-1], overall["severity"])
+    if not overall["curve"]:
+        return Chart("Severity", "The mean expected stage of each class.", figure)
+    _recall_curve(axes[0], overall, middle)
     wanted = _percent(results, "mci_recall")
     caption = (
         f"Each dot aims at a recall of {middle}, from 5% to 100%, by a threshold from "
@@ -114,7 +120,16 @@ def operating_chart(results: Results) -> Chart | None:
         + (" Give --mci-recall" if results.external else " Set uncertainty.mci_recall")
         + " to move it."
     )
-    return Chart("Operating point and severity", caption, figure)
+    return Chart("Operating point" + " and severity" * results.has_stages, caption, figure)
+
+
+def _severity_bars(panel: Axes, severity: Figures) -> None:
+    heights, stages = np.array(list(severity.values()), float), range(len(severity))
+    panel.bar_label(panel.bar(list(severity), heights, 0.55, color=PALETTE[0]), fmt="%.2f")
+    panel.set(
+        title="Mean severity", xlabel="True class", ylim=(0, stages[-1] + 0.15), yticks=stages
+    )
+    panel.grid(axis="y")
 
 
 def _recall_curve(panel: Axes, figures: Figures, middle: str) -> None:

@@ -1,10 +1,10 @@
 """The words and number formats that the report and the pages of new people share."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from alzfuse.evaluation.roles import IMAGES
+from alzfuse.cohort.sources import in_order, is_scan, title
 from alzfuse.imaging.anatomy.names import MACRO
-from alzfuse.uncertainty.patterns import SOURCES
 
 MISSING = "–"
 SYNTHETIC = "Synthetic cohort: no real person, and no evidence about any disease."
@@ -106,8 +106,25 @@ def region_name(region: str) -> str:
 
 def inputs_name(reads: Collection[str], of_scans: str = "") -> str:
     """Word what a model reads beside age and sex. `of_scans` is, for example, "voxels"."""
-    scans = " and ".join(SOURCES[source] for source in IMAGES if source in reads)
-    others = [
-        title for source, title in SOURCES.items() if source in reads and source not in IMAGES
-    ]
+    scans = listed([title(source) for source in in_order(reads) if is_scan(source)])
+    others = [title(source) for source in in_order(reads) if not is_scan(source)]
     return listed([f"{scans} {of_scans}".strip()] * bool(scans) + others) or "demographics"
+
+
+def describe_target(target: Mapping[str, Any], classes: Sequence[str]) -> str:
+    """Word how the classes were made, from `target` as in params. Empty if they are diagnoses."""
+    among = f"Among people with {' or '.join(target['among'])}, " if target.get("among") else ""
+    if months := target.get("within_months"):
+        text = (
+            f"{classes[1]} means a diagnosis of {target['converts_to']} or worse within {months} "
+            f"months of the first visit, and {classes[0]} means none in that time, with at least "
+            "that long a follow-up. Inputs are from no later than that visit's scans."
+        )
+        return f"{among or 'Here '}{text}"
+    if column := target.get("column"):
+        cuts = listed([f"{cut:g}" for cut in target.get("cuts", ())])
+        return capital(f"{among}the classes come from {column}{f', cut at {cuts}' * bool(cuts)}.")
+    labels = target.get("labels", {})
+    merged = {name: [each for each in labels if labels[each] == name] for name in classes}
+    parts = [f"{name} stands for {' or '.join(own)}" for name, own in merged.items() if own]
+    return f"Here {listed(parts)}." if parts else ""

@@ -16,6 +16,7 @@ MM = 2
 CENTRE = np.array([0.0, -12, -6])
 T1_OF_TISSUE = np.array([0.2, 0.6, 1.0], np.float32)
 UPTAKE_OF_TISSUE = np.array([0.2, 1.0, 1.1], np.float32)
+AMYLOID_OF_TISSUE = np.array([0.2, 1.0, 1.8], np.float32)  # such tracers bind white matter
 # How far the disease has come when a region is half affected.
 ONSET = {
     "macro_medial_temporal": 0.6,
@@ -81,10 +82,12 @@ def _affected(severity: float) -> np.ndarray:
     return np.max(spread, axis=0).astype(np.float32)
 
 
-def build_head(anatomy_seed: int, atrophy: float, tau: float) -> tuple[Volume, Volume]:
-    """Simulate a head's T1 signal and tracer uptake.
+def build_head(
+    anatomy_seed: int, atrophy: float, tau: float, amyloid: float | None = None
+) -> tuple[Volume, Volume]:
+    """Simulate a head's T1 signal and the uptake of a tau tracer, or of an `amyloid` one if given.
 
-    `atrophy` and `tau` are severities: about 0 in health, 1 in MCI and 2 in AD.
+    All three are severities: about 0 in health, 1 in MCI and 2 in AD.
     """
     shared, random = _head_template(), np.random.default_rng(anatomy_seed)
     shape = shared.grid.data.shape
@@ -95,8 +98,14 @@ def build_head(anatomy_seed: int, atrophy: float, tau: float) -> tuple[Volume, V
     tissues = np.stack([shared.brain.sum(0) - grey - white, grey, white], axis=-1)
     patches = np.exp(0.2 * smooth_noise(random, shape, 7))
     t1 = tissues @ T1_OF_TISSUE + shared.t1_around
-    uptake = tissues @ UPTAKE_OF_TISSUE + shared.uptake_around * random.uniform(0.7, 1.5)
-    uptake += 1.8 * _affected(tau) * patches * grey
+    uptake = shared.uptake_around * random.uniform(0.7, 1.5)
+    if amyloid is None:
+        uptake = tissues @ UPTAKE_OF_TISSUE + uptake
+        uptake += 1.8 * _affected(tau) * patches * grey
+    else:
+        load = 1.3 / (1 + np.exp(3 * (1 - amyloid)))
+        uptake = tissues @ AMYLOID_OF_TISSUE + uptake
+        uptake += load * shared.regions["macro_amyloid_composite"] * patches * grey
 
     warp = np.stack([1.2 * smooth_noise(random, shape, 8) for _ in range(3)], axis=-1)
     points = shared.grid.points(np.ones(shape, bool)) + warp.reshape(-1, 3)

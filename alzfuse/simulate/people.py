@@ -1,6 +1,6 @@
 """The synthetic people: stage, age, sex, biology and visit dates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 import numpy as np
@@ -10,6 +10,16 @@ from alzfuse.simulate.settings import SyntheticSettings
 # The stage of each twelve people in turn, so that a larger cohort starts with a smaller one.
 STAGES = (0, 1, 2, 0, 1, 0, 2, 1, 0, 0, 1, 2)
 SITES = (901, 902, 903, 904, 905, 906)
+
+
+@dataclass(frozen=True)
+class Clinical:
+    """What the tables say of a person. `follow_up` has the days after the first visit, and stage."""
+
+    apoe4: int
+    education: int
+    mmse: int
+    follow_up: tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -23,7 +33,6 @@ class Person:
     number: int
     seed: int
     stage: int
-    later_stage: int
     site: int
     female: bool
     born: str
@@ -31,6 +40,9 @@ class Person:
     atrophy: float
     tau: float
     plasma: tuple[float, float] | None  # p-tau217 in pg/mL, and the ratio of Aβ42 to Aβ40
+    has_tau_pet: bool
+    amyloid_pet: float | None  # the severity that it shows, if there is one
+    clinical: Clinical = field(compare=False)  # no scan depends on it
 
     @property
     def ptid(self) -> str:
@@ -52,11 +64,15 @@ def _person(number: int, settings: SyntheticSettings) -> Person:
     first = date(2018, 1, 1) + timedelta(days=int(random.integers(1500)))
     visits = [first, first + timedelta(days=400)][: 2 if random.random() < 0.1 else 1]
     plasma = round(0.14 * np.exp(0.8 * blood), 3), round(0.095 - 0.007 * amyloid, 4)
+    seed, _ = int(random.integers(2**31)), random.random()
+    other = np.random.default_rng([settings.seed, number, 1])
+    # Progression follows how far the scans are ahead of the diagnosis.
+    lead = (atrophy + tau) / 2 - (1 + settings.effect * (stage - 1))
+    clinical = _clinical(other, stage, severity, amyloid, lead, (visits[-1] - first).days)
     return Person(
         number,
-        seed=int(random.integers(2**31)),
+        seed=seed,
         stage=stage,
-        later_stage=min(stage + int(random.random() < 0.25 and severity > stage), 2),
         site=int(random.choice(SITES)),
         female=bool(random.random() < 0.5),
         born=(first - timedelta(days=365.25 * age)).isoformat(),
@@ -65,4 +81,33 @@ def _person(number: int, settings: SyntheticSettings) -> Person:
         tau=float(tau),
         # By chance: with an exact fifth of each class, a test fold would contradict its training.
         plasma=None if random.random() < 0.2 else (float(plasma[0]), float(plasma[1])),
+        has_tau_pet=bool(other.random() >= settings.without_pet),
+        amyloid_pet=float(amyloid) if settings.amyloid else None,
+        clinical=clinical,
+    )
+
+
+def _clinical(
+    random: np.random.Generator,
+    stage: int,
+    severity: float,
+    amyloid: float,
+    lead: float,
+    last_scan: int,
+) -> Clinical:
+    """Yearly diagnoses after the last scan, for five years or until the person drops out."""
+    apoe4 = int(random.binomial(2, np.clip(0.12 + 0.14 * amyloid, 0.03, 0.6)))
+    usual_years = 3 if stage else 9
+    years = usual_years * np.exp(-3 * lead - 0.15 * (apoe4 - 0.5) + random.normal(0, 0.15))
+    last_year = int(random.choice([1, 2, 4, 5], p=[0.05, 0.05, 0.3, 0.6]))
+    days = {year: round(365.25 * year) for year in range(1, last_year + 1)}
+    return Clinical(
+        apoe4,
+        education=int(np.clip(round(random.normal(16, 2.5)), 8, 20)),
+        mmse=int(np.clip(round(29.5 - 1.6 * max(severity, 0) ** 2 + random.normal(0, 1)), 10, 30)),
+        follow_up=tuple(
+            (day, min(stage + int(year >= years), 2))
+            for year, day in days.items()
+            if day > last_scan + 180
+        ),
     )

@@ -1,5 +1,6 @@
 """One synthetic person's scans, under the names that ADNI's image archive gives them."""
 
+import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from alzfuse.simulate.scanner import acquire_pet, acquire_t1, empty_grid, random
 
 T1_SERIES = "Accelerated_Sagittal_MPRAGE"
 PET_SERIES = "AV1451_Co-registered_Dynamic"
+AMYLOID_SERIES = "AV45_Co-registered_Dynamic"
 ORIENTATIONS = ("RAS", "LAS", "ASL", "PIR", "LPS")
 FRAMES = 3
 
@@ -43,12 +45,27 @@ def write_scans(folder: Path, person: Person) -> None:
         image_id = 100_000 + 10 * person.number + 2 * index
         t1_day = day - timedelta(days=int(random.integers(45)))
         _save(_path(folder, person, "MR", T1_SERIES, t1_day, image_id), [t1_scan], random)
-        _save(_path(folder, person, "PT", PET_SERIES, day, image_id + 1), frames, random)
+        _save(pet := _path(folder, person, "PT", PET_SERIES, day, image_id + 1), frames, random)
+        if not person.has_tau_pet:  # made all the same, so that later draws stay as they are
+            shutil.rmtree(pet.parents[2])
+        if person.amyloid_pet is not None:
+            _write_amyloid(folder, person, index, mni_to_pet, pet_grid)
         pet_to_t1 = mni_to_t1 @ np.linalg.inv(mni_to_pet)
         truth.append(
             {"t1_to_mni": np.linalg.inv(mni_to_t1).tolist(), "pet_to_t1": pet_to_t1.tolist()}
         )
     write_json(folder / ".truth" / f"{person.ptid}.json", truth)
+
+
+def _write_amyloid(
+    folder: Path, person: Person, visit: int, mni_to_pet: np.ndarray, grid: Volume
+) -> None:
+    random = np.random.default_rng([person.seed, visit])
+    _, uptake = build_head(person.seed, person.atrophy + 0.1 * visit, 0, person.amyloid_pet)
+    scan = acquire_pet(uptake.moved(random_pose(random, 5, 8) @ mni_to_pet), grid, random, 6, 0.06)
+    day = date.fromisoformat(person.visits[visit]) - timedelta(days=int(random.integers(1, 30)))
+    image_id = 500_000 + 10 * person.number + visit
+    _save(_path(folder, person, "PT", AMYLOID_SERIES, day, image_id), [scan], random)
 
 
 def _path(folder: Path, person: Person, kind: str, series: str, day: date, image_id: int) -> Path:

@@ -10,13 +10,15 @@ from alzfuse.audit.checks import Check, Refit
 from alzfuse.audit.nesting import TITLE, fusion_optimism, nested_apart
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.folds import HELD_OUT, FoldSettings
+from alzfuse.cohort.visits import optional_scans
 from alzfuse.evaluation.out_of_fold import by_model
 from alzfuse.evaluation.predictions import class_numbers, read_predictions
 from alzfuse.evaluation.settings import unique_name
 from alzfuse.fusion.settings import StackSettings
-from alzfuse.imaging.features import stored_scans
+from alzfuse.imaging.features import cohort_scans
+from alzfuse.models.collect import collect_predictions
 from alzfuse.models.contract import Model
-from alzfuse.models.crossval import collect_predictions, cross_validate
+from alzfuse.models.crossval import cross_validate
 from alzfuse.study.folder import BRANCHES, MODEL_GROUPS, NESTED, StudyFolder
 from alzfuse.study.inputs import Inputs, load_inputs
 from alzfuse.study.models import entries_of, fusion_settings, models_of
@@ -41,8 +43,8 @@ def audit(study: StudyFolder, networks: bool, shuffles: int) -> Iterator[Check]:
             predictions[unique_name(file.stem, name, predictions)] = rows
     held_sites = sites if settings.hold_out == "sites" else None
     yield (overlap := leaks.overlapping_folds(inputs.folds, predictions, held_sites))
-    visits = cohort.visits["visit"] if inputs.people.scans else []
-    scans = [stored_scans(study.preprocessed.resolve() / visit)["t1"] for visit in visits]
+    stored = cohort_scans(cohort, study.preprocessed)
+    scans = [stored[visit]["t1"] for visit in cohort.visits["visit"] if visit in stored]
     yield duplicates.duplicate_subjects(cohort, duplicates.signatures(scans, inputs.people.cache))
     yield leaks.label_features(table, labels, inputs.classes)
     models = {
@@ -56,13 +58,14 @@ def audit(study: StudyFolder, networks: bool, shuffles: int) -> Iterator[Check]:
     refitted: dict[str, Model] = {}
     for group, named in models.items():
         refitted |= {unique_name(group, name, refitted): each for name, each in named.items()}
-    yield leaks.shuffled_labels(_refit(inputs, refitted), subjects, settings, shuffles)
+    has = optional_scans(cohort)
+    yield leaks.shuffled_labels(_refit(inputs, refitted), subjects, settings, shuffles, has)
 
     yield shortcuts.uneven_missingness(table, labels, inputs.classes)
     if overlap.outcome == "pass":  # the rest would be fitted on these folds
         tested = inputs.folds[inputs.folds["inner"] == HELD_OUT]
         folds = tested.pivot(index="repeat", columns="subject", values="fold")[table.index]
-        yield shortcuts.lone_predictors(table, sites, labels, folds.to_numpy())
+        yield shortcuts.lone_predictors(table, sites, labels, folds.to_numpy(), has)
         yield _nesting(study, inputs, models)
 
 
@@ -82,7 +85,7 @@ def _nesting(study: StudyFolder, inputs: Inputs, models: dict[str, dict[str, Mod
     soft = fusion_settings(study).soft_decision
     settings = study.settings(StackSettings, "stack")
     refit = _refit(inputs, stand_ins | branches)
-    return fusion_optimism(refit, inputs.labels, inputs.folds, soft, settings)
+    return fusion_optimism(refit, inputs.people, inputs.labels, inputs.folds, soft, settings)
 
 
 def _refit(inputs: Inputs, models: dict[str, Model]) -> Refit:

@@ -9,12 +9,13 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from alzfuse.cohort.barred import is_label_like
 from alzfuse.cohort.cohort import PREALIGNED, Cohort
 from alzfuse.cohort.detection import Detected, detect_settings
 from alzfuse.cohort.folds import FoldSettings, min_class_size
 from alzfuse.cohort.read import read_cohort
 from alzfuse.cohort.readers.columns import UNREAD
-from alzfuse.cohort.settings import DataSettings, is_label_like
+from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.pool import gpu_count
 from alzfuse.tables.findings import Findings, printable
 
@@ -34,6 +35,8 @@ TEMPLATE = """\
 
 synthetic: null
 data:{data}
+# The question. With these values it is the diagnosis: see docs/questions.md.
+target: {{classes: null, ordered: true, column: null, among: null, converts_to: null, within_months: null}}
 preprocess: {{extract: deepbet, bias: n4, register: torch}}
 qc: {{most_failed: {most_failed}}}
 features: {{additions: true}}
@@ -135,7 +138,7 @@ def choose_models(
     )
     people = len(cohort.subjects())
     if has_gpu and people >= MIN_NETWORK_PEOPLE:
-        images = _networks("pet" in scans)
+        images = _networks("pet" in scans, len(cohort.description.classes))
         baselines["voxels"] = {"model": "voxel", "modality": "t1"}
         why = "networks, since there is a GPU and enough people. The baseline voxels is linear"
     else:
@@ -146,7 +149,7 @@ def choose_models(
     return branches | images, baselines
 
 
-def _networks(has_pet: bool) -> Section:
+def _networks(has_pet: bool, class_count: int) -> Section:
     """As in the fusion paper, whose sizes and training recipe are the models' defaults."""
     loss, training = {"name": "weighted_ce"}, {"scans": "one"}
     networks: Section = {
@@ -154,6 +157,7 @@ def _networks(has_pet: bool) -> Section:
     }
     if has_pet:
         networks["pet"] = {"model": "densenet3d", "modality": "pet", "loss": {"name": "focal"}}
+    if has_pet and class_count == 3:
         networks["hier"] = {"model": "hierarchical"}
     return networks
 

@@ -11,7 +11,8 @@ import pandas as pd
 from alzfuse.core.locks import folder_lock
 from alzfuse.core.plugins import use_plugins
 from alzfuse.models.adapters.objects import as_model
-from alzfuse.models.crossval import collect_predictions, cross_validate, cross_validate_here
+from alzfuse.models.collect import collect_predictions
+from alzfuse.models.crossval import cross_validate, cross_validate_here
 from alzfuse.models.registry import describe_model
 from alzfuse.study.folder import StudyFolder
 from alzfuse.study.freshness import refuse_withdrawn

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from alzfuse.cohort.cohort import Description
+from alzfuse.cohort.readers.adni.inputs import MEASURES, UCSF
+from alzfuse.cohort.sources import source_of
 from alzfuse.imaging.dictionary import describe_feature
-from alzfuse.models.contract import source_of
 
 DEMOGRAPHICS = {
     "age": ("Age at the first visit", "years"),
@@ -47,4 +48,13 @@ def _describe(name: str, study: Description) -> tuple[str, str]:
     if name.startswith("plasma."):
         marker = name.removeprefix("plasma.")
         return f"Plasma {MARKERS.get(marker, marker)}", AS_GIVEN
-    return known.get(name) or describe_feature(name) or (f"The raw data's column {name}", AS_GIVEN)
+    if (text := study.written_as(name)) != name:
+        level = next(level for level, column in study.levels[text].items() if column == name)
+        return f"1 if {text} is {level}, and otherwise 0", ""
+    if study.format == "adni":
+        known |= {each: (measure.description, "") for each, measure in MEASURES.items()}
+        if name.startswith(UCSF):
+            table = study.notes["freesurfer_table"]
+            return f"{name.removeprefix(UCSF).upper()} of {table}: see ADNI's DATADIC", AS_GIVEN
+    found = known.get(name) or describe_feature(name, study.references)
+    return found or (f"The raw data's column {name}", AS_GIVEN)

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from alzfuse.cohort.cohort import Cohort
-from alzfuse.cohort.pet.minutes import format_minutes, measured_minutes, usual_minutes
+from alzfuse.cohort.cohort import Cohort, Description
+from alzfuse.cohort.pet.minutes import format_minutes
+from alzfuse.cohort.readers.columns import label_meanings
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_csv, read_json
@@ -16,9 +17,11 @@ from alzfuse.deploy.card import model_card
 from alzfuse.deploy.contents import Contents, Origin, Software, prediction_versions
 from alzfuse.deploy.folder import check_folder, write_folder
 from alzfuse.deploy.reference import Reference
+from alzfuse.imaging.qc.verdict import usual_minutes_by_prefix
 from alzfuse.models.contract import Dataset, Model
 from alzfuse.models.fit import MODEL_FOLDER
 from alzfuse.models.training_rows import training_rows_in
+from alzfuse.report.words import describe_target
 from alzfuse.study.folder import BRANCHES, StudyFolder
 from alzfuse.study.freshness import refuse_stale
 from alzfuse.study.inputs import load_features
@@ -53,11 +56,12 @@ def export_model(study: StudyFolder, folder: Path, allow_training_rows: bool = F
             "Otherwise set that branch's weight to 0, or use a model that keeps none"
         )
     labels = cohort.labels()[table.index]
-    reference = Reference.of(table, (labels == contents.classes[0]).to_numpy(), contents.inputs)
+    numeric = [name for name in contents.inputs if contents.written_as(name) == name]
+    reference = Reference.of(table, (labels == contents.classes[0]).to_numpy(), numeric)
     card = model_card(contents, reference, read_json(study.metrics / "uncertainty.json"))
     fits = {
         (name, split): study.fit_folder(BRANCHES, name, *split) / MODEL_FOLDER
-        for name in contents.branches
+        for name in contents.fit_names
         for split in contents.fits
     }
     root = study.root.resolve()
@@ -70,13 +74,13 @@ def export_model(study: StudyFolder, folder: Path, allow_training_rows: bool = F
 def _contents(
     study: StudyFolder, cohort: Cohort, held_out: HeldOut, models: dict[str, Model], people: Dataset
 ) -> Contents:
-    patterns = held_out.patterns()
+    patterns, facts = held_out.patterns(), cohort.description
     branches: dict[str, dict[str, Any]] = {}
     for name, weight in patterns[0].weights.items():
         model, columns = models[name], models[name].columns(people)
         branches[name] = {
             "recipe": model.model_dump(mode="json", by_alias=True),
-            "reads": held_out.reads[name],
+            **dict(held_out.requirements[name]),
             "columns": columns,
             "weight": weight,
             "code": model.code_to_trust(),
@@ -88,7 +92,16 @@ def _contents(
     return Contents(
         software=_software(study, [models[name] for name in branches], bool(cohort.scans)),
         origin=_origin(study, cohort),
-        classes=cohort.description.classes,
+        classes=facts.classes,
+        ordered=facts.target.ordered,
+        question=describe_target(facts.target.model_dump(), facts.classes),
+        levels={name: each for name, each in facts.levels.items() if read & set(each.values())},
+        optional=facts.optional,
+        pets={
+            name: pet.model_copy(update={"reference": facts.references[name]})
+            for name, pet in study.settings(DataSettings, "data").pets.items()
+            if name in patterns[0].uses
+        },
         inputs=inputs,
         sometimes_missing=[name for name in inputs if people.table[name].isna().any()],
         soft_decision=held_out.fusion.soft_decision,
@@ -109,7 +122,9 @@ def _training_rows(study: StudyFolder, name: str, model: Model, table: pd.DataFr
         return "its class says so"
     if not model.import_paths():
         return ""
-    fitted = (study.models / BRANCHES / name).glob(f"*/{MODEL_FOLDER}/**/*")
+    folders = (study.models / BRANCHES).glob(f"{name}*")
+    own = (folder for folder in folders if folder.name.partition(".")[0] == name)
+    fitted = (file for folder in own for file in folder.glob(f"*/{MODEL_FOLDER}/**/*"))
     return training_rows_in([*filter(Path.is_file, fitted), *_sources(model)], table)
 
 
@@ -129,15 +144,31 @@ def _origin(study: StudyFolder, cohort: Cohort) -> Origin:
     data = study.settings(DataSettings, "data")
     acquisition = {key: str(facts.notes[key]) for key in ACQUISITION if key in facts.notes}
     # The notes know only sidecars' minutes, and QC knows DICOM's too.
-    if minutes := data.pet_minutes or usual_minutes(map(measured_minutes, qc.to_dict("records"))):
-        acquisition["pet_minutes"] = format_minutes(minutes)
+    for prefix, usual in usual_minutes_by_prefix(qc.to_dict("records")).items():
+        if minutes := data.pets.get(prefix, data).pet_minutes or usual:
+            acquisition[f"{prefix or 'pet'}_minutes"] = format_minutes(minutes)
+    acquisition |= {f"{name}_tracer": facts.tracers[name] for name in facts.references}
     return Origin(
         format=facts.format,
         synthetic=facts.synthetic,
         people={name: int(counts[name]) for name in facts.classes},
         acquisition=acquisition,
         pet_minutes=data.pet_minutes,
-        labels=data.labels,
+        labels=_labels(data, facts),
+        label_column=None if facts.target.cuts else facts.target.column,
         missing_codes=data.missing_codes,
         aligned_coverage=None if coverages is None else round(coverages.median(), 3),
     )
+
+
+def _labels(data: DataSettings, facts: Description) -> dict[str, str | None]:
+    """How a new manifest's labels become classes. A diagnosis outside the target is no label."""
+    if facts.target.column:
+        return facts.target.labels
+    diagnoses = facts.diagnoses or facts.classes
+    classes = facts.target.class_of_diagnosis(diagnoses)
+    if all(name == own for name, own in classes.items()):
+        return data.labels
+    column = data.columns.get("label", "label")
+    written = label_meanings(column, data.model_copy(update={"classes": diagnoses}))
+    return {word: classes[name] if name else None for word, name in written.items()}

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from alzfuse.cohort.target_settings import TargetSettings
 from alzfuse.core.entry import MANIFEST
 from alzfuse.core.errors import InputError
 from alzfuse.core.settings import parse_settings, read_yaml
@@ -77,6 +78,11 @@ class StudyFolder:
     @property
     def is_synthetic(self) -> bool:
         return self.param("synthetic") is not None
+
+    @property
+    def target(self) -> TargetSettings:
+        """The `target` section, which params may leave out."""
+        return parse_settings(TargetSettings, self.params().get("target"), "target")
 
     @property
     def raw(self) -> Path:

@@ -15,7 +15,7 @@ from alzfuse.core.fingerprint import digest_files, walk_files
 from alzfuse.core.keys import content_key
 from alzfuse.study.folder import StudyFolder
 from alzfuse.study.raw import exclusions_file
-from alzfuse.study.stamps import edited_code
+from alzfuse.study.stamps import edited_since
 from alzfuse.tables.findings import Findings
 
 
@@ -94,7 +94,7 @@ def refuse_stale(study: StudyFolder, *stages: str) -> None:
         raise InputError(
             f"these stages are out of date: {', '.join(stale)}. Run `dvc repro` or `dvc pull` first"
         )
-    if edited := edited_code(study):
+    if edited := edited_since(study):
         raise InputError(
             f"{', '.join(edited)} has changed since the last run. Run `dvc repro` first"
         )

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from alzfuse.cohort.barred import refusal, why_barred
 from alzfuse.cohort.folds import FoldSettings, check_class_sizes
+from alzfuse.cohort.names import as_input, is_pattern
 from alzfuse.cohort.settings import DataSettings
+from alzfuse.cohort.target_settings import TargetSettings
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.core.plugins import use_plugins
 from alzfuse.evaluation.settings import EvaluateSettings, unique_name
@@ -18,10 +22,11 @@ from alzfuse.imaging.qc.verdict import QcSettings
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.models.registry import PAPER, parse_model
 from alzfuse.papers.published import check_row
+from alzfuse.papers.selection import uses_paper_score
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
 from alzfuse.study.folder import BASELINES, BENCHMARK, BRANCHES, MODEL_GROUPS, StudyFolder
-from alzfuse.study.models import entries_of, listed_in
+from alzfuse.study.models import entries_of, listed_in, valid_models
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 SECTIONS: dict[str, Any] = {
@@ -55,12 +60,16 @@ def problems(study: StudyFolder, programs: bool = True) -> list[str]:
         except InputError as error:
             found.extend(str(error).splitlines())
 
-    valid, known = {}, (*SECTIONS, *MODEL_GROUPS)
+    valid, known = {}, (*SECTIONS, "target", *MODEL_GROUPS)
     unknown = (key for key in study.params() if key not in known)
     found += [f"{key}: unknown key: {did_you_mean(key, known)}" for key in unknown]
     for key, kind in SECTIONS.items():
         with noting():
             valid[key] = study.settings(kind, key)
+    with noting():
+        valid["target"] = study.target
+        if "data" in valid:
+            found += _target_problems(study, valid)
     use_plugins(study.root)
     for group in MODEL_GROUPS:
         with noting():
@@ -81,14 +90,44 @@ def problems(study: StudyFolder, programs: bool = True) -> list[str]:
             ]
     with noting():
         found += _model_problems(study, valid)
-    if valid.get("synthetic") and {"data", "folds"} <= valid.keys():
+    if valid.get("synthetic") and "folds" in valid and valid.get("target") == TargetSettings():
         with noting():
-            classes = valid["data"].class_names
+            classes = "CN", "MCI", "AD"
             labels = [classes[person.stage] for person in make_people(valid["synthetic"])]
             check_class_sizes(pd.Series(labels), valid["folds"])
     if programs and "preprocess" in valid:
         found += missing_programs(valid["preprocess"])
     return list(dict.fromkeys(found))
+
+
+def _target_problems(study: StudyFolder, valid: dict[str, Any]) -> Iterator[str]:
+    """Inputs that the target bars, and settings that need other classes than it has."""
+    data, target = valid["data"], valid["target"]
+    for name in (name for name in data.inputs if not is_pattern(name)):
+        own = as_input(name)
+        if own != target.input and (reason := why_barred(own, target, data.tracers)):
+            yield f"data.inputs: {refusal(name, reason)}"
+    # A BIDS dataset can bring classes of its own, so its reader checks those.
+    if faults := target.faults(data.class_names):
+        yield from faults if data.format != "bids" else ()
+        return
+    kind = len(target.class_names(data.class_names)), target.ordered
+    use_plugins(study.root)
+    checks = [
+        (f"{name}: ", partial(model.check_target, *kind)) for name, model in valid_models(study)
+    ]
+    if stack := valid.get("stack"):
+        checks += [("", partial(stack.meta_weights, *kind))]
+        checks += [("stack.", partial(uses_paper_score, stack.select, *kind))]
+    if fusion := valid.get("fusion"):
+        checks += [("", partial(fusion.soft_decision.check_target, kind[0]))]
+    if uncertainty := valid.get("uncertainty"):
+        checks += [("uncertainty.", partial(uncertainty.check_target, *kind))]
+    for where, check in checks:
+        try:
+            check()
+        except InputError as error:
+            yield f"{where}{error}"
 
 
 def _check_model(entry: Any, key: str) -> None:

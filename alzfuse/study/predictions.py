@@ -5,11 +5,13 @@ from typing import NamedTuple
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.sources import Requirements, is_scan
+from alzfuse.cohort.visits import availability
 from alzfuse.core.files import read_json
 from alzfuse.evaluation.diagnostics import Records
 from alzfuse.evaluation.out_of_fold import align, by_model
 from alzfuse.evaluation.predictions import read_predictions
-from alzfuse.evaluation.roles import IMAGES, Role, reads_of
+from alzfuse.evaluation.roles import Role, reads_of
 from alzfuse.evaluation.settings import unique_name
 from alzfuse.fusion.settings import FUSION, LEARNED
 from alzfuse.study.folder import BASELINES, BENCHMARK, BRANCHES, StudyFolder
@@ -18,7 +20,7 @@ from alzfuse.uncertainty.crossfit import HeldOut
 
 STACK = "stack"
 GROUPS = (BRANCHES, FUSION, STACK, BASELINES, BENCHMARK)
-NO_PLASMA = f"no_plasma/{BRANCHES}"
+WITHHELD = "withheld"
 
 
 class StudyPredictions(NamedTuple):
@@ -46,9 +48,9 @@ def role_of(group: str, model: str, records: Records) -> Role:
     if group == BASELINES:
         if any(record.get("voxels") for record in records):
             return "voxels"
-        return "regions" if set(IMAGES) & set(reads_of(records) or ()) else "baseline"
+        return "regions" if any(map(is_scan, reads_of(records) or ())) else "baseline"
     if group == STACK:
-        if not all(record["nested"] for record in records):
+        if not all(record.get("nested") for record in records):
             return "unnested"
         return "learned" if model in LEARNED else "variant"
     return "fusion" if group == FUSION else "benchmark" if group == BENCHMARK else "branch"
@@ -61,17 +63,22 @@ def branch_tables(study: StudyFolder) -> tuple[dict[str, pd.DataFrame], pd.DataF
 
 
 def load_held_out(study: StudyFolder, cohort: Cohort) -> HeldOut | None:
-    """The branches' predictions with and without plasma. None if there is no branch."""
+    """The branches' predictions, also with sources withheld. None if there is no branch."""
     tables, _ = branch_tables(study)
     if not tables:
         return None
-    branches = align(tables)
-    people = cohort.subjects().set_index("subject").loc[branches.people["subject"]]
+    branches = align(tables, cohort.description.target.ordered)
+    withheld = read_predictions(study.predictions_file(WITHHELD)).groupby("without")
     records = read_json(study.diagnostics_file(BRANCHES))
     return HeldOut(
         branches,
-        align(dict(by_model(read_predictions(study.predictions_file(NO_PLASMA))))),
-        people.filter(regex=r"^plasma\.").notna().any(axis=1).to_numpy(),
-        {name: records[name][0]["reads"] for name in tables},
+        {tuple(str(case).split()): align(dict(by_model(rows))) for case, rows in withheld},
+        availability(cohort).loc[branches.people["subject"]],
+        {
+            name: Requirements(
+                **{k: v for k, v in records[name][0].items() if Requirements.knows(k)}
+            )
+            for name in tables
+        },
         fusion_settings(study),
     )

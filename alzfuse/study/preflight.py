@@ -7,13 +7,18 @@ from contextlib import suppress
 import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
+from alzfuse.cohort.folds import FoldSettings, check_class_sizes
+from alzfuse.cohort.target import SCORES
+from alzfuse.cohort.visits import availability
 from alzfuse.core.errors import InputError
 from alzfuse.core.pool import gpu_count
 from alzfuse.imaging.features import feature_names
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.models.contract import Dataset
 from alzfuse.models.crossval import narrow
+from alzfuse.models.reduced import describe_people, requirements, trained_on
 from alzfuse.study.folder import MODEL_GROUPS, StudyFolder
+from alzfuse.study.inputs import under_target
 from alzfuse.study.models import models_of, valid_models
 
 
@@ -27,6 +32,21 @@ def missing_inputs(study: StudyFolder, cohort: Cohort) -> Iterator[str]:
             yield str(error)
 
 
+def too_few_with_scans(study: StudyFolder, cohort: Cohort, folds: FoldSettings) -> Iterator[str]:
+    """A message for each model whose scans too few of some class have."""
+    people, has = _columns_only(study, cohort), availability(cohort)
+    labels = cohort.labels().astype(pd.CategoricalDtype(cohort.description.classes))
+    for name, model in valid_models(study):
+        with suppress(InputError):  # reported by `missing_inputs`
+            required = requirements(model, narrow(people, model, name))
+            having = has[trained_on(required, ())].all(axis=1)
+            try:
+                if not having.all():
+                    check_class_sizes(labels[having], folds)
+            except InputError as error:
+                yield f"{name} trains on {describe_people(required, ())}, among whom {error}"
+
+
 def unread_inputs(study: StudyFolder, cohort: Cohort) -> list[str]:
     """The inputs that no model reads. A model whose params are at fault might read any."""
     people = _columns_only(study, cohort)
@@ -35,18 +55,21 @@ def unread_inputs(study: StudyFolder, cohort: Cohort) -> list[str]:
         read = {column for model in models for column in model.columns(people)}
     except InputError:
         return []
-    return [name for name in cohort.description.inputs if name not in read]
+    unread = (name for name in cohort.description.inputs if name not in (*read, *SCORES))
+    # Of a joined table, which can have hundreds of columns, one that is read will do.
+    tables = {name.partition(".")[0] for name in read if "." in name} - {"plasma"}
+    return [name for name in unread if name.partition(".")[0] not in tables]
 
 
 def _columns_only(study: StudyFolder, cohort: Cohort) -> Dataset:
     """Nobody, with every column and kind of scan that the study will have."""
-    kinds = {kind for scans in cohort.scans.values() for kind in scans}
+    kinds = cohort.scan_kinds()
     settings = FeatureSettings()
     with suppress(InputError):  # reported with the other params
         settings = study.settings(FeatureSettings, "features")
     names = ["age", "sex", *cohort.description.inputs, *feature_names(kinds, settings)]
-    table = pd.DataFrame(columns=names, dtype=float)
-    return Dataset(table, {kind: {} for kind in kinds}, study.cache)
+    table = pd.DataFrame(columns=cohort.description.allowed(names), dtype=float)
+    return under_target(Dataset(table, {kind: {} for kind in kinds}, study.cache), cohort)
 
 
 def networks_without_gpu(study: StudyFolder) -> list[str]:

@@ -11,7 +11,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.fingerprint import forget_plain_names
 from alzfuse.core.locks import folder_lock
 from alzfuse.core.pruning import leftovers, remove
-from alzfuse.imaging.features import stored_scans
+from alzfuse.imaging.features import cohort_scans
 from alzfuse.models.hierarchical.model import SCORES_FILE
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.scans import write_scans
@@ -45,7 +45,6 @@ def pruning(study: StudyFolder, dry_run: bool) -> Iterator[list[Path]]:
 
 def _needed_keys(study: StudyFolder) -> set[str]:
     """Outs carry their own keys. What is in no out is asked for its task's."""
-
     unpublished = [
         *_transforms(study, Cohort.load(study.cohort)),
         *_simulated(study, Cohort.load(study.ingested)),
@@ -57,7 +56,6 @@ def _needed_keys(study: StudyFolder) -> set[str]:
 
 def _shared_networks(study: StudyFolder) -> Iterator[str]:
     """The keys of the hierarchical branch's networks, known by weights that a current fit has."""
-
     current = {each for out in study.published_entries() for each in entry_digests(out).values()}
     for entry in (file.parent for file in study.cache.root.glob(f"*/*/{SCORES_FILE}")):
         weights = {each for name, each in entry_digests(entry).items() if name != SCORES_FILE}
@@ -66,11 +64,9 @@ def _shared_networks(study: StudyFolder) -> Iterator[str]:
 
 
 def _transforms(study: StudyFolder, cohort: Cohort) -> Iterator[Task]:
-
     models = [model for group in MODEL_GROUPS for model in models_of(study, group).values()]
     transforms = {transform for model in models for transform in model.transforms()}
-    for visit in cohort.scans:
-        scans = stored_scans(study.preprocessed / visit)
+    for scans in cohort_scans(cohort, study.preprocessed).values():
         yield from (
             transform.task(scans[transform.modality])
             for transform in transforms

@@ -4,9 +4,11 @@ Each stage depends on its own stamp, as it does on a param. So DVC reruns it whe
 changes, and not for any other change to the library.
 """
 
+import json
 import re
 
 from alzfuse.core.files import read_json, write_json
+from alzfuse.core.keys import content_key
 from alzfuse.core.revisions import Versions, step_versions, steps
 from alzfuse.core.settings import read_yaml
 from alzfuse.study.folder import BASELINES, BENCHMARK, BRANCHES, StudyFolder
@@ -21,11 +23,23 @@ DIGEST = re.compile(r"[0-9a-f]{12}")
 def stage_versions(study: StudyFolder, stage: str) -> Versions:
     """What the stage's stamp should hold now."""
     if stage not in TRAINING_STAGES:
-        return step_versions([STAGE + stage])
+        return step_versions([STAGE + stage]) | _target_digest(study, stage)
     found = step_versions([f"{STAGE}train"])
     for model in models_of(study, TRAINING_STAGES[stage]).values():
         found |= model.versions()
     return dict(sorted(found.items()))
+
+
+def _target_digest(study: StudyFolder, stage: str) -> Versions:
+    """DVC cannot track a param that may be left out, so the target is tracked here.
+
+    Of it, `ingest` needs only the column, so that most questions need no raw data.
+    """
+    keys = {"ingest": {"column"}, "features": None}
+    if stage not in keys:
+        return {}
+    asked = study.target.model_dump(mode="json", include=keys[stage], exclude_defaults=True)
+    return {"target": content_key(json.dumps(asked, sort_keys=True))[:12]} if asked else {}
 
 
 def stamped_stages() -> list[str]:
@@ -69,13 +83,15 @@ def _parsed(lines: dict[str, str]) -> Stamps:
     return {stage: dict(re.findall(r"([^\s,]+) ([^\s,]+)", line)) for stage, line in lines.items()}
 
 
-def edited_code(study: StudyFolder) -> list[str]:
-    """The user's code whose source is not what it was stamped as. DVC cannot see that."""
+def edited_since(study: StudyFolder) -> list[str]:
+    """The user's code, and the target, if they are not as stamped. DVC cannot see that."""
     stored = stored_stamps(study)
-    edited = (
+    edited = {
         name
         for stage in TRAINING_STAGES
         for name, now in stage_versions(study, stage).items()
         if DIGEST.fullmatch(now) and stored.get(stage, {}).get(name) != now
-    )
-    return sorted(set(edited))
+    }
+    if stored.get("features", {}).get("target") != _target_digest(study, "features").get("target"):
+        edited.add("target")
+    return sorted(edited)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from alzfuse.cohort.cohort import PROSPECTIVE_FILE
 from alzfuse.core.entry import MANIFEST, entry_digests
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import file_digest, read_json
@@ -12,7 +13,7 @@ from alzfuse.explain.files import CONTENTS_FILE, listed_files
 from alzfuse.report.files import REPORT_FILES
 from alzfuse.study.folder import MODEL_GROUPS, NESTED, StudyFolder
 
-COHORT_FILES = ("description.json", "visits.csv", "excluded.csv", "scans.json")
+COHORT_FILES = ("description.json", "visits.csv", "excluded.csv", "scans.json", PROSPECTIVE_FILE)
 # What file managers, editors and a killed run leave behind.
 LITTER = (".*", "~$*", "*~", "Thumbs.db", "desktop.ini", "*.partial")
 

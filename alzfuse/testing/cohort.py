@@ -1,6 +1,7 @@
 """A small made-up cohort with a planted signal, on which models are checked."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,8 @@ from alzfuse.imaging.volume import save_volume
 from alzfuse.models.contract import Dataset
 from alzfuse.study.inputs import Inputs
 
-CLASSES = ("CN", "MCI", "AD")
-COUNT = 36
+STAGES = ("CN", "MCI", "AD")
+PEOPLE_PER_CLASS = 12
 SCANS_PER_CLASS = 3
 
 
@@ -44,23 +45,33 @@ def write_visit(
     return stored
 
 
-def make_inputs(root: Path, more: Collection[str] = (), scans: bool = True) -> Inputs:
+def make_inputs(
+    root: Path,
+    more: Collection[str] = (),
+    scans: bool = True,
+    class_count: int = 3,
+    ordered: bool = True,
+) -> Inputs:
     """People, labels, classes and folds, with their files under `root`.
 
     Age and sex carry no signal, and a fifth lack plasma. `more` names further columns, which carry
     the signal too. A few scans serve everyone.
     """
     random = np.random.default_rng(0)
-    stages = np.arange(COUNT) % 3
-    subjects = pd.Index([f"s{n:02}" for n in range(COUNT)], name="subject")
+    count = PEOPLE_PER_CLASS * class_count
+    classes = STAGES if class_count == 3 else tuple(f"class{n}" for n in range(class_count))
+    stages = np.arange(count) % class_count
+    subjects = pd.Index([f"s{n:02}" for n in range(count)], name="subject")
     table = pd.DataFrame(
-        {"age": random.normal(72, 6, COUNT), "sex": random.integers(2, size=COUNT)}, subjects
+        {"age": random.normal(72, 6, count), "sex": random.integers(2, size=count)}, subjects
     )
     table["plasma.ptau217"] = np.where(
-        np.arange(COUNT) % 5, stages + random.normal(0, 1, COUNT), np.nan
+        np.arange(count) % (5 if class_count % 5 else 7),
+        stages + random.normal(0, 1, count),
+        np.nan,
     )
     for region in range(8):
-        table[f"pet.region{region}.suvr"] = (region < 2) * stages + random.normal(0, 0.3, COUNT)
+        table[f"pet.region{region}.suvr"] = (region < 2) * stages + random.normal(0, 0.3, count)
 
     visits = pd.DataFrame({"subject": [*subjects, "s00", "s04"]})
     visits = visits.assign(visit=visits.index, scored=~visits.duplicated())
@@ -69,18 +80,21 @@ def make_inputs(root: Path, more: Collection[str] = (), scans: bool = True) -> I
         lesion = ball((0, -20, 8), 48)
         pool = [
             [
-                write_visit(root / f"visit{stage}{n}", lesion, stage + 0.15 * n)
+                write_visit(
+                    root / f"visit{stage}{n}", lesion, (stage + 0.15 * n) * 2 / (class_count - 1)
+                )
                 for n in range(SCANS_PER_CLASS)
             ]
-            for stage in range(len(CLASSES))
+            for stage in range(class_count)
         ]
         for visit, subject in visits["subject"].items():
             stored[visit] = pool[stages[subjects.get_loc(subject)]][
                 random.integers(SCANS_PER_CLASS)
             ]
     for name in more:
-        table[name] = 3 + stages + random.normal(0, 0.3, COUNT)
+        table[name] = 3 + stages + random.normal(0, 0.3, count)
     people = Dataset.of(table.astype(float), visits, stored, Cache(root / "cache"))
-    labels = pd.Series(np.array(CLASSES)[stages], subjects)
+    people = replace(people, class_count=class_count, ordered=ordered)
+    labels = pd.Series(np.array(classes)[stages], subjects)
     facts = pd.DataFrame({"subject": subjects, "label": labels.to_numpy(), "age": 70})
-    return Inputs(people, labels, CLASSES, make_folds(facts, FoldSettings(k=3, inner=3)))
+    return Inputs(people, labels, classes, make_folds(facts, FoldSettings(k=3, inner=3)))

@@ -30,9 +30,14 @@ class ContractError(AssertionError):
 
 
 def check_model(
-    model: Any, features: Sequence[str] | None = None, *, min_auc: float | None = None
+    model: Any,
+    features: Sequence[str] | None = None,
+    *,
+    classes: int = 3,
+    ordered: bool = True,
+    min_auc: float | None = None,
 ) -> None:
-    """Fit a model on 24 made-up people, and raise `ContractError` if it could mislead a study.
+    """Fit a model on a few made-up people, and raise `ContractError` if it could mislead a study.
 
     It must return probabilities, also for missing inputs; give the same result from the same seed;
     predict from its folder alone; predict each person apart from the others; and leave its inputs
@@ -42,6 +47,8 @@ def check_model(
         model: As for `Study.cross_validate`: an `alzfuse.Model` or its class, a scikit-learn
             classifier, or a dict as in params.yaml, whose plugins are the working directory's.
         features: The columns that it reads. A column is made up for each pattern.
+        classes: How many classes your target has.
+        ordered: Whether they have an order.
         min_auc: If given, the AUC that it must reach on a strong planted signal. Every made-up
             column and scan carries that signal, and age and sex do not.
     """
@@ -52,7 +59,7 @@ def check_model(
     columns = [re.sub(r"\[(.).*?\]|[*?]", lambda m: m[1] or "x", each.lower()) for each in patterns]
     with tempfile.TemporaryDirectory() as scratch:
         more = [name for name in columns if name not in ("age", "sex")]
-        inputs = make_inputs(Path(scratch), more, bool(model.transforms()))
+        inputs = make_inputs(Path(scratch), more, bool(model.transforms()), classes, ordered)
         check_on(model, inputs, Path(scratch) / "fits", min_auc)
 
 

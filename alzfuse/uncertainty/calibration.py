@@ -10,9 +10,8 @@ from pydantic import Field
 from alzfuse.core.settings import Settings
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.fusion.settings import FUSION
-from alzfuse.papers.selection import MCI
 from alzfuse.uncertainty.conformal import FoldScores, coarsen, p_values, prediction_sets, set_name
-from alzfuse.uncertainty.operating import decide, middle_margin
+from alzfuse.uncertainty.operating import SOUGHT, decide, margin
 from alzfuse.uncertainty.scaling import fit_scaling, scale
 from alzfuse.uncertainty.settings import UncertaintySettings
 
@@ -47,31 +46,32 @@ class Assessment:
         return Assessment(*(values[rows] for values in vars(self).values()))
 
     @staticmethod
-    def columns(classes: Sequence[str]) -> list[str]:
-        """List the column names of `table`."""
+    def columns(classes: Sequence[str], ordered: bool = True) -> list[str]:
+        """List the column names of `table`. Only ordered classes have a severity."""
         by_class = (
             f"{kind}_{name}" for kind in ("p", "calibrated", "conformal") for name in classes
         )
-        return ["decision", "set", "severity", "severity_sd", *by_class]
+        return ["decision", "set", *["severity", "severity_sd"] * ordered, *by_class]
 
-    def table(self, classes: Sequence[str]) -> pd.DataFrame:
+    def table(self, classes: Sequence[str], ordered: bool = True) -> pd.DataFrame:
         """Make a table with a row per person."""
         values = (
             np.array(classes)[self.decisions],
             [set_name(members, classes) for members in self.sets],
             *np.c_[self.severity, self.spread, self.fused, self.calibrated, self.p_values].T,
         )
-        return pd.DataFrame(dict(zip(self.columns(classes), values, strict=True)))
+        table = pd.DataFrame(dict(zip(self.columns(classes), values, strict=True)))
+        return table[self.columns(classes, ordered)]
 
 
 class Calibration(Settings):
     """What is learned from held-out predictions in order to assess other people.
 
     `scaling` holds the parameters of `scale`, `folds` the conformal scores, and `margins` the
-    middle class's sorted margins, which set the operating point.
+    second class's sorted margins, which set the operating point.
     """
 
-    scaling: tuple[float, float, float, float]
+    scaling: tuple[float, ...]
     folds: tuple[FoldScores, ...] = Field(min_length=1)
     margins: tuple[float, ...]
 
@@ -90,7 +90,7 @@ class Calibration(Settings):
         return cls(
             scaling=tuple(scaling),
             folds=tuple(folds),
-            margins=coarsen(middle_margin(fused[:, labels == MCI]).ravel()),
+            margins=coarsen(margin(fused[:, labels == SOUGHT]).ravel()),
         )
 
     def assess(self, by_model: np.ndarray, settings: UncertaintySettings) -> Assessment:
@@ -114,7 +114,7 @@ class Calibration(Settings):
 
 
 def expected_stage(probabilities: np.ndarray) -> np.ndarray:
-    """Compute the severity: from 0 for the mildest class to 2 for the most severe."""
+    """Compute the severity: the expected class number, from 0 for the mildest."""
     return probabilities @ np.arange(probabilities.shape[-1])
 
 

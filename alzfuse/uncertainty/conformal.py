@@ -21,15 +21,15 @@ class FoldScores(Settings):
 
     repeat: int
     fold: int
-    scores: tuple[tuple[float, ...], tuple[float, ...], tuple[float, ...]]
+    scores: tuple[tuple[float, ...], ...]
 
     @classmethod
     def of(
         cls, repeat: int, fold: int, probabilities: np.ndarray, labels: np.ndarray
     ) -> "FoldScores":
         """Collect the scores from a fold's held-out (n, classes) probabilities."""
-        first, middle, last = (coarsen(probabilities[labels == c, c]) for c in range(3))
-        return cls(repeat=repeat, fold=fold, scores=(first, middle, last))
+        own = (probabilities[labels == c, c] for c in range(probabilities.shape[1]))
+        return cls(repeat=repeat, fold=fold, scores=tuple(map(coarsen, own)))
 
 
 def coarsen(scores: np.ndarray) -> tuple[float, ...]:
@@ -59,7 +59,7 @@ def prediction_sets(p: np.ndarray, coverage: float) -> np.ndarray:
 
 def never_rejected(folds: Sequence[FoldScores], coverage: float) -> np.ndarray:
     """Mark the classes with so few calibration people that every set holds them."""
-    lowest = p_values(folds, [np.full((1, 3), -1.0)] * len(folds))[0]
+    lowest = p_values(folds, [np.full((1, len(folds[0].scores)), -1.0)] * len(folds))[0]
     return _plausible(lowest, coverage)
 
 

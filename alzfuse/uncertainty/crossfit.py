@@ -1,7 +1,8 @@
 """A study's held-out predictions, calibrated for each pattern and assessed fold by fold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,22 @@ import pandas as pd
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.fusion.settings import FUSION, FusionSettings
 from alzfuse.uncertainty.calibration import Assessment, Calibration, spread
-from alzfuse.uncertainty.patterns import Pattern, Reads, all_patterns, pattern_for
+from alzfuse.uncertainty.patterns import ByBranch, Pattern, all_patterns, pattern_for
 from alzfuse.uncertainty.quality import quality
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """The branches' predictions as they were, and with everyone's plasma masked."""
+    """The branches' predictions as they were, and with sources withheld from everyone.
+
+    `withheld` is by the sources withheld. `has` marks who has each source, a row per person.
+    """
 
     branches: OutOfFold
-    no_plasma: OutOfFold
-    has_plasma: np.ndarray
-    reads: Reads
+    withheld: Mapping[tuple[str, ...], OutOfFold]
+    has: pd.DataFrame
+    requirements: ByBranch
     fusion: FusionSettings
 
     @property
@@ -32,14 +36,35 @@ class HeldOut:
 
     def patterns(self) -> list[Pattern]:
         """List the patterns of available data for which some branch can run."""
-        return all_patterns(self.reads, self.weights)
+        return all_patterns(self.requirements, self.weights)
+
+    def own_patterns(self) -> np.ndarray:
+        """Name each person's pattern. It is empty where no branch can run."""
+
+        @cache
+        def name(*row: bool) -> str:
+            has = self.has.columns[list(row)]
+            pattern = pattern_for(list(has), self.requirements, self.weights)
+            return pattern.name if pattern else ""
+
+        return np.array([name(*row) for row in self.has.itertuples(index=False)])
 
     def fused(self, pattern: Pattern) -> tuple[OutOfFold, np.ndarray]:
-        """Fuse the branches under a pattern, and mark the people who can calibrate it."""
-        with_plasma = "plasma" in pattern.uses
-        branches = self.branches if with_plasma else self.no_plasma
-        fusion = branches.with_models({FUSION: pattern.fuse(branches, self.fusion.soft_decision)})
-        return fusion, self.has_plasma | (not with_plasma)
+        """Fuse the branches under a pattern, and mark the people who have what it uses."""
+        tables = {
+            name: self.withheld[lacking] if lacking else self.branches
+            for name in pattern.weights
+            for lacking in [self.requirements[name].lacking(pattern.uses)]
+        }
+        branches = replace(
+            self.branches,
+            probabilities={name: each.probabilities[name] for name, each in tables.items()},
+            decisions={name: each.decisions[name] for name, each in tables.items()},
+        )
+        fused = pattern.fuse(branches, self.fusion.soft_decision)
+        # The others' results are never used, and only have to be numbers.
+        fusion = branches.with_models({FUSION: np.nan_to_num(fused, nan=1 / fused.shape[-1])})
+        return fusion, self.has[list(pattern.uses)].all(axis=1).to_numpy()
 
     def calibration(self, pattern: Pattern) -> Calibration:
         """Fit a pattern's calibration on all folds."""
@@ -66,28 +91,34 @@ def cross_assess(
 def assess_study(
     held_out: HeldOut, settings: UncertaintySettings, mmse: np.ndarray
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Assess everyone under their own pattern. Return that table, and aggregate figures."""
+    """Assess everyone under their own pattern. Return that table, and aggregate figures.
+
+    Whoever no branch can score is left out of both.
+    """
     branches = held_out.branches
-    classes, repeats = branches.classes, branches.repeats
-    labels, mmse = np.tile(branches.labels, repeats), np.tile(mmse, repeats)
-    patterns = held_out.patterns()
-    lacking = pattern_for(set(patterns[0].uses) - {"plasma"}, held_out.reads, held_out.weights)
-    assert lacking is not None  # no branch needs plasma
-    own = np.tile(np.where(held_out.has_plasma, patterns[0].name, lacking.name), repeats)
+    classes, repeats, ordered = branches.classes, branches.repeats, branches.ordered
+    labels, mmse, own = (
+        np.tile(each, repeats) for each in (branches.labels, mmse, held_out.own_patterns())
+    )
+
+    def figures(assessed: Assessment, rows: np.ndarray) -> dict[str, Any]:
+        return quality(assessed, labels[rows], classes, mmse[rows], repeats, ordered)
 
     parts, by_pattern = [], {}
-    for pattern in patterns:
+    for pattern in held_out.patterns():
         fusion, people = held_out.fused(pattern)
         assessed, rows = cross_assess(fusion, people, settings), np.tile(people, repeats)
         parts.append((np.flatnonzero(own == pattern.name), assessed.take(own == pattern.name)))
         if rows.any():
-            figures = quality(assessed.take(rows), labels[rows], classes, mmse[rows], repeats)
-            by_pattern[pattern.name] = {"weights": pattern.weights, **figures}
+            found = figures(assessed.take(rows), rows)
+            by_pattern[pattern.name] = {"weights": pattern.weights, **found}
     assessed = Assessment.join(parts)
-    table = pd.concat([branches.splits.assign(uses=own), assessed.table(classes)], axis=1)
-    table["severity_sd"] = np.tile(spread(assessed.severity.reshape(repeats, -1)), repeats)
+    splits = branches.splits.assign(uses=own)[own != ""].reset_index(drop=True)
+    table = pd.concat([splits, assessed.table(classes, ordered)], axis=1)
+    if ordered:
+        table["severity_sd"] = np.tile(spread(assessed.severity.reshape(repeats, -1)), repeats)
     return table, {
         "settings": settings.model_dump(),
-        "overall": quality(assessed, labels, classes, mmse, repeats),
+        "overall": figures(assessed, own != ""),
         "patterns": by_pattern,
     }

@@ -14,8 +14,9 @@ from alzfuse.evaluation.panel import (
     mean_of_defined,
     one_vs_rest,
 )
-from alzfuse.papers.selection import MCI
 from alzfuse.uncertainty.calibration import CURVE_RECALLS, Assessment
+from alzfuse.uncertainty.operating import SOUGHT
+from alzfuse.uncertainty.settings import has_operating_point
 
 # A class's mean severity is withheld where it would say too much of one person.
 MIN_FOR_A_MEAN = 3
@@ -27,6 +28,7 @@ def quality(
     classes: Sequence[str],
     mmse: np.ndarray,
     repeats: int = 1,
+    ordered: bool = True,
 ) -> dict[str, Any]:
     """Measure accuracy, calibration, coverage and severity, as means over repeats.
 
@@ -44,21 +46,24 @@ def quality(
     means["severity"][people < MIN_FOR_A_MEAN] = np.nan
     plain = {name: np.ma.masked_invalid(v.round(6)).tolist() for name, v in means.items()}
     curve = zip(CURVE_RECALLS, plain.pop("curve_recall"), plain.pop("curve_accuracy"), strict=True)
-    return {
+    points = [dict(zip(("wanted", "recall", "accuracy"), row, strict=True)) for row in curve]
+    found = {
         "people": dict(zip(classes, people.tolist(), strict=True)),
         **plain,
         **{
             name: dict(zip(classes, plain[name], strict=True))
             for name in ("recall", "coverage", "severity")
         },
-        "curve": [dict(zip(("wanted", "recall", "accuracy"), row, strict=True)) for row in curve],
+        "curve": points * has_operating_point(len(classes), ordered),
     }
+    return {k: v for k, v in found.items() if ordered or not k.startswith(("severity", "stage"))}
 
 
 def _figures(assessed: Assessment, labels: np.ndarray, mmse: np.ndarray) -> dict[str, Any]:
     once, sizes = everyone(len(labels)), assessed.sets.sum(1)
-    member = np.where(np.eye(metrics.CLASS_COUNT)[labels], 1, np.nan)
-    matrix = metrics.confusion(labels, assessed.decisions)
+    class_count = assessed.fused.shape[1]
+    member = np.where(np.eye(class_count)[labels], 1, np.nan)
+    matrix = metrics.confusion(labels, assessed.decisions, class_count)
     return {
         "accuracy": metrics.accuracy(matrix),
         "macro_f1": metrics.macro_f1(matrix),
@@ -76,7 +81,7 @@ def _figures(assessed: Assessment, labels: np.ndarray, mmse: np.ndarray) -> dict
         "stage_sd": labels.std(),
         "severity_against_stage": rank_correlation(assessed.severity, labels),
         "severity_against_mmse": rank_correlation(assessed.severity, mmse),
-        "curve_recall": mean_of_defined(member[:, MCI] * (assessed.curve.T == MCI)),
+        "curve_recall": mean_of_defined(member[:, SOUGHT] * (assessed.curve.T == SOUGHT)),
         "curve_accuracy": (labels == assessed.curve.T).mean(1),
     }
 

@@ -16,6 +16,7 @@ from alzfuse.cohort.pet.minutes import (
 from alzfuse.cohort.pet.sidecars import Pet, entities, read_pet, sidecar_name
 from alzfuse.cohort.pet.timing import WINDOW, frame_weights, minutes_after_injection, retiming
 from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.sources import is_pet
 from alzfuse.tables.findings import Findings, Refusal
 
 
@@ -48,9 +49,13 @@ def with_timing(cohort: Cohort, download: Download) -> Cohort:
 
     DICOM is judged later, when it is read.
     """
-    pets = {visit: scans["pet"] for visit, scans in cohort.scans.items() if "pet" in scans}
-    if not pets:
-        return cohort
+    for kind in filter(is_pet, cohort.scan_kinds()):
+        cohort = _timed(cohort, kind, download.for_pet(kind))
+    return cohort
+
+
+def _timed(cohort: Cohort, kind: str, download: Download) -> Cohort:
+    pets = {visit: scans[kind] for visit, scans in cohort.scans.items() if kind in scans}
     sidecars, spans = Sidecars(download), {}
     for visit, scan in pets.items():
         with _noting(download.findings, visit, scan):
@@ -62,14 +67,14 @@ def with_timing(cohort: Cohort, download: Download) -> Cohort:
                     download.findings.warn(f"{note}. Exclude it if it is an early scan", visit)
     known = {visit: span for visit, span in spans.items() if span}
     notes = dict(cohort.description.notes)
-    notes["pet_with_frame_timing"] = sum(bool(scan.times.durations) for scan in pets.values())
+    notes[f"{kind}_with_frame_timing"] = sum(bool(scan.times.durations) for scan in pets.values())
     if minutes := download.settings.pet_minutes or _usual_minutes(known, download.findings):
-        notes["pet_minutes"] = format_minutes(minutes)
+        notes[f"{kind}_minutes"] = format_minutes(minutes)
     return replace(
         cohort,
         description=cohort.description.model_copy(update={"notes": notes}),
         scans={
-            v: scans | {"pet": pets[v]} if v in pets else scans for v, scans in cohort.scans.items()
+            v: scans | {kind: pets[v]} if v in pets else scans for v, scans in cohort.scans.items()
         },
     )
 

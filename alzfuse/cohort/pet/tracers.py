@@ -5,6 +5,12 @@ import re
 UNNAMED = "unnamed"
 EARLY = "EARLY"
 TAU_TRACERS = ("AV1451", "MK6240", "PI2620")
+# What each tracer's uptake shows.
+PATHOLOGY = {
+    **dict.fromkeys(TAU_TRACERS, "tau"),
+    **dict.fromkeys(("AV45", "FBB", "PIB", "NAV4694"), "amyloid"),
+    "FDG": "metabolism",
+}
 _SPELLINGS = {
     "AV1451": "AV1451|FLORTAUCIPIR|TAUVID|T807|^(?:18F)?FTP$",
     "MK6240": "MK6240|FLORQUINITAU",

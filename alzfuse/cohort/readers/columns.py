@@ -1,14 +1,15 @@
 """The columns of a manifest or of BIDS tables, whose names and labels the user chooses."""
 
-import math
-import re
 from collections.abc import Mapping
 
 import pandas as pd
 
+from alzfuse.cohort.barred import DEFINES_THE_LABEL, is_label_like, refusal
+from alzfuse.cohort.names import input_name, is_pattern, names_input
 from alzfuse.cohort.readers.candidates import AGES, SEXES
 from alzfuse.cohort.readers.download import Download
-from alzfuse.cohort.settings import NOT_AN_INPUT, DataSettings, Role, is_label_like
+from alzfuse.cohort.readers.inputs import CODE_HINT, chosen_columns, read_numbers_or_text
+from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.tables.findings import Finding, Refusal
 from alzfuse.tables.sheets import column_key
 from alzfuse.tables.table import Table
@@ -26,14 +27,20 @@ USUAL_NAMES: dict[Role, tuple[str, ...]] = {
 }
 SCORES = {"cdr": (("cdr", "cdr_global", "cdglobal"), 3), "mmse": (("mmse", "mms", "mmscore"), 30)}
 ADNI_GROUPS = {"SMC": "CN", "EMCI": "MCI", "LMCI": "MCI", "Dementia": "AD"}
-CODE_HINT = ", or list a code for missing data in the study's data.missing_codes"
 UNREAD = "a column that is not read; data.inputs makes one an input"
-_TAKEN = {*USUAL_NAMES, "day", "reason", "course", "berkeley_suvr", "t1_gap_days"}
+_TAKEN = {
+    *(*USUAL_NAMES, "day", "reason", "course", "berkeley_suvr", "t1_gap_days", "diagnosis"),
+    *("later_label", "between_diagnoses", "follow_up_months", "gap", "end"),
+}
 
 
-def names_for(role: Role, settings: DataSettings) -> tuple[str, ...]:
-    """List the names that a column may have: the one in `data.columns`, or the usual ones."""
-    return (settings.columns[role],) if role in settings.columns else USUAL_NAMES[role]
+def names_for(role: str, settings: DataSettings) -> tuple[str, ...]:
+    """List the names that a column may have: the one in `data.columns`, or the usual ones.
+
+    A further PET's column has that PET's name.
+    """
+    own = {**USUAL_NAMES, **{key: (name,) for key, name in settings.columns.items()}}
+    return next((names for key, names in own.items() if key == role), (role,))
 
 
 def read_columns(
@@ -43,7 +50,7 @@ def read_columns(
     rows = pd.DataFrame(index=table.rows)
     if column := table.find(*names_for("label", settings)):
         hint = ", or map it to a class in data.labels"
-        rows["label"] = table.choice(column, _labels(column, settings), hint=hint)
+        rows["label"] = table.choice(column, label_meanings(column, settings), hint=hint)
     if column := table.find(*names_for("age", settings)):
         codes = settings.missing_codes.get("age", ())
         # Censored, because BIDS writes 89+.
@@ -66,38 +73,35 @@ def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
     markers = sorted(
         (header for header in table.headers if header.lower().startswith("plasma.")), key=column_key
     )
-    label = {column_key(name) for name in names_for("label", settings)}
-    inputs = pd.DataFrame(index=table.rows)
-    for column in (*markers, *filter(table.find, settings.inputs)):
+    labels = set(map(column_key, names_for("label", settings)))
+    roles = [name for role in (*USUAL_NAMES, *settings.pets) for name in names_for(role, settings)]
+    inputs = {}
+    for column in (*markers, *chosen_columns(table, settings.inputs, [*roles, *_TAKEN])):
         name = input_name(column)
-        if is_label_like(column) or column_key(column) in label:
-            raise Refusal(f"{column} {NOT_AN_INPUT}", table.name)
+        if column_key(column) in labels or (column in markers and is_label_like(column)):
+            raise Refusal(refusal(column, DEFINES_THE_LABEL), table.name)
         if name in _TAKEN:
             raise Refusal(f"data.inputs: {column} has a meaning of its own. Remove or rename it")
-        inputs[name] = read_input(table, column, name, settings)
-    return inputs
+        inputs[name] = (
+            None if name in SCORES else read_numbers_or_text(table, column, name, settings)
+        )
+    return pd.DataFrame(inputs, table.rows)
 
 
-def read_input(
-    table: Table, column: str, name: str, settings: DataSettings, codes: tuple[float, ...] = ()
-) -> pd.Series:
-    """Read `column` as the input `name`. Its declared codes are missing, and so are `codes`."""
-    # A negative concentration is a missing-value code, which must not pass for a measurement.
-    low = 0 if name.startswith("plasma.") else -math.inf
-    codes += settings.codes_for(name)
-    return table.numbers(column, low, codes=codes, censored=True, hint=CODE_HINT)
-
-
-def input_name(column: str) -> str:
-    """Turn a header into an input's name, as `Plasma NfL` into `plasma.nfl`."""
-    return re.sub(r"^plasma_(?=.)", "plasma.", re.sub(r"[\W_]+", "_", column.lower()).strip("_"))
+def with_inputs(rows: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
+    """Join `read_inputs` to `read_columns`, which has read any CDR and MMSE within their range."""
+    return rows.join(inputs.drop(columns=list(SCORES), errors="ignore"))
 
 
 def account_for_columns(download: Download, *tables: Table) -> None:
     """Check that every column that params name exists, and list those that were not read."""
     settings = download.settings
     for column in (*settings.columns.values(), *settings.inputs):
-        if not any(table.find(column) for table in tables):
+        if is_pattern(column):
+            headers = (header for table in tables for header in table.headers)
+            if not any(names_input(column, input_name(header)) for header in headers):
+                download.findings.problem(f"data.inputs: no column matches {column!r}. Correct it")
+        elif not any(table.find(column) for table in tables):
             with download.findings.attempt():
                 tables[0].require(column)
     for table in tables:
@@ -116,11 +120,13 @@ def one_spelling(names: pd.Series) -> pd.Series:
     return known.groupby(known.map(column_key)).transform("min").reindex(names.index)
 
 
-def _labels(column: str, settings: DataSettings) -> dict[str, str | None]:
-    normal, mild, demented = classes = settings.class_names
+def label_meanings(column: str, settings: DataSettings) -> dict[str, str | None]:
+    """Map each word or code that a column of labels may hold to its class."""
+    classes = settings.class_names
     known: dict[str, str | None] = {name: name for name in classes}
     if column_key(column) in map(column_key, SCORES["cdr"][0]):
-        known = {"0": normal, "0.5": mild, "1": demented, "2": demented, "3": demented}
-    elif classes == ("CN", "MCI", "AD"):
-        known |= ADNI_GROUPS
+        ratings = ("0", "0.5", "1", "2", "3")  # the last class takes all that remain
+        known = {rating: classes[min(at, len(classes) - 1)] for at, rating in enumerate(ratings)}
+    elif set(classes) <= {"CN", "MCI", "AD"}:
+        known |= {group: name for group, name in ADNI_GROUPS.items() if name in classes}
     return known | settings.labels

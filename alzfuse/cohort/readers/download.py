@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from copy import copy
 from pathlib import Path
 from posixpath import basename, dirname
 
@@ -41,6 +42,21 @@ class Download:
         self.files = [name for name in names if not litter.search(name)]
         self._tables = [name for name in self.files if name.lower().endswith(TABLE_SUFFIXES)]
         self._accounted: set[str] = set()
+        self.tracers = set(settings.tracers.values())
+        self.pet_section = "data"  # where params choose the PET that is being read
+
+    def for_pet(self, name: str) -> "Download":
+        """The same download and account, read with the settings of one of the study's PET scans."""
+        if name == "pet":
+            return self
+        other = copy(self)
+        other.settings, other.pet_section = self.settings.for_pet(name), f"data.pets.{name}"
+        return other
+
+    def pass_over_tracer(self, names: Collection[str], tracer: str) -> None:
+        """Note a PET of another tracer as unused, unless it is another of the study's."""
+        if tracer not in self.tracers:
+            self.pass_over(names, f"PET with another tracer ({tracer})")
 
     def tables(self, pattern: str) -> list[str]:
         """List the tables, at any depth, whose name without its suffix matches the regex."""

@@ -7,7 +7,13 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.readers.candidates import Candidates
-from alzfuse.cohort.readers.columns import account_for_columns, names_for, read_columns, read_inputs
+from alzfuse.cohort.readers.columns import (
+    account_for_columns,
+    names_for,
+    read_columns,
+    read_inputs,
+    with_inputs,
+)
 from alzfuse.cohort.readers.download import Download
 from alzfuse.cohort.readers.manifest_rows import (
     SCAN_KINDS,
@@ -17,9 +23,10 @@ from alzfuse.cohort.readers.manifest_rows import (
     subject_column,
     visit_names,
 )
-from alzfuse.cohort.readers.matching import natural_key
+from alzfuse.cohort.readers.matching import FAR_APART, natural_key
 from alzfuse.cohort.readers.single_scan import analyze_pair, is_named_as_dicom
 from alzfuse.cohort.settings import DataSettings, Role
+from alzfuse.cohort.sources import title
 from alzfuse.tables.findings import Refusal
 from alzfuse.tables.sheets import tidy
 from alzfuse.tables.table import Table
@@ -48,7 +55,7 @@ def read_manifest(download: Download) -> Candidates:
     table.keep(subjects.notna())
     table.people = subjects.dropna()
     inputs = read_inputs(table, settings)
-    visits = read_columns(table, settings).join(inputs).assign(subject=table.people)
+    visits = with_inputs(read_columns(table, settings), inputs).assign(subject=table.people)
     visits["visit"] = visit_names(table, visits["subject"], settings, visits.get("day"))
     _check_people(table, visits, settings)
     visits["day"] = _order(table, visits)
@@ -84,7 +91,7 @@ def _check_people(table: Table, visits: pd.DataFrame, settings: DataSettings) ->
 
 
 def _order(table: Table, visits: pd.DataFrame) -> pd.Series:
-    """By date, if a person's rows all have one, or else by age."""
+    """Each row's day: its date if a person's rows all have one, or else a place in order of age."""
     days = visits.get("day", pd.Series(float("nan"), visits.index))
     dated = days.notna().groupby(visits["subject"]).transform("all")
     times = days.where(dated.astype(bool), visits["age"])
@@ -95,7 +102,8 @@ def _order(table: Table, visits: pd.DataFrame) -> pd.Series:
     keys = zip(
         times.fillna(float("inf")), visits["visit"].map(natural_key), table.rows, strict=True
     )
-    return pd.Series({row: rank for rank, (*_, row) in enumerate(sorted(keys))}, dtype=float)
+    ranks = pd.Series({row: rank for rank, (*_, row) in enumerate(sorted(keys))}, dtype=float)
+    return days.where(dated.astype(bool), ranks * FAR_APART)
 
 
 def _add_scans(found: Candidates, table: Table, download: Download) -> None:
@@ -103,12 +111,14 @@ def _add_scans(found: Candidates, table: Table, download: Download) -> None:
     for name in download.files:
         folders.setdefault(tidy(posixpath.dirname(name)), []).append(name)
     files = {tidy(name): name for name in download.files}  # as a cell would be read
-    for kind in SCAN_KINDS:
-        names = names_for(kind, download.settings)
+    settings, has_t1 = download.settings, None
+    for kind in (*SCAN_KINDS, *settings.pets):
+        names = names_for(kind, settings)
         column = table.find(*names)
-        if not download.wants(kind, column is not None and table.text(column).notna().any()):
+        filled = column is not None and table.text(column).notna().any()
+        if kind not in settings.pets and not download.wants(kind, filled):
             continue
-        if kind == "pet" and "no T1" not in found.unfit:
+        if kind != "t1" and has_t1 is None:
             raise Refusal("PET is aligned through the T1. Add a column t1", table.name)
         column = table.require(*names)
         paths = scan_paths(table, column).map(lambda path: _relative(path, download.root, table))
@@ -121,9 +131,13 @@ def _add_scans(found: Candidates, table: Table, download: Download) -> None:
             (owners > 1, "names one image for different people. Correct the wrong row"),
         ):
             table.complain(rows, f"{column} {what}", column)
+        has = scans.reindex(table.rows).notna()
+        has_t1 = has if has_t1 is None else has_t1
         for row, scan in scans.dropna().items():
-            found.scans.setdefault(found.visits["visit"][row], {})[kind] = scan
-        found.unfit[f"no {kind.upper()}"] = scans.reindex(table.rows).isna()
+            if has_t1[row] or "t1" not in settings.optional:
+                found.scans.setdefault(found.visits["visit"][row], {})[kind] = scan
+        if kind not in settings.optional:
+            found.unfit[f"no {title(kind)}"] = ~(has & has_t1)
 
 
 def _relative(path: str, root: Path, table: Table) -> str:

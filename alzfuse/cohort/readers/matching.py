@@ -4,6 +4,9 @@ import re
 
 import pandas as pd
 
+# Visits with no known time are placed further apart than any window or follow-up reaches.
+FAR_APART = 100_000
+
 
 def nearest(anchors: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """Find the same person's nearest row for each anchor, with its signed `gap` in days.

@@ -1,5 +1,6 @@
 """OASIS-1 and OASIS-2: one T1 per session, labelled by that session's CDR."""
 
+import math
 import re
 from collections.abc import Iterator
 from posixpath import basename
@@ -7,8 +8,11 @@ from posixpath import basename
 import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
+from alzfuse.cohort.names import names_input
 from alzfuse.cohort.readers.candidates import AGES, SEXES, Candidates
 from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.readers.matching import FAR_APART
+from alzfuse.core.errors import did_you_mean
 from alzfuse.tables.findings import Findings, Refusal
 from alzfuse.tables.sheets import Row
 from alzfuse.tables.table import Table, stack
@@ -51,19 +55,33 @@ def read_oasis(download: Download) -> Candidates:
     unlisted = pd.DataFrame({"visit": sorted(scans.keys() - set(rows["visit"]))}, dtype=object)
     visits = pd.concat([rows, unlisted], ignore_index=True)
     visits["subject"] = visits["visit"].map(lambda name: name[:9])
-    visits["day"] = visits["visit"].map(lambda name: int(name[-1]))
     visits["label"] = visits["cdr"].map(CDR_CLASSES)
+    number, delay = visits["visit"].map(lambda name: int(name[-1])), visits.pop("delay")
+    timed = delay.notna().groupby(visits["subject"]).transform("all").astype(bool)
+    visits["day"] = delay.where(timed, number * FAR_APART).astype(float)
     unfit = {"not in the table": visits["visit"].isin(unlisted["visit"])}
-    history = visits
+    history, inputs = visits, tuple(dict.fromkeys([*INPUTS, *_scores_asked(download)]))
     if download.settings.format == "oasis1":
-        unfit = {"rescan of the same person": visits["day"] > 1} | unfit
-        history = visits[visits["day"] == 1]
+        unfit = {"rescan of the same person": number > 1} | unfit
+        history = visits[number == 1]
     unfit["no CDR"] = visits["cdr"].isna()
     if not download.wants("t1", bool(scans)):
-        return Candidates(visits, history, unfit, inputs=INPUTS)
-    unfit["no T1"] = ~visits["visit"].isin(scans)
+        return Candidates(visits, history, unfit, inputs=inputs)
+    if "t1" not in download.settings.optional:
+        unfit["no T1"] = ~visits["visit"].isin(scans)
     by_visit = {visit: {"t1": scan} for visit, scan in scans.items()}
-    return Candidates(visits, history, unfit, by_visit, INPUTS, {"image_kind": kind})
+    return Candidates(visits, history, unfit, by_visit, inputs, {"image_kind": kind})
+
+
+def _scores_asked(download: Download) -> Iterator[str]:
+    known = (*INPUTS, "mmse", "cdr")
+    for pattern in download.settings.inputs:
+        if not (names := [name for name in known if names_input(pattern, name)]):
+            download.findings.problem(
+                f"data.inputs: OASIS has no {pattern!r}: {did_you_mean(pattern, known)}. For "
+                "other columns, use data.tables"
+            )
+        yield from names
 
 
 def _find_scans(download: Download, session: str) -> tuple[str, dict[str, Scan]]:
@@ -173,6 +191,7 @@ def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
     for name, limits in RANGES.items():
         missing = download.settings.codes_for(name) if name in INPUTS else codes.get(name, ())
         rows[name] = table.numbers(name, *limits, missing)
+    rows["delay"] = table.numbers("MR Delay", 0, 36_500) if table.find("MR Delay") else math.nan
     return rows.groupby("visit").first()
 
 

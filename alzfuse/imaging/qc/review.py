@@ -1,6 +1,6 @@
 """A cohort's QC: a verdict per visit, as a table and as a page with the worst first."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,35 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.pet.minutes import against_usual, measured_minutes, usual_minutes
+from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import write_text
 from alzfuse.core.templates import render
 from alzfuse.imaging.qc.losses import Losses
-from alzfuse.imaging.qc.verdict import QcSettings, Verdict, judge
+from alzfuse.imaging.qc.verdict import (
+    QcSettings,
+    Verdict,
+    against_usual_minutes,
+    judge,
+    usual_minutes_by_prefix,
+)
 
 WHOLE_BRAIN = 0.8
+DROPPED = "dropped_"
+
+
+def measures(numbers: Mapping[str, Any]) -> dict[str, Any]:
+    """Keep the measures of a `qc.json`, without its errors."""
+    errors = ("error", "detail", "error_in")
+    return {k: v for k, v in numbers.items() if k.rpartition(".")[2] not in errors}
+
+
+def dropped_scans(table: pd.DataFrame, cohort: Cohort) -> dict[str, list[str]]:
+    """Read from `qc.csv`, indexed by visit, which scans each loses. PET goes with the T1."""
+    failed = table.filter(regex=f"^{DROPPED}").notna().rename(columns=lambda c: c[len(DROPPED) :])
+    return {
+        visit: list(cohort.scans.get(visit, ()) if row.get("t1") else row.index[row])
+        for visit, row in failed[failed.any(axis=1)].iterrows()
+    }
 
 
 def typical_coverage(coverages: list[float]) -> float:
@@ -43,30 +65,39 @@ class Review:
     partial_coverage: float | None
 
     @classmethod
-    def of(cls, measured: Mapping[str, Mapping[str, Any]], settings: QcSettings) -> "Review":
+    def of(
+        cls,
+        measured: Mapping[str, Mapping[str, Any]],
+        settings: QcSettings,
+        optional: Collection[str] = (),
+    ) -> "Review":
         """Judge every visit, with its coverage and PET minutes compared with the cohort's."""
         numbers = {visit: dict(each) for visit, each in measured.items()}
         coverages = [n["aligned_coverage"] for n in numbers.values() if "aligned_coverage" in n]
         typical = typical_coverage(coverages)
-        usual = usual_minutes(map(measured_minutes, numbers.values()))
+        usual = usual_minutes_by_prefix(numbers.values())
         for each in numbers.values():
-            each |= relative_coverage(each, typical) | against_usual(each, usual)
-        verdicts = {visit: judge(each, settings) for visit, each in numbers.items()}
+            each |= relative_coverage(each, typical) | against_usual_minutes(each, usual)
+        verdicts = {visit: judge(each, settings, optional) for visit, each in numbers.items()}
         return cls(numbers, verdicts, partial_coverage(coverages))
 
     @property
     def failed(self) -> list[str]:
-        """The names of the excluded visits."""
-        return [visit for visit, verdict in self.verdicts.items() if verdict.problems]
+        """The names of the visits that are excluded, or that lose an optional scan."""
+        return [visit for visit, each in self.verdicts.items() if each.problems or each.dropped]
 
     def table(self) -> pd.DataFrame:
-        """Return a row per visit, with a blank `reason` if it passed."""
+        """Return a row per visit, with a blank `reason` if it stays.
+
+        The column `dropped_<scan>` has the reason why an optional scan is not used.
+        """
         rows = [
             {
                 "visit": visit,
                 "reason": next(iter(verdict.problems), None),
                 "flags": "; ".join(verdict.flags),
-                **{k: v for k, v in self.numbers[visit].items() if k not in ("error", "detail")},
+                **{DROPPED + scan: reason for scan, reason in verdict.dropped.items()},
+                **measures(self.numbers[visit]),
             }
             for visit, verdict in self.verdicts.items()
         ]
@@ -75,12 +106,14 @@ class Review:
     def write_page(self, path: Path, pictures: str, synthetic: bool, losses: Losses) -> None:
         """Write the HTML page. `pictures` is the path from it to the visits' folders."""
         order = sorted(
-            self.verdicts.items(), key=lambda v: (not v[1].problems, -v[1].qc_score, v[0])
+            self.verdicts.items(),
+            key=lambda v: (not (v[1].problems or v[1].dropped), -v[1].qc_score, v[0]),
         )
         page = render(
             "imaging/qc/review.html",
             review=self,
             order=order,
+            measures=measures,
             pictures=pictures,
             synthetic=synthetic,
             losses=losses,

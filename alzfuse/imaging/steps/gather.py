@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from alzfuse.core.entry import include_parts
 from alzfuse.core.files import write_json
@@ -12,9 +13,14 @@ from alzfuse.imaging.steps.record import Record
 def gather_step(folder: Path, steps: Mapping[str, Stored], scans: Sequence[str]) -> None:
     """Link the entries of `steps`, and join the QC measures of `scans` in `qc.json`.
 
-    If a scan is unusable, `qc.json` holds its record alone, and the visit fails for that reason.
+    A further PET's measures start with its name and a dot. `error_in` names a PET whose `error` it
+    is, where the T1 has none.
     """
     include_parts(folder, {name: entry.path for name, entry in steps.items()})
-    records = [Record.load(folder, scan) for scan in scans]
-    reported = [record for record in records if record.failed][:1] or records
-    write_json(folder / "qc.json", {k: v for each in reported for k, v in each.numbers.items()})
+    numbers: dict[str, Any] = {}
+    for scan in scans:
+        record, prefix = Record.load(folder, scan), "" if scan in ("t1", "pet") else f"{scan}."
+        numbers |= {prefix + name: value for name, value in record.numbers.items()}
+        if scan == "pet" and record.failed:
+            numbers["error_in"] = scan
+    write_json(folder / "qc.json", numbers)

@@ -1,8 +1,8 @@
 """The benchmark paper's training recipe (section 5), as the defaults of all its networks."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field
 
 from alzfuse.models.networks.checkpoints import Selection
 from alzfuse.models.networks.classifier import Classifier
@@ -33,7 +33,7 @@ class BenchmarkTraining(TrainerSettings):
 class BenchmarkLoss(LossSettings):
     gamma: float = Field(2.0, ge=0)
     smoothing: float = Field(0.05, ge=0, lt=1)
-    alpha: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.0, 1.0)
+    stage_alpha: ClassVar[tuple[float, ...]] = (1.0, 1.0, 1.0)
 
 
 class BenchmarkNetwork(Classifier):

@@ -36,6 +36,6 @@ def tune_thresholds(
     """Find the two thresholds with the best `threshold_score`; of equals, the nearest to 0.5."""
     first, second = (axis.ravel() for axis in np.meshgrid(THRESHOLDS, THRESHOLDS))
     decisions = decide(impaired, dementia, first[:, None], second[:, None], gate)
-    scores = threshold_score(confusion(labels, decisions)).round(12)
+    scores = threshold_score(confusion(labels, decisions, 3)).round(12)
     best = np.lexsort([np.hypot(first - 0.5, second - 0.5), -scores])[0]
     return float(first[best]), float(second[best])

@@ -14,6 +14,7 @@ from alzfuse.models.hierarchical import combine
 from alzfuse.models.hierarchical.decision import decide, recompose, tune_thresholds
 from alzfuse.models.hierarchical.networks import STAGES, StageNetworks, stage_targets
 from alzfuse.models.tabular.linear import Linear
+from alzfuse.papers.selection import need_three_stages
 
 SCORES_FILE = "scores.json"
 
@@ -28,6 +29,9 @@ class Hierarchical(StageNetworks):
     plasma_c: float = Field(1.0, gt=0)
     meta_c: float = Field(0.1, gt=0)
     ad_gate: float = Field(0.45, ge=0, le=1)
+
+    def check_target(self, class_count: int, ordered: bool) -> None:
+        need_three_stages("the hierarchical model", class_count, ordered, "Switch it off with null")
 
     def columns(self, people: Dataset) -> list[str]:
         asked = "plasma" in self.model_fields_set

@@ -1,4 +1,4 @@
-"""A three-class network as a model: the PET and MRI branches, and the benchmark's networks."""
+"""A network as a model: the PET and MRI branches, and the benchmark's networks."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import Field
 
 from alzfuse.core.epochs import expect_epochs
-from alzfuse.evaluation.metrics import CLASS_COUNT, confusion
+from alzfuse.evaluation.metrics import confusion
 from alzfuse.models.contract import Dataset, Prediction, TrainingSet
 from alzfuse.models.networks.checkpoints import SCORES
 from alzfuse.models.networks.model import NetworkModel
 from alzfuse.models.networks.settings import LossSettings
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.models.transform import InputTransform
-from alzfuse.papers.selection import AD, CN, MCI, balanced_score
+from alzfuse.papers.selection import AD, CN, MCI, balanced_score, is_three_stages, need_three_stages
 
 if TYPE_CHECKING:
     import torch
@@ -32,6 +32,11 @@ class Classifier(NetworkModel):
     loss: LossSettings = LossSettings()
     members: int = Field(1, ge=1, le=100)
 
+    def check_target(self, class_count: int, ordered: bool) -> None:
+        if self.select == "cost_sensitive":
+            need_three_stages("select: cost_sensitive", class_count, ordered, "Set it to brier")
+        self.loss.check_target(class_count, ordered)
+
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         from alzfuse.core.device import claim_device
         from alzfuse.models.networks.fitting import apply_network, fresh_network, save_network
@@ -44,10 +49,12 @@ class Classifier(NetworkModel):
             samples = self._samples(people, folder, self.transforms(), device)
             for member in range(self.members):
                 seed = training.seed + member
-                network = fresh_network(self, CLASS_COUNT, samples, seed)
+                network = fresh_network(self, people.class_count, samples, seed)
                 histories.append(self.train_network(network, samples, replace(training, seed=seed)))
                 votes.append(apply_network(network, samples, validation))
                 save_network(folder / f"network{member}.safetensors", network)
+        if not is_three_stages(people.class_count, people.ordered):
+            return {"histories": histories}
         thresholds = tuned_thresholds(training.labels[validation], np.mean(votes, axis=0))
         return {"histories": histories, "unused_thresholds": thresholds}
 
@@ -58,7 +65,8 @@ class Classifier(NetworkModel):
         from alzfuse.models.networks.losses import make_loss
         from alzfuse.models.networks.trainer import Trainer
 
-        labels, validation, loss = training.labels, training.is_validation, make_loss(self.loss)
+        people, labels, validation = training.people, training.labels, training.is_validation
+        loss = make_loss(self.loss.for_target(people.class_count, people.ordered))
         trainer = Trainer(network, samples, labels, ~validation, loss, self.training, training.seed)
         return asdict(trainer.run_selecting(validation, SCORES[self.select]))
 
@@ -68,13 +76,15 @@ class Classifier(NetworkModel):
 
         with claim_device(self.uses_gpu) as device:
             samples = self._samples(people, folder, self.transforms(), device)
-            networks = (self._load(folder, member, samples) for member in range(self.members))
+            networks = (
+                self._load(folder, member, people, samples) for member in range(self.members)
+            )
             votes = [apply_network(network, samples) for network in networks]
         return Prediction.most_probable(np.mean(votes, axis=0))
 
     def explained(self, people: Dataset, folder: Path, device: "torch.device") -> "Explained":
         samples = self._samples(people, folder, self.transforms(), device)
-        return self._load(folder, 0, samples), samples
+        return self._load(folder, 0, people, samples), samples
 
     def _samples(
         self,
@@ -88,16 +98,20 @@ class Classifier(NetworkModel):
         table = Scaler.load(folder / "scaler.safetensors")(people.values())
         return Samples(people, transforms, table, device)
 
-    def _load(self, folder: Path, member: int, samples: "Samples") -> "torch.nn.Module":
+    def _load(
+        self, folder: Path, member: int, people: Dataset, samples: "Samples"
+    ) -> "torch.nn.Module":
         from alzfuse.models.networks.fitting import load_network
 
-        return load_network(folder / f"network{member}.safetensors", self, CLASS_COUNT, samples)
+        return load_network(
+            folder / f"network{member}.safetensors", self, people.class_count, samples
+        )
 
 
 def tuned_thresholds(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
     """Section 4.4's CN and AD thresholds. They are only recorded: decisions stay argmax."""
     cn, ad = (axis.reshape(-1, 1) for axis in np.meshgrid(THRESHOLDS, THRESHOLDS))
     decisions = np.select([probabilities[:, AD] >= ad, probabilities[:, CN] >= cn], [AD, CN], MCI)
-    scores = balanced_score(confusion(labels, decisions))
+    scores = balanced_score(confusion(labels, decisions, 3))
     best = scores.argmax()
     return {"first_class": cn[best, 0], "last_class": ad[best, 0], "score": scores[best]}

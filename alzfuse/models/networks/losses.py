@@ -58,7 +58,7 @@ def make_loss(settings: LossSettings) -> Loss:
     if settings.name == "focal":
         return Loss(
             partial(focal, gamma=settings.gamma, smoothing=settings.smoothing),
-            lambda counts: effective_number(counts, settings.beta) * settings.alpha,
+            lambda counts: effective_number(counts, settings.beta) * (settings.alpha or 1),
         )
     return Loss(
         ordinal if settings.name == "ordinal" else weighted_cross_entropy, inverse_frequency

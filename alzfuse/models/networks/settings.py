@@ -1,10 +1,12 @@
 """How a network is trained."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
+from alzfuse.core.errors import InputError
 from alzfuse.core.settings import Settings
+from alzfuse.papers.selection import is_three_stages
 
 
 class Augmentation(Settings):
@@ -38,18 +40,38 @@ class TrainerSettings(Settings):
 
 
 class LossSettings(Settings):
-    """`beta`, `gamma`, `smoothing` and `alpha` are the focal loss's; the defaults are Eq. 4's."""
+    """`beta`, `gamma`, `smoothing` and `alpha` are the focal loss's; the defaults are Eq. 4's.
+
+    `alpha` has a weight per class. By default it is Eq. 4's for three stages, and otherwise even.
+    """
 
     name: Literal["focal", "weighted_ce", "ordinal"] = "focal"
     beta: float = Field(0.999, ge=0, lt=1)
     gamma: float = Field(1.5, ge=0)
     smoothing: float = Field(0.01, ge=0, lt=1)
-    alpha: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1.0, 1.2, 1.0)
+    alpha: tuple[PositiveFloat, ...] | None = None
+    stage_alpha: ClassVar[tuple[float, ...]] = (1.0, 1.2, 1.0)
+
+    def check_target(self, class_count: int, ordered: bool) -> None:
+        """Refuse settings that do not fit such classes."""
+        if self.alpha and len(self.alpha) != class_count:
+            raise InputError(
+                f"loss.alpha has {len(self.alpha)} weights, and the target has {class_count} "
+                "classes. Give one for each, or null"
+            )
+        if self.name == "ordinal" and not ordered:
+            raise InputError("the ordinal loss needs ordered classes. Choose another loss")
+
+    def for_target(self, class_count: int, ordered: bool) -> Self:
+        """These settings, with `alpha` filled in."""
+        usual = self.stage_alpha if is_three_stages(class_count, ordered) else (1.0,) * class_count
+        return self.model_copy(update={"alpha": self.alpha or usual})
 
     @model_validator(mode="after")
     def _only_the_focal_loss_has_settings(self) -> Self:
         fields = type(self).model_fields
-        changed = [key for key, value in self if key != "name" and value != fields[key].default]
+        given = dict(self) | {"alpha": None if self.alpha == self.stage_alpha else self.alpha}
+        changed = [key for key in given if key != "name" and given[key] != fields[key].default]
         if changed and self.name != "focal":
             raise ValueError(f"{' and '.join(changed)} would have no effect on {self.name}")
         return self

@@ -30,7 +30,7 @@ class Boosting(Model):
         scaler = Scaler.fit(values)
         recipe = {
             "objective": "multi:softprob",
-            "num_class": 3,
+            "num_class": training.people.class_count,
             "max_depth": self.depth,
             "eta": self.learning_rate,
             "subsample": self.subsample,

@@ -17,7 +17,7 @@ from alzfuse.models.tabular.elastic_net import elastic_net_probabilities, fit_el
 from alzfuse.models.tabular.forest import fit_forest, forest_probabilities
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.models.weights import balanced_samples
-from alzfuse.papers.selection import tabular_score
+from alzfuse.papers.selection import Selection, macro_score, tabular_score, uses_paper_score
 
 Member = dict[str, np.ndarray]
 INPUTS = ("regions", "plasma", "covariates", "qc")
@@ -41,7 +41,7 @@ class TabularSearch(Model):
     """Searches elastic nets and ExtraTrees over blocks of inputs, and averages the best."""
 
     # Only regional features that no scanner gain can change.
-    regions: tuple[str, ...] = ("pet.*.suvr*", "mri.*_fraction", "*_robust", "*_over_global_*")
+    regions: tuple[str, ...] = ("*.*.suvr*", "mri.*_fraction", "*_robust", "*_over_global_*")
     plasma: tuple[str, ...] = ("plasma.*",)
     covariates: tuple[str, ...] = ("age", "sex")
     qc: tuple[str, ...] = ("qc.*",)
@@ -62,6 +62,7 @@ class TabularSearch(Model):
     forest_trees: PositiveInt = 200
     balanced: bool = True
     ensemble: PositiveInt = 3
+    select: Selection | None = None
 
     @model_validator(mode="after")
     def _ablations_and_inputs_agree(self) -> Self:
@@ -75,6 +76,9 @@ class TabularSearch(Model):
 
     def _used(self) -> set[str]:
         return {block for blocks in (*self.ablations, *self.forest_ablations) for block in blocks}
+
+    def check_target(self, class_count: int, ordered: bool) -> None:
+        uses_paper_score(self.select, class_count, ordered)
 
     def columns(self, people: Dataset) -> list[str]:
         # A study may lack what the defaults name, but not what the user has asked for.
@@ -93,14 +97,16 @@ class TabularSearch(Model):
         people, labels = training.people, training.labels
         values, blocks = self._values(people), self._blocks(people)
         candidates = self._candidates(blocks)
-        pooled = np.empty((len(candidates), len(labels), 3))
+        pooled = np.empty((len(candidates), len(labels), people.class_count))
         for fold in np.unique(training.inner):
             held = training.inner == fold
             split = TrainingSplit(values[~held], labels[~held], blocks)
             scaled = split.scaler(values[held])
             members = self._fit_all(candidates, split, training.seed)
             pooled[:, held] = [_probabilities(member, scaled) for member in members]
-        scores = tabular_score(confusion(labels, pooled.argmax(-1)), macro_auc(labels, pooled))
+        as_paper = uses_paper_score(self.select, people.class_count, people.ordered)
+        matrices = confusion(labels, pooled.argmax(-1), people.class_count)
+        scores = (tabular_score if as_paper else macro_score)(matrices, macro_auc(labels, pooled))
 
         best = np.argsort(-scores, kind="stable")[: self.ensemble]
         chosen, shares = [candidates[i] for i in best], ensemble_weights(scores[best])

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat
 from alzfuse.core.errors import InputError
 from alzfuse.models.arrays import load_arrays, save_arrays
 from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
+from alzfuse.models.tabular.linear import Linear
 from alzfuse.models.tabular.scaling import Scaler
 from alzfuse.models.transform import InputTransform, Modality
 from alzfuse.models.voxel.maps import MapTransform, region_voxels
@@ -23,7 +24,8 @@ MIN_KNOWN = 0.9  # the share of training people who must have data in a voxel
 class VoxelModel(Model):
     """A linear model of the stage, on smoothed maps of a scan.
 
-    Each region and blur gets its own ridge fit, and they are averaged by their evidence.
+    Each region and blur gets its own ridge fit, and they are averaged by their evidence. Without
+    an order, each class gets a score against the rest, and a logistic regression joins them.
     """
 
     modality: Modality = "t1"
@@ -51,49 +53,67 @@ class VoxelModel(Model):
         mean = (np.nansum(maps, axis=0) / np.maximum(known, 1)).astype(np.float32)
         centred = np.nan_to_num(np.subtract(maps, mean, out=maps), copy=False)
 
+        balance = balanced_samples(labels) if self.balanced else np.ones(len(labels))
+        by_class = _by_class(training.people)
+        targets = np.eye(training.people.class_count)[:, labels] if by_class else [labels]
+        weights, scores, records = zip(
+            *(self._fit_score(centred, known, target) for target in targets), strict=True
+        )
+        inputs = np.column_stack([*scores, training.people.values()])
+        arrays = {"mean": mean, "weights": np.array(weights) if by_class else weights[0]}
+        if by_class:
+            Linear.fit(inputs, labels, self.c, self.balanced).save(folder / "linear.safetensors")
+        else:
+            (scaler := Scaler.fit(inputs)).save(folder / "scaler.safetensors")
+            arrays["ordinal"] = fit_ordinal(scaler(inputs), labels, balance, self.c)
+        save_arrays(folder / "voxels.safetensors", arrays)
+        return {"ridges": [ridge for record in records for ridge in record]}
+
+    def _fit_score(
+        self, centred: np.ndarray, known: np.ndarray, target: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, list[dict[str, Any]]]:
+        """The averaged ridges' weights, their leave-one-out scores, and a record of each."""
         fits = {}
         for (name, patterns), blur in product(self.regions.items(), range(len(self.fwhm))):
-            used = np.zeros(mean.shape, bool)
-            used[blur] = (known[blur] >= MIN_KNOWN * len(maps)) & region_voxels(patterns)
+            used = np.zeros(known.shape, bool)
+            used[blur] = (known[blur] >= MIN_KNOWN * len(target)) & region_voxels(patterns)
             if used.any():
-                fits[name, self.fwhm[blur]] = (
-                    used,
-                    fit_ridge(centred[:, used], labels, self.penalties),
-                )
+                ridge = fit_ridge(centred[:, used], target, self.penalties)
+                fits[name, self.fwhm[blur]] = used, ridge
         if not fits:
             raise InputError(f"the scans cover none of the regions {', '.join(self.regions)}")
-        shares = evidence_shares(np.array([fit.error for _, fit in fits.values()]), len(labels))
-        weights, scores, record = np.zeros_like(mean), np.zeros(len(labels)), []
+        shares = evidence_shares(np.array([fit.error for _, fit in fits.values()]), len(target))
+        weights, scores, record = np.zeros(known.shape, np.float32), np.zeros(len(target)), []
         for share, ((region, fwhm), (used, fit)) in zip(shares, fits.items(), strict=True):
             weights[used] += share * fit.weights
             scores += share * fit.left_out
             record.append({"region": region, "fwhm": fwhm, "penalty": fit.penalty, "share": share})
-
-        inputs = np.c_[scores, training.people.values()]
-        scaler = Scaler.fit(inputs)
-        balance = balanced_samples(labels) if self.balanced else np.ones(len(labels))
-        ordinal = fit_ordinal(scaler(inputs), labels, balance, self.c)
-        scaler.save(folder / "scaler.safetensors")
-        save_arrays(
-            folder / "voxels.safetensors", {"mean": mean, "weights": weights, "ordinal": ordinal}
-        )
-        return {"ridges": record}
+        return weights, scores, record
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
         """Score each person's maps, and turn the score into class probabilities."""
         fitted = load_arrays(folder / "voxels.safetensors")
+        weights = fitted["weights"].reshape(-1, *fitted["mean"].shape)
         scores = [
-            np.nansum((maps - fitted["mean"]) * fitted["weights"], dtype=float)
+            [np.nansum((maps - fitted["mean"]) * each, dtype=float) for each in weights]
             for maps in self._maps(people)
         ]
-        inputs = Scaler.load(folder / "scaler.safetensors")(np.c_[scores, people.values()])
+        inputs = np.c_[scores, people.values()]
+        if _by_class(people):
+            linear = Linear.load(folder / "linear.safetensors")
+            return Prediction.most_probable(linear.probabilities(inputs))
+        inputs = Scaler.load(folder / "scaler.safetensors")(inputs)
         return Prediction.most_probable(ordinal_probabilities(fitted["ordinal"], inputs))
 
     def weight_maps(self, folder: Path) -> np.ndarray:
-        """Return each voxel's weight toward a later stage, as (maps, kept voxels)."""
+        """Return each voxel's weight toward the last class and from the first, as (maps, voxels)."""
         fitted = load_arrays(folder / "voxels.safetensors")
-        slope = fitted["ordinal"][0] / Scaler.load(folder / "scaler.safetensors").scale[0]
-        return slope * fitted["weights"].sum(0)
+        if "ordinal" in fitted:
+            slope = fitted["ordinal"][0] / Scaler.load(folder / "scaler.safetensors").scale[0]
+            return slope * fitted["weights"].sum(0)
+        linear = Linear.load(folder / "linear.safetensors")
+        slopes = (linear.weights[-1] - linear.weights[0])[:-1] / linear.scaler.scale
+        return np.tensordot(slopes[: len(fitted["weights"])], fitted["weights"].sum(1), 1)
 
     def _maps(self, people: Dataset) -> np.ndarray:
         """The mean of each person's scans."""
@@ -101,3 +121,7 @@ class VoxelModel(Model):
         return np.array(
             [np.mean([np.load(f) for f in files], 0, np.float32) for files in by_person]
         )
+
+
+def _by_class(people: Dataset) -> bool:
+    return not people.ordered and people.class_count > 2

@@ -8,14 +8,15 @@ from ruamel.yaml import YAML
 from alzfuse.core.files import atomic, read_json, write_json, write_text
 from alzfuse.explain.files import write_contents
 from alzfuse.study.folder import BASELINES, BENCHMARK, BRANCHES, StudyFolder
+from alzfuse.study.predictions import WITHHELD
 
 SLOTS = ("tab", "mri", "pet", "hier")
 
 
 def join_branches(study: StudyFolder) -> None:
     """Move the branches' results to where they are read today. Each step can be repeated."""
-    for folder in (study.predictions, study.predictions / "no_plasma"):
-        _join_tables([folder / f"{slot}.csv" for slot in SLOTS], folder / f"{BRANCHES}.csv")
+    _join_tables(study.predictions, study.predictions_file(BRANCHES))
+    _join_tables(study.predictions / "no_plasma", study.predictions_file(WITHHELD), "plasma")
     _join_records(list(map(study.diagnostics_file, SLOTS)), study.diagnostics_file(BRANCHES))
     _join_records(list(map(study.recipes_file, SLOTS)), study.recipes_file(BRANCHES))
     for old in (study.models / slot for slot in SLOTS):
@@ -30,12 +31,14 @@ def join_branches(study: StudyFolder) -> None:
     _drop_locked_stages(study.root / "dvc.lock")
 
 
-def _join_tables(parts: list[Path], joined: Path) -> None:
-    """As text, so that every digit stays."""
-    there = [file for file in parts if file.is_file()]
+def _join_tables(folder: Path, joined: Path, without: str = "") -> None:
+    """As text, so that every digit stays. `without` fills one more column, of that name."""
+    there = list(filter(Path.is_file, (folder / f"{slot}.csv" for slot in SLOTS)))
     if there and not joined.exists():
-        tables = [file.read_text(encoding="utf-8").splitlines(keepends=True) for file in there]
-        write_text(joined, "".join([tables[0][0], *(row for each in tables for row in each[1:])]))
+        tables = [file.read_text(encoding="utf-8").splitlines() for file in there]
+        header = tables[0][0] + ",without" * bool(without)
+        rows = (row + f",{without}" * bool(without) for each in tables for row in each[1:])
+        write_text(joined, "\n".join([header, *rows, ""]))
     for file in there:
         file.unlink()
 

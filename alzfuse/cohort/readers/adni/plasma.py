@@ -5,7 +5,7 @@ from collections.abc import Collection
 import pandas as pd
 
 from alzfuse.cohort.readers.adni.tables import MISSING_CODES, StudyTables, usable
-from alzfuse.cohort.readers.columns import read_input
+from alzfuse.cohort.readers.inputs import read_input
 from alzfuse.cohort.settings import ASSAYS, DataSettings, PlasmaSettings
 from alzfuse.core.errors import did_you_mean
 from alzfuse.tables.findings import Refusal

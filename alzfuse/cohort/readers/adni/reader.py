@@ -10,15 +10,16 @@ from alzfuse.cohort.pet.tracers import UNNAMED, tracer_name
 from alzfuse.cohort.readers.adni import tables as adni_tables
 from alzfuse.cohort.readers.adni.choice import choose_pet, choose_t1
 from alzfuse.cohort.readers.adni.images import Series, find_series
+from alzfuse.cohort.readers.adni.inputs import add_inputs
 from alzfuse.cohort.readers.adni.listings import read_listings
 from alzfuse.cohort.readers.adni.plasma import read_plasma
 from alzfuse.cohort.readers.adni.tables import StudyTables
-from alzfuse.cohort.readers.candidates import AGES, Candidates
+from alzfuse.cohort.readers.candidates import AGES, Candidates, Dated, anchors
 from alzfuse.cohort.readers.download import Download
 from alzfuse.cohort.readers.matching import nearest, within
 from alzfuse.tables.findings import Findings, Refusal
 
-SCORES = {"cdr": ("CDR", "CDGLOBAL", 3), "mmse": ("MMSE", "MMSCORE", 30)}
+FAILED_PET = "failed ADNI's PET quality control"
 
 
 def read_adni(download: Download) -> Candidates:
@@ -38,11 +39,18 @@ def read_adni(download: Download) -> Candidates:
     if diagnoses is None or people is None:
         raise Refusal("no cohort can be formed until DXSUM and PTDEMOG can be read")
 
-    anchors = {"tau PET": images.get("pet"), "T1": images.get("t1")}
-    anchors["diagnosis"] = diagnoses if images else _visits_with_plasma(diagnoses, plasma, download)
-    anchor, rows = next((name, rows) for name, rows in anchors.items() if rows is not None)
-    found = _visits(rows, anchor, diagnoses, tables.everyone())
+    failed: set[tuple[str, float]] = set()
     if "pet" in images:
+        with findings.attempt():
+            failed = adni_tables.read_failed_scans(tables)
+        if "pet" in settings.optional:
+            images["pet"], failed = _passed(images["pet"], failed, download), set()
+    anchor = "tau PET" if "pet" in images else "T1" if images else "diagnosis"
+    if (images and "t1" in settings.optional) or ("pet" in settings.optional and "pet" in images):
+        anchor = "diagnosis" if "t1" in settings.optional else "T1"
+    rows = anchors(images, _visits_with_plasma(diagnoses, plasma, download), settings)
+    found = _visits(rows, anchor, diagnoses, tables.everyone())
+    if anchor == "tau PET":
         scanned = {owner for owner, each in zip(owners, series, strict=True) if each.is_pet}
         readable = {o for o, e in zip(owners, series, strict=True) if e.is_pet and e.scan()}
         without = found.visits["subject"].where(found.visits["visit"].isna())
@@ -60,24 +68,30 @@ def read_adni(download: Download) -> Candidates:
         found.visits[list(found.inputs)] = matched[list(found.inputs)]
         found.visits["plasma_censored"] = matched["plasma_censored"].eq(True).astype(int)
         found.notes["plasma_assay"] = plasma[0]
-    _add_optional_tables(found, tables, "pet" in images)
+        found.dated.append(
+            Dated(plasma[1].drop(columns="plasma_censored"), settings.windows.plasma)
+        )
+    add_inputs(found, tables)
+    if "pet" in images:
+        _describe_pet(found, tables, failed)
     return found
 
 
-def _add_optional_tables(found: Candidates, tables: StudyTables, has_pet: bool) -> None:
-    settings, findings = tables.download.settings, tables.download.findings
-    for column, source in SCORES.items():
-        with findings.attempt():
-            scores = adni_tables.read_score(tables, *source)
-            _describe(found, column, scores, settings.windows.diagnosis)
-    if has_pet:
-        found.notes |= {"tracer": tracer_name(settings.tracer), "pet_level": settings.pet_level}
-        with findings.attempt():
-            _describe(found, "berkeley_suvr", adni_tables.read_berkeley(tables), 0)
-        with findings.attempt():
-            failed = adni_tables.read_failed_scans(tables)
-            days = pd.MultiIndex.from_frame(found.visits[["subject", "day"]])
-            found.unfit["failed ADNI's PET quality control"] = pd.Series(days.isin(failed))
+def _passed(pets: pd.DataFrame, failed: set[tuple[str, float]], download: Download) -> pd.DataFrame:
+    gone = pd.MultiIndex.from_frame(pets[["subject", "day"]]).isin(failed)
+    for scan in pets["scan"][gone]:
+        download.pass_over(scan.files, f"a scan that {FAILED_PET}")
+    return pets[~gone]
+
+
+def _describe_pet(found: Candidates, tables: StudyTables, failed: set[tuple[str, float]]) -> None:
+    settings = tables.download.settings
+    found.notes |= {"tracer": tracer_name(settings.tracer), "pet_level": settings.pet_level}
+    with tables.download.findings.attempt():
+        if (rows := adni_tables.read_berkeley(tables)) is not None:
+            found.visits["berkeley_suvr"] = within(nearest(found.visits, rows), 0)["value"]
+    days = pd.MultiIndex.from_frame(found.visits[["subject", "day"]])
+    found.unfit[FAILED_PET] = pd.Series(days.isin(failed))
 
 
 def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
@@ -93,11 +107,12 @@ def warn_of_advisories(cohort: Cohort, findings: Findings) -> None:
 def _read_images(
     download: Download, tables: StudyTables, series: list[Series]
 ) -> dict[str, pd.DataFrame]:
-    """For `t1` and `pet`, if the study has them: `subject, day, scan`, one per person and day."""
+    """For each of the study's scans: `subject, day, scan`, one per person and day."""
     chosen = {"t1": [each for each in series if each.is_t1]}
     pets = [each for each in series if each.is_pet]
-    if download.wants("pet", bool(pets)):
-        chosen["pet"] = choose_pet(_wanted_pet(download, pets, read_listings(download, series)))
+    if names := [*["pet"] * download.wants("pet", bool(pets)), *download.settings.pets]:
+        listed = read_listings(download, series)
+        chosen |= {n: choose_pet(_wanted_pet(download.for_pet(n), pets, listed)) for n in names}
     if not download.wants("t1", bool(series)):
         chosen = {}
     elif not chosen["t1"]:
@@ -134,12 +149,12 @@ def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) 
     days = {(each.ptid, each.day) for each in chosen}
     for each, (tracer, level) in kinds.items():
         if tracer != wanted[0]:
-            download.pass_over(each.files, f"PET with another tracer ({tracer})")
+            download.pass_over_tracer(each.files, tracer)
         elif level != wanted[1]:
             download.pass_over(each.files, f"PET at another processing level ({level})")
             if chosen and (each.ptid, each.day) not in days:
                 download.findings.warn(
-                    f"a tau scan is not used, as it was not downloaded at the level {wanted[1]}",
+                    f"a PET is not used, as it was not downloaded at the level {wanted[1]}",
                     f"{each.ptid}, {date.fromordinal(each.day)}",
                 )
     if not chosen and pets and not any(each.scan() for each in pets):
@@ -155,7 +170,10 @@ def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) 
         seen = ", ".join(f"{count} of {kind}" for kind, count in counts.most_common())
         download.findings.problem(
             f"no PET has the tracer {wanted[0]} and the level {wanted[1]}; found "
-            f"{seen or 'none'}. Set data.tracer and data.pet_level, or data.images to [t1]"
+            f"{seen or 'none'}. Set {download.pet_section}.tracer and "
+            f"{download.pet_section}.pet_level"
+            + ", or data.images to [t1]"
+            * (download.pet_section == "data")
         )
     return chosen
 
@@ -230,8 +248,3 @@ def _add_demographics(found: Candidates, people: pd.DataFrame, download: Downloa
             f"{visit}: {age:.0f} years",
             subject,
         )
-
-
-def _describe(found: Candidates, column: str, rows: pd.DataFrame | None, window: int) -> None:
-    if rows is not None:
-        found.visits[column] = within(nearest(found.visits, rows), window)["value"]

@@ -222,15 +222,6 @@ def _in_past_century(year: int) -> int:
     return year - 100 if 2000 <= year < 2069 else year
 
 
-def read_score(tables: StudyTables, title: str, column: str, high: float) -> pd.DataFrame | None:
-    """Read a score from 0 to `high` as `subject, day, value`, if its table is there."""
-    if (table := tables.open(title)) is None:
-        return None
-    codes = MISSING_CODES + tables.download.settings.missing_codes.get(title.lower(), ())
-    rows = tables.dated(table).assign(value=table.numbers(column, 0, high, codes))
-    return usable(table, rows, ["value"]).sort_values("value")
-
-
 def read_berkeley(tables: StudyTables) -> pd.DataFrame | None:
     """Read UC Berkeley's meta-temporal SUVR for the study's tracer, as `subject, day, value`."""
     if (table := tables.open("UCBERKELEY_TAU_6MM")) is None:

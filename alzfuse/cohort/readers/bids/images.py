@@ -55,7 +55,7 @@ class Image:
 
 
 def find_images(download: Download, top: str) -> dict[str, list[Image]]:
-    """Choose each session's `t1` and `pet`. `top` is the dataset's folder, as a prefix."""
+    """Choose each session's scans, by kind. `top` is the dataset's folder, as a prefix."""
     found: dict[str, list[Image]] = {"t1": [], "pet": []}
     for name in download.files:
         if name.startswith(top) and (match := _IMAGE.fullmatch(name, len(top))):
@@ -75,9 +75,8 @@ def find_images(download: Download, top: str) -> dict[str, list[Image]]:
     if not download.wants("t1", any(found.values())):
         return {}
     t1 = _one_per_session(download, found["t1"], "t1", lambda runs: runs[0])
-    if download.wants("pet", bool(found["pet"])):
-        return {"t1": t1, "pet": _choose_pet(download, found["pet"])}
-    return {"t1": t1}
+    pets = [*["pet"] * download.wants("pet", bool(found["pet"])), *download.settings.pets]
+    return {"t1": t1} | {name: _choose_pet(download.for_pet(name), found["pet"]) for name in pets}
 
 
 def find_tracers(download: Download, top: str) -> set[str]:
@@ -103,11 +102,12 @@ def _one_per_session(
 ) -> list[Image]:
     """A name does not say which of two acquisitions is the better, so params must."""
     key, title = f"{kind}_variants", kind.upper()
+    section = download.pet_section
     preferred: tuple[str, ...] = getattr(download.settings, key)
     for name in preferred:
         if images and not any(image.is_named(name) for image in images):
             present = ", ".join(sorted({image.variant_and_run for image in images}))
-            what = f"no usable {title} is named {name}; found {present}. Correct data.{key}"
+            what = f"no usable {title} is named {name}; found {present}. Correct {section}.{key}"
             download.findings.problem(what)
     sessions: dict[tuple[str, str], list[Image]] = {}
     for image in images:
@@ -122,7 +122,7 @@ def _one_per_session(
             names = variants if len(variants) > 1 else [image.variant_and_run for image in runs]
             download.findings.problem(
                 f"a session has {title} scans that need not be repeats: {', '.join(names)}. List "
-                f"those to use in data.{key}, the preferred one first",
+                f"those to use in {section}.{key}, the preferred one first",
                 runs[0].name,
                 runs[0].subject,
             )
@@ -162,7 +162,7 @@ def _of_the_tracer(download: Download, images: list[Image]) -> dict[Image, Pet]:
             continue
         tracers.add(tracer)
         if tracer != wanted:
-            download.pass_over([image.name], f"PET with another tracer ({tracer})")
+            download.pass_over_tracer([image.name], tracer)
         elif EARLY in image.variant.upper() and not (
             EARLY in wanted or image.is_named(*download.settings.pet_variants)
         ):
@@ -172,7 +172,9 @@ def _of_the_tracer(download: Download, images: list[Image]) -> dict[Image, Pet]:
     if wanted not in tracers:
         download.findings.problem(
             f"no PET has the tracer {wanted}; found {', '.join(sorted(tracers)) or 'none'}. "
-            "Set data.tracer, or data.images to [t1]"
+            f"Set {download.pet_section}.tracer"
+            + ", or data.images to [t1]"
+            * (download.pet_section == "data")
         )
     return pets
 

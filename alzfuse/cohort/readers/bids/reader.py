@@ -8,11 +8,17 @@ import pandas as pd
 from alzfuse.cohort.pet.tracers import tracer_name
 from alzfuse.cohort.readers.bids.clinica import labelled_by_cdr, sex_codes, with_oasis3_days
 from alzfuse.cohort.readers.bids.images import LABEL, Image, find_images
-from alzfuse.cohort.readers.bids.sessions import FAR_APART, KEYS, place_in_time
-from alzfuse.cohort.readers.candidates import AGES, Candidates
-from alzfuse.cohort.readers.columns import account_for_columns, names_for, read_columns, read_inputs
+from alzfuse.cohort.readers.bids.sessions import KEYS, place_in_time
+from alzfuse.cohort.readers.candidates import AGES, Candidates, Dated, anchors
+from alzfuse.cohort.readers.columns import (
+    account_for_columns,
+    names_for,
+    read_columns,
+    read_inputs,
+    with_inputs,
+)
 from alzfuse.cohort.readers.download import Download
-from alzfuse.cohort.readers.matching import nearest, within
+from alzfuse.cohort.readers.matching import FAR_APART, nearest, within
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.tables.findings import Findings, Refusal
 from alzfuse.tables.table import Table
@@ -35,19 +41,19 @@ def read_bids(download: Download) -> Candidates:
         for scan in rows["scan"].drop(scans[kind].index):
             download.pass_over(scan.files, "a further run of the same session or day")
 
-    anchors = scans.get("pet", scans.get("t1", clinical))[[*KEYS, "day"]]
-    others = {*people.index, *clinical["subject"], *scans.get("t1", anchors)["subject"]}
-    rest = pd.DataFrame({"subject": sorted(others - set(anchors["subject"]))}, dtype=object)
-    if not scans:  # without images, a row of participants.tsv is a visit by itself
+    rows = anchors(scans, clinical, settings)[[*KEYS, "day"]]
+    others = {*people.index, *clinical["subject"], *scans.get("t1", rows)["subject"]}
+    rest = pd.DataFrame({"subject": sorted(others - set(rows["subject"]))}, dtype=object)
+    if not scans or "t1" in settings.optional:  # a row of participants.tsv is a visit by itself
         rest = rest.assign(session="", day=0.0)
-    visits = pd.concat([anchors, rest], ignore_index=True).astype({"session": object})
+    visits = pd.concat([rows, rest], ignore_index=True).astype({"session": object})
     names = [f"{subject}_{session}".rstrip("_") for subject, session in visits[KEYS].to_numpy()]
     visits["visit"] = pd.Series(names, dtype=object).where(visits.pop("session").notna())
     everything = pd.concat([visits, clinical, *scans.values()])
     elapsed = visits["day"] - visits["subject"].map(everything.groupby("subject")["day"].min())
-    _add_columns(visits, people, clinical, elapsed.where(elapsed < FAR_APART, 0), settings)
+    dated = _add_columns(visits, people, clinical, elapsed.where(elapsed < FAR_APART, 0), settings)
     history = clinical.reindex(columns=["subject", "day", "label"])
-    found = Candidates(visits, history, inputs=inputs, classes=settings.class_names)
+    found = Candidates(visits, history, inputs=inputs, classes=settings.class_names, dated=dated)
     _add_scans(found, scans, download)
     return found
 
@@ -88,11 +94,11 @@ def _read_tables(
     once = participants.people.duplicated(keep=False)
     participants.complain(once, "a person has several rows. Keep one", "participant_id")
     inputs = [read_inputs(table, settings) for table in (participants, sessions)]
-    people = read_columns(participants, settings, sex_codes(participants)).join(inputs[0])
+    people = with_inputs(read_columns(participants, settings, sex_codes(participants)), inputs[0])
     if "age" not in people and participants.find("age_bl"):
         people["age"] = participants.numbers("age_bl", *AGES, censored=True)
     people = people.drop(columns="day", errors="ignore").groupby(participants.people).first()
-    clinical = read_columns(sessions, settings).join(inputs[1])
+    clinical = with_inputs(read_columns(sessions, settings), inputs[1])
     clinical = clinical.assign(
         subject=sessions.people, session=_labels(sessions, "session_id", "ses")
     )
@@ -146,8 +152,9 @@ def _add_columns(
     clinical: pd.DataFrame,
     elapsed: pd.Series,
     settings: DataSettings,
-) -> None:
+) -> list[Dated]:
     """Each column from the nearest session that has it, or else from participants.tsv."""
+    dated = []
     markers = [column for column in clinical if column.startswith("plasma.")]
     for column in dict.fromkeys([*clinical.columns.drop([*KEYS, "day"]), *people]):
         values = pd.Series(None, visits.index, dtype=object)
@@ -164,6 +171,8 @@ def _add_columns(
                 values = matched[column]
             else:
                 values = within(matched, window)[column]
+            if column not in ("age", "sex", "site", "label"):
+                dated.append(Dated(known[["subject", "day", column]], window))
             if column == "label":
                 visits["diagnosis_gap_days"] = within(matched, window)["gap"]
                 first = known.sort_values("day").groupby("subject")["label"].first()
@@ -174,15 +183,18 @@ def _add_columns(
             if column == "age":  # it is the age at the first session
                 general += elapsed / 365.25
             values = values.where(visits["subject"].isin(known["subject"]), general)
-        visits[column] = values if column in ("label", "sex", "site") else values.astype(float)
+        is_text = column in ("label", "sex", "site") or any(isinstance(v, str) for v in values)
+        visits[column] = values if is_text else values.astype(float)
     visits["age"] = visits["age"].round(2)
+    return dated
 
 
 def _add_scans(found: Candidates, scans: dict[str, pd.DataFrame], download: Download) -> None:
     if not scans:
         return
     settings = download.settings
-    found.unfit["no PET" if "pet" in scans else "no T1"] = found.visits["visit"].isna()
+    needs_pet = "pet" in scans and "pet" not in settings.optional
+    found.unfit["no PET" if needs_pet else "no T1"] = found.visits["visit"].isna()
     reason = f"no T1 in the same session or within {settings.windows.t1} days"
     found.add_scans(
         {kind: rows.drop(columns="session") for kind, rows in scans.items()}, download, reason

@@ -4,12 +4,10 @@ import re
 
 import pandas as pd
 
-from alzfuse.cohort.readers.matching import natural_key
+from alzfuse.cohort.readers.matching import FAR_APART, natural_key
 from alzfuse.tables.values import date_readings
 
 KEYS = ["subject", "session"]
-# Sessions with no known time are placed further apart than any window reaches.
-FAR_APART = 100_000
 
 
 def place_in_time(
