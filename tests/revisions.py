@@ -53,7 +53,7 @@ def measured(name, root=CODE_ROOT):
     """The step as its code is now."""
     step = steps()[name]
     starts = {other.module for other in steps().values()} - {step.module}
-    imports = follow_imports(step.module, root, starts | PLUMBING | {"alzfuse"})
+    imports = follow_imports(step.module, root, (starts | PLUMBING | {"alzfuse"}).__contains__)
     sources = sorted(imports.files.values())
     trees = [syntax(ast.parse(file.read_bytes())) for file in sources]
     texts = [file.read_text() for file in data_files(sources)]

@@ -1,8 +1,9 @@
 """Which source files a module can run, read from their text so that nothing is imported."""
 
 import ast
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -15,22 +16,22 @@ class Imports:
     others: set[str] = field(default_factory=set)
 
 
-def follow_imports(module: str, root: Path, stop_at: Container[str] = ()) -> Imports:
+def follow_imports(module: str, root: Path, stop_at: Callable[[str], bool]) -> Imports:
     """Follow a module's imports, those in functions too, through the modules under `root`.
 
-    The modules of `stop_at` are listed among the others, and not followed.
+    A module for which `stop_at` is true is listed among the others, and not followed.
     """
     found, pending = Imports(), [module]
     while pending:
-        name = pending.pop()
-        file = source_file(name, root)
-        if file is None or (name in stop_at and name != module):
+        if (name := pending.pop()) in found.files or name in found.others:
+            continue
+        file = None if name != module and stop_at(name) else source_file(name, root)
+        if file is None:
             found.others.add(name)
-        elif name not in found.files:
+        else:
             found.files[name] = file
-            pending += _imported(name, file)
-        if "." in name and (parent := name.rpartition(".")[0]) not in found.others:
-            pending.append(parent)
+            pending += _imported(name, file, file.read_bytes())
+        pending += filter(None, [name.rpartition(".")[0]])
     return found
 
 
@@ -40,14 +41,17 @@ def source_file(module: str, root: Path) -> Path | None:
     return next(filter(Path.is_file, (path / "__init__.py", Path(f"{path}.py"))), None)
 
 
-def _imported(module: str, file: Path) -> Iterator[str]:
+@lru_cache(1024)  # a key is made for each scan and fit, and parsing is most of its cost
+def _imported(module: str, file: Path, source: bytes) -> tuple[str, ...]:
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
-    for node in _executed(ast.parse(file.read_bytes(), file)):
+    names: list[str] = []
+    for node in _executed(ast.parse(source, file)):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.level <= len(package.split(".")):
             base = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{base}.{alias.name}" for alias in node.names)
+            names += (f"{base}.{alias.name}" for alias in node.names)
+    return tuple(names)
 
 
 def _executed(node: ast.AST) -> Iterator[ast.AST]:

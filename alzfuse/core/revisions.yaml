@@ -30,7 +30,7 @@ stage.train:
   module: stages.train
   uses: [atlas, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy]
-  code: "4c405e1e6b05"
+  code: "ff32f19f8677"
 stage.explain:
   revision: 1
   module: stages.explain
@@ -42,25 +42,25 @@ stage.fuse:
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "1b5a5eb54aba"
+  code: "b81807e31242"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "3815d390c117"
+  code: "99ad9efe43e2"
 stage.evaluate:
   revision: 1
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "fb0ee00f58a1"
+  code: "8cb5d31388e9"
 stage.uncertainty:
   revision: 1
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "3449d7ef200c"
+  code: "2267716ae47c"
 stage.report:
   revision: 1
   module: stages.report
@@ -174,7 +174,7 @@ model.torch:
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "9d59ba591cc4"
+  code: "0f24ea2f8632"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting

@@ -56,7 +56,8 @@ def _files(module: str, root: Path) -> list[Path]:
 
 def _imports(module: str, root: Path) -> Imports:
     try:
-        imports = follow_imports(module, root)
+        # In a checkout the library lies beside plugins/, and is still known by its revisions.
+        imports = follow_imports(module, root, lambda name: name.partition(".")[0] == "alzfuse")
     except SyntaxError as error:
         raise InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
     if not imports.files and is_plugin(module):

@@ -200,7 +200,7 @@ def _min_people() -> int:
 def _fusion_weights(branches: list[str]) -> dict[str, float]:
     """The tabular branch has the fusion paper's share, and the others split the rest."""
     others = [name for name in branches if name != "tab"]
-    share = 0.55 if others else 1.0
+    share = 0.55  # even alone, or a branch that is added later would get no weight
     return {"tab": share} | {name: round((1 - share) / len(others), 3) for name in others}
 
 

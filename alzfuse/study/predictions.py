@@ -48,7 +48,7 @@ def role_of(group: str, model: str, records: Records) -> Role:
             return "voxels"
         return "regions" if set(IMAGES) & set(reads_of(records) or ()) else "baseline"
     if group == STACK:
-        if not all(record["nested"] for record in records):
+        if not all(record.get("nested") for record in records):
             return "unnested"
         return "learned" if model in LEARNED else "variant"
     return "fusion" if group == FUSION else "benchmark" if group == BENCHMARK else "branch"

@@ -64,7 +64,7 @@ def test_the_walk_follows_links_once_and_skips_hidden_files(tmp_path):
 
 
 def test_a_models_key_holds_its_own_code_and_no_other_models():
-    code = follow_imports("alzfuse.models.networks.densenet3d", CODE_ROOT, {"alzfuse"}).files
+    code = follow_imports("alzfuse.models.networks.densenet3d", CODE_ROOT, "alzfuse".__eq__).files
     assert "alzfuse.models.networks.trainer" in code  # imported inside a method
     assert not any("report" in name or "boosting" in name or "registry" in name for name in code)
 

@@ -125,7 +125,7 @@ def test_the_neck_and_the_skulls_base_are_clear_of_the_face():
 
 
 def test_the_t1_step_runs_no_code_of_the_pet_or_the_picture():
-    sources = follow_imports("alzfuse.imaging.steps.t1", CODE_ROOT, {"alzfuse"}).files.values()
+    sources = follow_imports("alzfuse.imaging.steps.t1", CODE_ROOT, "alzfuse".__eq__).files.values()
     files = {file.as_posix().partition("/imaging/")[2] for file in sources}
     assert "anatomy/t1.py" in files
     assert not [f for f in files if any(word in f for word in ("pet", "picture", "rigid"))]

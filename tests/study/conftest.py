@@ -10,7 +10,7 @@ OWN_BRANCHES = {
     "svm": {
         "model": "sklearn",
         "estimator": "sklearn.svm.SVC",
-        "options": {"class_weight": "balanced"},
+        "options": {"kernel": "linear", "class_weight": "balanced"},
         "features": ["plasma.*"],
     },
     "net": {

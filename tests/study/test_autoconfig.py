@@ -6,6 +6,7 @@ import pytest
 
 from alzfuse.core.errors import InputError
 from alzfuse.core.settings import read_yaml
+from alzfuse.fusion.settings import FusionSettings
 from alzfuse.models.registry import parse_model
 from alzfuse.study.autoconfig import MIN_NETWORK_PEOPLE, choose_models, choose_params
 from alzfuse.study.folder import StudyFolder
@@ -30,7 +31,7 @@ def chosen(folder):
     params = study.params()
     assert list(params) == list(ADNI_PRESET)
     assert list(params["fusion"]) == [f"w_{name}" for name in params["branches"]]
-    assert sum(params["fusion"].values()) == pytest.approx(1)
+    assert FusionSettings(**params["fusion"]).weights([*params["branches"], "added"])["added"] > 0
     assert problems(study) == []
     if not choice.problems:
         cohort = folder.read(**{k: v for k, v in params["data"].items() if k != "format"})
