@@ -174,7 +174,7 @@ model.torch:
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "0f24ea2f8632"
+  code: "9d59ba591cc4"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting

@@ -11,7 +11,7 @@ OWN_BRANCHES = {
         "model": "sklearn",
         "estimator": "sklearn.svm.SVC",
         "options": {"kernel": "linear", "class_weight": "balanced"},
-        "features": ["plasma.*"],
+        "features": ["plasma.*", "age"],
     },
     "net": {
         "model": "torch",

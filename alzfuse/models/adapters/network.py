@@ -41,7 +41,7 @@ class TorchNetwork(Classifier):
         training = given.get("training", {})
         if not isinstance(training, dict):
             return given
-        return given | {"training": {"learning_rate": 0.01, "accumulate": 1} | training}
+        return given | {"training": {"learning_rate": 0.003, "accumulate": 1} | training}
 
     @model_validator(mode="after")
     def _has_an_input(self) -> Self:
