@@ -10,8 +10,8 @@ OWN_BRANCHES = {
     "svm": {
         "model": "sklearn",
         "estimator": "sklearn.svm.SVC",
-        "options": {"class_weight": "balanced"},
-        "features": ["plasma.*"],
+        "options": {"kernel": "linear", "class_weight": "balanced"},
+        "features": ["plasma.*", "age"],
     },
     "net": {
         "model": "torch",
