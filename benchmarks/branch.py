@@ -68,7 +68,7 @@ def main(params: Path, count: int, seeds: int) -> None:
 
         test = replace(test, table=test.table[[]])
         decisions = [model.predict(test, fit.folder / "model").decisions for fit in fits]
-        scores = macro_f1(confusion(stages[count:], np.array(decisions)))
+        scores = macro_f1(confusion(stages[count:], np.array(decisions), 3))
         print(f"macro-F1: mean {scores.mean():.3f}, SD {scores.std(ddof=1):.3f}, {scores.round(3)}")
 
 

@@ -26,8 +26,9 @@ from alzfuse.evaluation.statistics import Context, evaluate
 from alzfuse.fusion.fixed import fuse
 from alzfuse.fusion.settings import FUSION, FusionSettings, SoftDecision, StackSettings
 from alzfuse.fusion.stack import Records, stack
+from alzfuse.models.collect import collect_predictions
 from alzfuse.models.contract import Dataset
-from alzfuse.models.crossval import collect_predictions, cross_validate
+from alzfuse.models.crossval import cross_validate
 from alzfuse.models.nesting import nested_folds, with_outer_folds
 from alzfuse.models.registry import parse_model
 from alzfuse.simulate.people import make_people
@@ -84,7 +85,7 @@ def null_aucs(
     groups = {"branches": branches, FUSION: fuse(branches, fusion)}
     records: Records = {}
     if learned:
-        inner = nested_folds(folds, labels)
+        inner = nested_folds(folds, labels, Dataset(table, {}, cache))
         nested = with_outer_folds(predict(inner), inner)
         groups["stack"], records = stack(branches, fusion.soft_decision, StackSettings(), nested)
     roles = {

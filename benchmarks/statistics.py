@@ -73,7 +73,8 @@ def verdict_rates(sizes: tuple[int, ...], k: int, repeats: int, cohorts: int) ->
         families = compare_models(aligned, scored, roles, settings)
         equals = {each["model"]: each for each in families["baseline"]}
         null, real = equals["equal_0"], families["primary"][0]
-        best = next(equals[name] for name in ranking(scored, roles, "macro_f1") if name in equals)
+        ranked, _ = ranking(aligned, roles, "macro_f1")
+        best = next(equals[name] for name in ranked if name in equals)
         rows.append(
             {
                 "true null rejected": null["corrected"]["p"] < 0.05,

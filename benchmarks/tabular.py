@@ -112,7 +112,7 @@ def stock_scores(
     search.fit(values, training.labels)
     labels = training.labels[np.argsort(training.inner, kind="stable")]
     pooled = np.concatenate(predicted).reshape(len(candidates), len(labels), 3)
-    return tabular_score(confusion(labels, pooled.argmax(-1)), macro_auc(labels, pooled))
+    return tabular_score(confusion(labels, pooled.argmax(-1), 3), macro_auc(labels, pooled))
 
 
 def main(fold_count: int) -> None:

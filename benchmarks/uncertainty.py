@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from alzfuse.cohort.folds import stratify
+from alzfuse.cohort.sources import Requirements
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.evaluation.panel import everyone, log_loss
 from alzfuse.fusion.settings import FusionSettings, SoftDecision
@@ -116,7 +117,10 @@ def one_cohort(people: int, repeats: int, seed: int) -> list[dict[str, object]]:
     folds = np.array([stratify(pd.DataFrame(labels), FOLDS, random) for _ in range(repeats)])
     study = Study.fit(values, labels, folds)
     fusion = FusionSettings(soft_decision=SoftDecision(branches=("hier",)))
-    held_out = HeldOut(study.held_out(values), study.held_out(masked), has_plasma, READS, fusion)
+    has = pd.DataFrame({"t1": True, "pet": True, "plasma": has_plasma})
+    required = {name: Requirements(reads=reads) for name, reads in READS.items()}
+    withheld: dict[tuple[str, ...], OutOfFold] = {("plasma",): study.held_out(masked)}
+    held_out = HeldOut(study.held_out(values), withheld, has, required, fusion)
 
     new_labels = random.choice(3, NEW_PEOPLE, p=SHARES)
     new_values, rows = draw(new_labels, random), []

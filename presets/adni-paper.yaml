@@ -9,7 +9,8 @@ data:
   visits: pooled  # as in the paper, held-out people are scored on their later scans too
   windows: {t1: 180, diagnosis: 180, plasma: 180}
 # The question. With these values it is the diagnosis: see docs/questions.md.
-target: {classes: null, ordered: true, column: null, among: null, converts_to: null, within_months: null}
+target: {classes: null, ordered: true, column: null,
+         among: null, converts_to: null, within_months: null}
 preprocess: {extract: synthstrip, bias: fast, register: flirt}
 qc: {most_failed: 0.2}
 features: {additions: false}

@@ -8,7 +8,8 @@ data:
   pet_level: uniform_6mm
   windows: {t1: 180, diagnosis: 180, plasma: 180}
 # The question. With these values it is the diagnosis: see docs/questions.md.
-target: {classes: null, ordered: true, column: null, among: null, converts_to: null, within_months: null}
+target: {classes: null, ordered: true, column: null,
+         among: null, converts_to: null, within_months: null}
 preprocess: {extract: deepbet, bias: n4, register: torch}
 qc: {most_failed: 0.2}
 features: {additions: true}

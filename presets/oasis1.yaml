@@ -4,7 +4,8 @@
 synthetic: null
 data: {format: oasis1, min_age: 60}
 # The question. With these values it is the diagnosis: see docs/questions.md.
-target: {classes: null, ordered: true, column: null, among: null, converts_to: null, within_months: null}
+target: {classes: null, ordered: true, column: null,
+         among: null, converts_to: null, within_months: null}
 preprocess: {extract: deepbet, bias: n4, register: torch}
 qc: {most_failed: 0.2}
 features: {additions: true}

@@ -178,5 +178,5 @@ class Cohort:
             *[PROSPECTIVE_FILE] * (folder / PROSPECTIVE_FILE).exists(),
         )
         text = (*TEXT_COLUMNS, *description.levels)
-        visits, *others = (read_csv(folder / name, text) for name in names)
+        visits, *others = (read_csv(folder / name, text).copy() for name in names)  # as one block
         return cls(description, visits, scans, *others)

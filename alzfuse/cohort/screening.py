@@ -39,7 +39,9 @@ def screen_inputs(cohort: Cohort, settings: DataSettings, findings: Findings) ->
         )
         vetted = of_adni or name in ("cdr", "mmse") or facts.written_as(name) != name
         if not vetted and not any(names_input(pattern, name) for pattern in settings.real_values):
-            _screen(name, visits[visits[name].notna()], findings)
+            _screen(
+                name, visits.loc[visits[name].notna(), [name, "subject", "label", "site"]], findings
+            )
 
 
 def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
@@ -51,6 +53,8 @@ def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
     apart = other_unit(logs)
     if apart.empty and name.startswith("plasma."):  # other measures can differ so by site
         apart = other_unit_at_a_site(logs, visits.loc[logs.index])
+    table = name.partition(".")[0] if "." in name.removeprefix("plasma.") else ""
+    limits = f", or give data.tables.{table}.range" * bool(table)
     real = f"If they are true, set data.real_values: [{name}]"
     code = (
         f"{name} has values that look like a code for missing data. If they are, list the code, "
@@ -58,7 +62,7 @@ def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
     )
     unit = (
         f"{name} has values that are many times larger or smaller than the rest, as in another "
-        f"unit. Convert or empty them. {real}"
+        f"unit. Convert or empty them{limits}. {real}"
     )
     for rows, what in ((coded, code), (apart, unit)):
         found, others = values[rows], values.drop(rows)

@@ -121,7 +121,8 @@ class TableSettings(Settings):
     """An entry of `data.tables`. `file` lies in the raw data's folder.
 
     `subject`, `visit` and `date` name its columns. With `date`, a visit gets the nearest row within
-    `days`. `columns` has the names or patterns of those that become inputs.
+    `days`. `columns` has the names or patterns of those that become inputs. A number outside
+    `range`, as from a failed run, is missing.
     """
 
     file: str = Field(min_length=1)
@@ -130,11 +131,14 @@ class TableSettings(Settings):
     date: str | None = Field(None, min_length=1)
     days: Days = 180
     columns: Names = ("*",)
+    range: tuple[float, float] | None = None
 
     @model_validator(mode="after")
     def _joins_one_way(self) -> Self:
         if self.visit and self.date:
             raise ValueError("give visit or date, not both")
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError("range should be a least and a greater most, such as [0.5, 6]")
         return self
 
 

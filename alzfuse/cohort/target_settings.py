@@ -80,7 +80,7 @@ class TargetSettings(Settings):
         return self.classes or (CONVERSION_CLASSES if self.converts_to else self.among or diagnoses)
 
     def class_of_diagnosis(self, diagnoses: tuple[str, ...]) -> dict[str, str | None]:
-        """Each diagnosis's class, or None if the question leaves it out or is about another thing."""
+        """Each diagnosis's class, or None where the target gives it none."""
         classes = () if self.column or self.converts_to else self.class_names(diagnoses)
         own = {name: name if name in classes else None for name in diagnoses}
         return own | (self.labels if classes else {})

@@ -6,121 +6,121 @@ stage.ingest:
   module: stages.ingest
   uses: []
   libraries: [numpy]
-  code: "9fd0c64d139d"
+  code: "0e9e36deb388"
 stage.preprocess:
   revision: 1
   module: stages.preprocess
   uses: [atlas, t1, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "e6bb352d01e2"
+  code: "8eb6e9bcf5da"
 stage.features:
   revision: 1
   module: stages.features
   uses: [atlas, features]
   libraries: [nibabel, numpy, scipy]
-  code: "24fa9618b369"
+  code: "41298aafe94c"
 stage.folds:
   revision: 1
   module: stages.folds
   uses: []
   libraries: [numpy, scikit-learn, scipy]
-  code: "1da79760c626"
+  code: "960fe5d337bd"
 stage.train:
   revision: 1
   module: stages.train
   uses: [atlas, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy]
-  code: "ff32f19f8677"
+  code: "dc46eacca406"
 stage.explain:
   revision: 1
   module: stages.explain
   uses: [atlas, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "a11398746494"
+  code: "71352c3ef4d9"
 stage.fuse:
   revision: 1
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "b81807e31242"
+  code: "fa638cdff779"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "99ad9efe43e2"
+  code: "f19d3c86b132"
 stage.evaluate:
   revision: 1
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "8cb5d31388e9"
+  code: "16900a3c929f"
 stage.uncertainty:
   revision: 1
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "2267716ae47c"
+  code: "9fa6ff8bcdee"
 stage.report:
   revision: 1
   module: stages.report
   uses: [atlas, model_input]
-  libraries: [numpy, scikit-learn, scipy]
-  code: "2f0da5bd78e3"
+  libraries: [nibabel, numpy, scikit-learn, scipy]
+  code: "d74fb0d1e6a5"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
   uses: [synthetic_scans]
   libraries: [numpy]
-  code: "dedee6f863a3"
+  code: "344eb2c67d7f"
 synthetic_scans:
   revision: 1
   module: alzfuse.simulate.scans
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "764e039ac48d"
+  code: "34df9b9781fc"
 atlas:
   revision: 1
   module: alzfuse.imaging.anatomy.atlas
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "ebc5a076f7f1"
+  code: "10181a745e11"
 t1:
   revision: 1
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "621264b73941"
+  code: "add8512376a3"
 pet:
   revision: 1
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "e3cd3b32dbf8"
+  code: "d82cd5d60508"
 qc_picture:
   revision: 1
   module: alzfuse.imaging.steps.picture
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "02b90c4ba190"
+  code: "c49b4a438cc6"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
   uses: []
   libraries: [nibabel, numpy]
-  code: "086d3d3ce4ef"
+  code: "9e08da634a29"
 features:
   revision: 1
   module: alzfuse.imaging.steps.features
   uses: [atlas]
-  libraries: [nibabel, numpy]
-  code: "5322544fb338"
+  libraries: [nibabel, numpy, scipy]
+  code: "a79d8564943e"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "60810253a7f9"
+  code: "2bcf0cb04970"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -150,118 +150,118 @@ fit:
   module: alzfuse.models.fit
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "c1344c8a8869"
+  code: "b7dcd883f7b1"
 vote:
   revision: 1
   module: alzfuse.deploy.vote
   uses: [model_input, fit]
   libraries: [numpy, scikit-learn, scipy]
-  code: "3849b7ba62cf"
+  code: "a4c3a6ebf98e"
 model.logistic:
   revision: 1
   module: alzfuse.models.tabular.logistic
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "b29c7b3f90b4"
+  code: "fe484a109ed7"
 model.sklearn:
   revision: 1
   module: alzfuse.models.adapters.estimator
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "cd409e021926"
+  code: "e86c7c986ecd"
 model.torch:
   revision: 1
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "9d59ba591cc4"
+  code: "84333aa70bb8"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, xgboost]
-  code: "f92e42f5c9dd"
+  code: "47c83b9a4c08"
 model.tabular_search:
   revision: 1
   module: alzfuse.models.tabular.search
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "01b5d4241a65"
+  code: "b7c50c3473d1"
 model.densenet3d:
   revision: 1
   module: alzfuse.models.networks.densenet3d
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "498e11818b97"
+  code: "2fcb77d54f7d"
 model.hierarchical:
   revision: 1
   module: alzfuse.models.hierarchical.model
   uses: [model_input, model.densenet3d]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "dea25dfe6e1c"
+  code: "f509b9dbdc39"
 model.voxel:
   revision: 1
   module: alzfuse.models.voxel.model
   uses: [model_input, voxel_maps]
   libraries: [numpy, scikit-learn, scipy]
-  code: "9262f1746506"
+  code: "579519445d69"
 model.tabular_mlp:
   revision: 1
   module: alzfuse.models.benchmark.mlp
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "dcebd8e8f8e8"
+  code: "4845792b150b"
 model.resnet50:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "f99ae7af4886"
+  code: "295e0a60e0d9"
 model.densenet121:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "f99ae7af4886"
+  code: "295e0a60e0d9"
 model.vit_b16:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "f99ae7af4886"
+  code: "295e0a60e0d9"
 model.densenet_concat:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "f99ae7af4886"
+  code: "295e0a60e0d9"
 model.trifuse:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "f99ae7af4886"
+  code: "295e0a60e0d9"
 model.resnet18_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "89d7bf8667d5"
+  code: "166512a13168"
 model.swin_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "89d7bf8667d5"
+  code: "166512a13168"
 model.hcct:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "89d7bf8667d5"
+  code: "166512a13168"
 model.cnn_vswin:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "89d7bf8667d5"
+  code: "166512a13168"

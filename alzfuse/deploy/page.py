@@ -20,6 +20,7 @@ from alzfuse.report.words import capital, inputs_name, listed, number, region_na
 from alzfuse.uncertainty.conformal import set_name
 
 Z_RANGE = (-6, 8)
+STAGE_RGB = ((207, 240, 166), (227, 192, 63), (240, 90, 0))  # pale blue, amber and rust
 HUES = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00"),
     *("#56b4e9", "#f0e442", "#1c2733", "#9aa5b1", "#8c6d31"),
@@ -93,8 +94,8 @@ def class_colours(count: int, ordered: bool) -> list[str]:
     """From light to dark for stages, and hues for classes without an order."""
     if not ordered:
         return list(HUES[:count])
-    light, dark = np.array([[0xC9, 0xDD, 0xEC], [0x0B, 0x3F, 0x68]])
-    return ["#" + bytes(map(int, each)).hex() for each in np.linspace(light, dark, count)]
+    shades = [np.interp(np.linspace(0, 1, count), [0, 0.5, 1], channel) for channel in STAGE_RGB]
+    return ["#" + bytes(map(int, rgb)).hex() for rgb in zip(*shades, strict=True)]
 
 
 def _along(z: float) -> str:

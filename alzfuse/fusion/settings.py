@@ -108,7 +108,7 @@ class StackSettings(Settings):
     select: Selection | None = None
 
     def meta_weights(self, class_count: int, ordered: bool) -> dict[str, tuple[ClassWeights, ...]]:
-        """The class weights that each meta-learner tries. The defaults for three stages are A.6's."""
+        """The class weights that each meta-learner tries. Three stages default to A.6's."""
         if self.mci_class_weights:
             need_three_stages("stack.mci_class_weights", class_count, ordered, "Remove it")
         for weights in (*(self.class_weights or ()), *(self.mci_class_weights or ())):

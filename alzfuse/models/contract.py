@@ -145,8 +145,8 @@ class Dataset:
 class TrainingSet:
     """The labelled people of one outer fold.
 
-    `labels` are class numbers from 0, in the target's order. `inner` is each person's inner fold, for
-    tuning. `seed` should start every random draw of the fit.
+    `labels` are class numbers from 0, in the target's order. `inner` is each person's inner fold,
+    for tuning. `seed` should start every random draw of the fit.
     """
 
     people: Dataset

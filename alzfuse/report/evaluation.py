@@ -181,8 +181,9 @@ def _comparisons(statistics: evaluation.Statistics) -> pd.DataFrame:
 
 
 def _summary(results: Results) -> str:
+    order = ", mildest first" * results["ordered"]
     lines = [
-        f"{results['people']} people. Classes{', mildest first' * results['ordered']}: {', '.join(results['classes'])}.",
+        f"{results['people']} people. Classes{order}: {', '.join(results['classes'])}.",
         results.best + headline(results),
         *(f"{each.question} {each.answer}. {each.reason}" for each in findings(results)),
     ]

@@ -129,8 +129,8 @@ def _missing_scans(results: Results) -> str:
     if not (optional := list(results.cohort.get("with_scan", ()))):
         return ""
     return (
-        f"People without a usable {' or '.join(map(title, optional))} were kept. A model that reads "
-        "its features was fitted on those who have it, and again on everyone without those "
+        f"People without a usable {' or '.join(map(title, optional))} were kept. A model that "
+        "reads its features was fitted on those who have it, and again on everyone without those "
         "features. Fusions shared the weight among the branches that could answer, and models were "
         "compared on the people that both scored."
     )

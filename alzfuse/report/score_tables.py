@@ -144,7 +144,7 @@ def variants(results: Results) -> ReportTable:
         "fusion_variants",
         "Fusion variants",
         "Pooled. Equal weights, and those without each branch in turn; the fixed fusion; the "
-        "meta-learner, its calibrated forms and, for three stages, one that favours the middle; the "
+        "meta-learner, its calibrated forms and, with three stages, one for the middle; the "
         "superlearner under each anchor and under none. Those that are not on the leaderboard take "
         f"no part in the verdict. {optimism.unnested(results)}".rstrip(),
         [{"Model": model, **_score_row(results, model, others)} for model in models]

@@ -14,7 +14,7 @@ SITES = (901, 902, 903, 904, 905, 906)
 
 @dataclass(frozen=True)
 class Clinical:
-    """What the tables say of a person. `follow_up` has the days after the first visit, and stage."""
+    """What the tables say of a person. `follow_up` has days after the first visit, and stages."""
 
     apoe4: int
     education: int

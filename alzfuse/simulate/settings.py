@@ -10,8 +10,8 @@ NOTICE = "SYNTHETIC.txt"  # marks a download as made up
 class SyntheticSettings(Settings):
     """The synthetic cohort's size, seed and strength of disease.
 
-    `effect` scales all that the stage does to a person; at 0 the labels mean nothing. `without_pet` is
-    the share of people with no tau PET, at random. `amyloid` gives everyone an amyloid PET.
+    `effect` scales all that the stage does to a person; at 0 the labels mean nothing.
+    `without_pet` is the share of people with no tau PET. `amyloid` gives everyone an amyloid PET.
     """
 
     subjects: int = Field(60, ge=12, le=10_000)

@@ -36,7 +36,8 @@ TEMPLATE = """\
 synthetic: null
 data:{data}
 # The question. With these values it is the diagnosis: see docs/questions.md.
-target: {{classes: null, ordered: true, column: null, among: null, converts_to: null, within_months: null}}
+target: {{classes: null, ordered: true, column: null,
+         among: null, converts_to: null, within_months: null}}
 preprocess: {{extract: deepbet, bias: n4, register: torch}}
 qc: {{most_failed: {most_failed}}}
 features: {{additions: true}}

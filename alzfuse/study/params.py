@@ -1,6 +1,6 @@
 """All of a study's params, checked at once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -113,7 +113,7 @@ def _target_problems(study: StudyFolder, valid: dict[str, Any]) -> Iterator[str]
         return
     kind = len(target.class_names(data.class_names)), target.ordered
     use_plugins(study.root)
-    checks = [
+    checks: list[tuple[str, Callable[[], object]]] = [
         (f"{name}: ", partial(model.check_target, *kind)) for name, model in valid_models(study)
     ]
     if stack := valid.get("stack"):

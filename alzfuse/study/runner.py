@@ -74,9 +74,9 @@ def _check_stamp(study: StudyFolder, stage: str) -> Versions:
     if stage not in stamped_stages():
         return {}
     stored, now = stored_stamps(study).get(stage, {}), stage_versions(study, stage)
-    if changed := [name for name in {*now, "target"} if now.get(name) != stored.get(name)]:
+    if changed := [name for name in sorted({*now, "target"}) if now.get(name) != stored.get(name)]:
         raise InputError(
-            f"{', '.join(sorted(changed))} changed after the stage `source` ran. Run `dvc repro` again"
+            f"{', '.join(changed)} changed after the stage `source` ran. Run `dvc repro` again"
         )
     return now
 

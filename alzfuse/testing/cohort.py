@@ -17,7 +17,8 @@ from alzfuse.models.contract import Dataset
 from alzfuse.study.inputs import Inputs
 
 STAGES = ("CN", "MCI", "AD")
-PEOPLE_PER_CLASS = 12
+PEOPLE_PER_CLASS = 30
+WITH_SCANS_PER_CLASS = 12  # fewer, since images take longer to fit
 SCANS_PER_CLASS = 3
 
 
@@ -58,7 +59,7 @@ def make_inputs(
     the signal too. A few scans serve everyone.
     """
     random = np.random.default_rng(0)
-    count = PEOPLE_PER_CLASS * class_count
+    count = class_count * (WITH_SCANS_PER_CLASS if scans else PEOPLE_PER_CLASS)
     classes = STAGES if class_count == 3 else tuple(f"class{n}" for n in range(class_count))
     stages = np.arange(count) % class_count
     subjects = pd.Index([f"s{n:02}" for n in range(count)], name="subject")

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.read import read_cohort
 from alzfuse.cohort.settings import DataSettings
+from alzfuse.cohort.target import with_target
+from alzfuse.cohort.target_settings import TargetSettings
 
 T1 = "Accelerated_Sagittal_MPRAGE"
 TAU = "AV1451_Coreg,_Avg,_Std_Img_and_Vox_Siz,_Uniform_6mm_Res"
@@ -41,6 +44,14 @@ class Folder:
         cohort, findings = read_cohort(self.root, data, self.exclusions)
         findings.raise_problems()
         return cohort
+
+    def ask(self, target, **settings):
+        """The cohort under a target."""
+        data, target = DataSettings(format=self.format, **settings), TargetSettings(**target)
+        cohort, findings = read_cohort(self.root, data, self.exclusions, target)
+        findings.raise_problems()
+        cohort.save(stored := self.root.parent / "ingested")
+        return with_target(Cohort.load(stored), target)
 
     def visits(self, **settings):
         return self.read(**settings).visits.set_index("visit")
@@ -100,3 +111,18 @@ class Adni(Folder):
         for name in names:
             self.write(name)
         return names
+
+
+def manifest(root, header, *rows):
+    folder = Folder(root, "manifest")
+    folder.write("manifest.csv", header, *rows)
+    return folder
+
+
+def labels(cohort):
+    return cohort.labels().to_dict()
+
+
+def left_out(cohort):
+    lost = cohort.excluded[~cohort.excluded["subject"].isin(cohort.visits["subject"])]
+    return dict(zip(lost["subject"], lost["reason"], strict=True))

@@ -4,10 +4,13 @@ import shutil
 import pandas as pd
 import pytest
 
+from alzfuse.cohort.barred import why_barred
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.flow import summarise
+from alzfuse.cohort.names import as_input
 from alzfuse.cohort.read import with_digests
 from alzfuse.cohort.settings import DataSettings
+from alzfuse.cohort.target_settings import TargetSettings
 from alzfuse.core.errors import InputError
 from alzfuse.core.fingerprint import walk_files
 from alzfuse.core.settings import parse_settings
@@ -131,9 +134,9 @@ def test_an_empty_or_missing_folder_is_refused(adni, format):
 )
 def test_labels_cannot_become_inputs(name):
     plasma = {"table": "T", "columns": {"ptau": name}}
-    for given in ({"format": "manifest", "inputs": [name]}, {"format": "adni", "plasma": plasma}):
-        with pytest.raises(InputError, match="cannot be an input"):
-            parse_settings(DataSettings, given, "data")
+    with pytest.raises(InputError, match="cannot be an input"):
+        parse_settings(DataSettings, {"format": "adni", "plasma": plasma}, "data")
+    assert why_barred(as_input(name), TargetSettings(), {})
 
 
 @pytest.mark.parametrize(
@@ -142,7 +145,7 @@ def test_labels_cannot_become_inputs(name):
         ({"format": "adni", "classes": ["A", "B", "C"]}, "classes applies to"),
         ({"format": "adni", "plasma": {"markers": ["ptau271"]}}, "did you mean 'ptau217'"),
         ({"format": "adni", "windows": {"t1": -1}}, "data.windows.t1"),
-        ({"format": "bids", "classes": ["A", "a", "C"]}, "three different"),
+        ({"format": "bids", "classes": ["A", "a", "C"]}, "different names"),
         ({"format": "bids", "classes": ["A", "=B", "C"]}, "should be a letter"),
         ({"format": "bids", "labels": {"x": "Y"}}, "not one of the classes"),
     ],

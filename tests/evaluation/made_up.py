@@ -74,7 +74,8 @@ def write_study(
         rows = [tables[name] for name in models] or [empty_table(CLASSES)]
         write_predictions(folder / f"data/predictions/{group}.csv", pd.concat(rows))
         if group == "branches":
-            write_predictions(folder / f"data/predictions/no_plasma/{group}.csv", pd.concat(rows))
+            withheld = pd.concat(rows).assign(without="plasma")
+            write_predictions(folder / "data/predictions/withheld.csv", withheld)
         records = {name: _records(name, tables[name]) for name in models}
         write_json(folder / f"data/diagnostics/{group}.json", records)
     write_predictions(folder / "data/predictions/nested.csv", empty_table(CLASSES))
@@ -84,7 +85,9 @@ def write_study(
     scan = Scan(
         files=("scan.nii",), geometry="oasis-t88-masked" if source == "oasis1" else "header"
     )
-    cohort = Cohort(description, everyone, {people["visit"][0]: {"t1": scan, "pet": scan}})
+    cohort = Cohort(
+        description, everyone, {visit: {"t1": scan, "pet": scan} for visit in everyone["visit"]}
+    )
     cohort = cohort.without(dict.fromkeys(everyone["visit"][count:], "failed quality control"))
     cohort.save(folder / "data/cohort")
     write_json(folder / "metrics/cohort.json", summarise(cohort))

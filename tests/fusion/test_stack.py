@@ -55,7 +55,7 @@ def test_selection_leaves_an_anchor_that_trusts_a_useless_branch():
     aligned = align(branches(400, {"tab": 0.01, "mri": 2}))
     scores = branch_scores(aligned, SOFT)[0]
     candidates = [Superlearner(False, penalty, (0.95, 0.05)) for penalty in (100, 0)]
-    choice = choose(candidates, scores, aligned.labels, aligned.folds[0])
+    choice = choose(candidates, scores, aligned.labels, aligned.folds[0], True)
     assert choice.describe()["lambda"] == 0
     assert choice.describe()["weights"][0][1] > 0.9
 

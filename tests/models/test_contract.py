@@ -10,7 +10,8 @@ from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
 from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.evaluation.predictions import class_numbers, probabilities_of
-from alzfuse.models.crossval import collect_predictions, cross_validate, fold_tasks, narrow
+from alzfuse.models.collect import collect_predictions
+from alzfuse.models.crossval import cross_validate, fold_tasks, narrow
 from alzfuse.models.fit import predict
 from alzfuse.models.registry import MODELS, parse_model
 from alzfuse.testing.contract import check_on

@@ -5,7 +5,8 @@ import torch
 
 from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.evaluation.predictions import class_numbers, probabilities_of
-from alzfuse.models.crossval import collect_predictions, cross_validate
+from alzfuse.models.collect import collect_predictions
+from alzfuse.models.crossval import cross_validate
 from alzfuse.models.registry import parse_model
 from tests.models.test_contract import first_fold, outcome
 

@@ -20,9 +20,10 @@ from alzfuse.models.networks.settings import Augmentation, LossSettings, Trainer
 from alzfuse.models.networks.trainer import Trainer
 from alzfuse.models.networks.transforms import VolumeTransform
 from alzfuse.models.registry import parse_model
-from alzfuse.testing.cohort import COUNT, ball, write_visit
+from alzfuse.testing.cohort import WITH_SCANS_PER_CLASS, ball, write_visit
 
 VIEW = VolumeTransform(source="pet", shape=(16, 20, 16))
+COUNT = 3 * WITH_SCANS_PER_CLASS
 LABELS = np.arange(COUNT) % 3
 
 

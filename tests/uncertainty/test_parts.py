@@ -10,7 +10,7 @@ from alzfuse.core.settings import parse_settings
 from alzfuse.uncertainty import conformal, scaling
 from alzfuse.uncertainty.calibration import Calibration
 from alzfuse.uncertainty.conformal import FoldScores, never_rejected, p_values, prediction_sets
-from alzfuse.uncertainty.operating import decide, middle_margin
+from alzfuse.uncertainty.operating import decide, margin
 from alzfuse.uncertainty.patterns import all_patterns, pattern_for
 from alzfuse.uncertainty.settings import UncertaintySettings
 from tests.evaluation.made_up import READS
@@ -101,7 +101,7 @@ def test_ruling_a_class_out_at_ninety_percent_takes_nine_people():
 @given(SEEDS, st.floats(0.01, 1))
 def test_the_operating_point_reaches_its_recall_on_its_own_people(seed, recall):
     middle = np.random.default_rng(seed).dirichlet([1, 1, 1], 40)
-    exact = sorted(middle_margin(middle))
+    exact = sorted(margin(middle))
     assert recall - 1e-9 <= (decide(middle, exact, recall) == 1).mean() <= recall + 1 / 40
     assert (decide(middle, conformal.coarsen(np.array(exact)), recall) == 1).mean() >= recall - 1e-9
 

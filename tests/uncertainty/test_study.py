@@ -12,7 +12,7 @@ from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.predictions import read_predictions, write_predictions
 from alzfuse.fusion.settings import FUSION
 from alzfuse.study.folder import StudyFolder
-from alzfuse.study.predictions import NO_PLASMA
+from alzfuse.study.predictions import WITHHELD
 from alzfuse.uncertainty.crossfit import cross_assess
 from alzfuse.uncertainty.settings import UncertaintySettings
 from benchmarks.uncertainty import measure
@@ -37,7 +37,7 @@ def run_study(folder, settings=None, **options):
     lacking = table["subject"].map(people["plasma.ptau217"]).isna()
     table.loc[lacking] = masked.loc[lacking]
     write_predictions(study.predictions_file("branches"), table)
-    write_predictions(study.predictions_file(NO_PLASMA), masked)
+    write_predictions(study.predictions_file(WITHHELD), masked.assign(without="plasma"))
     write_json(study.params_file, study.params() | {"uncertainty": settings or {}})
     fuse.main(study)
     uncertainty.main(study)

@@ -62,7 +62,7 @@ class Candidates:
         return matched
 
     def add_scans(self, images: dict[str, pd.DataFrame], download: Download, no_t1: str) -> None:
-        """Give each visit its PET and the nearest other scans, from rows of `subject, day, scan`."""
+        """Give each visit its PET and the nearest other scans. Rows are `subject, day, scan`."""
         settings = download.settings
         scans = {"t1": self.match("t1", images["t1"], settings.windows.t1)["scan"]}
         reasons = {"t1": no_t1}

@@ -106,6 +106,11 @@ def _values(
     }
     if not values:
         raise Refusal(f"data.tables.{name}.columns chooses no column. Correct it", table.name)
+    for own, column in values.items():
+        if settings.range and pd.api.types.is_float_dtype(column):
+            outside = column.notna() & ~column.between(*settings.range)
+            table.warn(outside, f"a value is outside data.tables.{name}.range, so it is missing")
+            values[own] = column.mask(outside)
     return pd.DataFrame(values, table.rows)
 
 
@@ -128,6 +133,8 @@ def _owners(
     for exact in (True, False):
         for by, known in levels.items():
             owners = cells.map(known) if exact else _by_prefix(cells, known)
+            if by == "subject" and not exact and len(named):  # a session that is none of ours
+                owners = owners.mask(table.cells(column).str.contains("ses-").astype(bool))
             if owners.notna().any():
                 return by, owners
     return "subject", pd.Series(None, table.rows, dtype=object)

@@ -106,7 +106,7 @@ class VoxelModel(Model):
         return Prediction.most_probable(ordinal_probabilities(fitted["ordinal"], inputs))
 
     def weight_maps(self, folder: Path) -> np.ndarray:
-        """Return each voxel's weight toward the last class and from the first, as (maps, voxels)."""
+        """Return each voxel's weight for the last class against the first, as (maps, voxels)."""
         fitted = load_arrays(folder / "voxels.safetensors")
         if "ordinal" in fitted:
             slope = fitted["ordinal"][0] / Scaler.load(folder / "scaler.safetensors").scale[0]

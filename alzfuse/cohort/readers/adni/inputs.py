@@ -77,7 +77,8 @@ def _choose(pattern: str, tables: StudyTables) -> dict[str, Measure]:
             n: m for n, m in MEASURES.items() if names_input(name, n) and tables.find(m.table)
         }
     else:
-        chosen = {name: m for n, m in MEASURES.items() if name in (n, "+".join(m.columns).lower())}
+        by_column = {m.columns[0].lower(): m for m in MEASURES.values() if len(m.columns) == 1}
+        chosen = {n: m for n, m in (by_column | MEASURES).items() if n == name}
     if not chosen:
         raise Refusal(
             f"data.inputs: none of ADNI's downloaded tables has {pattern!r}: "
@@ -135,7 +136,7 @@ def _add_freesurfer(found: Candidates, patterns: list[str], tables: StudyTables)
     codes = {
         f"{UCSF}{h.lower()}": h for h in table.headers if re.fullmatch(r"(?i)ST\d+[A-Z]{2}", h)
     }
-    values = {}
+    values: dict[str, pd.Series] = {}
     for pattern in patterns:
         if not (names := [name for name in codes if names_input(pattern, name)]):
             raise Refusal(
