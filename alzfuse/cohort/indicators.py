@@ -41,7 +41,7 @@ def add_indicators(table: pd.DataFrame, levels: Mapping[str, Mapping[str, str]])
         if name in table
         for level, column in levels[name].items()
     }
-    return pd.concat([table, pd.DataFrame(columns, table.index)], axis=1)
+    return pd.concat([table, pd.DataFrame(columns, table.index)], axis=1).copy()  # as one block
 
 
 def _level_name(level: str) -> str:

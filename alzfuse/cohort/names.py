@@ -56,7 +56,8 @@ def _distinct(classes: tuple[str, ...]) -> tuple[str, ...]:
     return classes
 
 
-def _codes_as_text(given: object) -> object:
+def codes_as_text(given: object) -> object:
+    """A validator for mappings whose keys YAML may read as numbers."""
     return {str(code): name for code, name in given.items()} if isinstance(given, dict) else given
 
 
@@ -67,5 +68,5 @@ def _one_as_a_list(given: object) -> object:
 ClassName = Annotated[str, BeforeValidator(_class_name)]
 Classes = Annotated[tuple[ClassName, ...], AfterValidator(_distinct)]
 # By a value as it is written, its class. Whoever has one that maps to null is left out.
-Labels = Annotated[dict[str, str | None], BeforeValidator(_codes_as_text)]
+Labels = Annotated[dict[str, str | None], BeforeValidator(codes_as_text)]
 Names = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_one_as_a_list)]

@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from alzfuse.cohort.barred import DEFINES_THE_LABEL, is_label_like, refusal
-from alzfuse.cohort.names import Classes, Labels, Names, names_input
+from alzfuse.cohort.names import Classes, Labels, Names, codes_as_text, names_input
 from alzfuse.cohort.pet.tracers import PATHOLOGY, tracer_name
 from alzfuse.cohort.scan_settings import Days, FurtherPet, PetLevel, Reference, ScanSettings
 from alzfuse.core.errors import did_you_mean
@@ -49,6 +49,7 @@ _TAKEN_NAMES = (*get_args(Role), "plasma", "mri", "qc", "table", "ucsf", "mask",
 _ONLY_FOR = {
     "classes": ("bids", "manifest"),
     "labels": ("bids", "manifest"),
+    "sexes": ("bids", "manifest"),
     "columns": ("bids", "manifest"),
     "pets": ("adni", "bids", "manifest"),
     "table": ("oasis1", "oasis2", "manifest"),
@@ -158,6 +159,7 @@ class DataSettings(ScanSettings):
     table: str | None = Field(None, min_length=1)
     classes: Classes | None = None
     labels: Labels = {}  # noqa: RUF012
+    sexes: Annotated[dict[str, Literal["F", "M"]], BeforeValidator(codes_as_text)] = {}  # noqa: RUF012
     columns: dict[Role, str] = {}  # noqa: RUF012
     inputs: Names = ()
     tables: dict[Prefix, TableSettings] = {}  # noqa: RUF012

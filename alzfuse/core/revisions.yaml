@@ -6,67 +6,67 @@ stage.ingest:
   module: stages.ingest
   uses: []
   libraries: [numpy]
-  code: "0e9e36deb388"
+  code: "5d59ea25694a"
 stage.preprocess:
   revision: 1
   module: stages.preprocess
   uses: [atlas, t1, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "8eb6e9bcf5da"
+  code: "cbbb6ae01887"
 stage.features:
   revision: 1
   module: stages.features
   uses: [atlas, features]
   libraries: [nibabel, numpy, scipy]
-  code: "41298aafe94c"
+  code: "ac9aef10702b"
 stage.folds:
   revision: 1
   module: stages.folds
   uses: []
   libraries: [numpy, scikit-learn, scipy]
-  code: "960fe5d337bd"
+  code: "c8e83f375913"
 stage.train:
   revision: 1
   module: stages.train
   uses: [atlas, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy]
-  code: "dc46eacca406"
+  code: "b61b7fc05c5f"
 stage.explain:
   revision: 1
   module: stages.explain
   uses: [atlas, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "71352c3ef4d9"
+  code: "2ee36004ca57"
 stage.fuse:
   revision: 1
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "fa638cdff779"
+  code: "fa3590c11bd9"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "f19d3c86b132"
+  code: "720f7a7d66d5"
 stage.evaluate:
   revision: 1
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "16900a3c929f"
+  code: "f6ccd2ddaf91"
 stage.uncertainty:
   revision: 1
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "9fa6ff8bcdee"
+  code: "fdf01fd8806f"
 stage.report:
   revision: 1
   module: stages.report
   uses: [atlas, model_input]
   libraries: [nibabel, numpy, scikit-learn, scipy]
-  code: "d74fb0d1e6a5"
+  code: "e2be5c4ad43c"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -90,19 +90,19 @@ t1:
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "add8512376a3"
+  code: "221ac1427f9c"
 pet:
   revision: 1
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "d82cd5d60508"
+  code: "6dd8c565c6b9"
 qc_picture:
   revision: 1
   module: alzfuse.imaging.steps.picture
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "c49b4a438cc6"
+  code: "77513fec05a1"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
@@ -114,13 +114,13 @@ features:
   module: alzfuse.imaging.steps.features
   uses: [atlas]
   libraries: [nibabel, numpy, scipy]
-  code: "a79d8564943e"
+  code: "15df85bfda4c"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "2bcf0cb04970"
+  code: "ed8b2e9b9835"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -150,118 +150,118 @@ fit:
   module: alzfuse.models.fit
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "b7dcd883f7b1"
+  code: "f4de61914236"
 vote:
   revision: 1
   module: alzfuse.deploy.vote
   uses: [model_input, fit]
   libraries: [numpy, scikit-learn, scipy]
-  code: "a4c3a6ebf98e"
+  code: "68660d3626c6"
 model.logistic:
   revision: 1
   module: alzfuse.models.tabular.logistic
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "fe484a109ed7"
+  code: "0136e0c45eaf"
 model.sklearn:
   revision: 1
   module: alzfuse.models.adapters.estimator
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "e86c7c986ecd"
+  code: "1a24987ec287"
 model.torch:
   revision: 1
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "84333aa70bb8"
+  code: "158070d9055a"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, xgboost]
-  code: "47c83b9a4c08"
+  code: "ea05291f821c"
 model.tabular_search:
   revision: 1
   module: alzfuse.models.tabular.search
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "b7c50c3473d1"
+  code: "2af2726175c6"
 model.densenet3d:
   revision: 1
   module: alzfuse.models.networks.densenet3d
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "2fcb77d54f7d"
+  code: "5c99fca6556f"
 model.hierarchical:
   revision: 1
   module: alzfuse.models.hierarchical.model
   uses: [model_input, model.densenet3d]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "f509b9dbdc39"
+  code: "f3f3ee7909c9"
 model.voxel:
   revision: 1
   module: alzfuse.models.voxel.model
   uses: [model_input, voxel_maps]
   libraries: [numpy, scikit-learn, scipy]
-  code: "579519445d69"
+  code: "84d816cd4e30"
 model.tabular_mlp:
   revision: 1
   module: alzfuse.models.benchmark.mlp
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "4845792b150b"
+  code: "c2576f095c8c"
 model.resnet50:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "295e0a60e0d9"
+  code: "2e204eb31b02"
 model.densenet121:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "295e0a60e0d9"
+  code: "2e204eb31b02"
 model.vit_b16:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "295e0a60e0d9"
+  code: "2e204eb31b02"
 model.densenet_concat:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "295e0a60e0d9"
+  code: "2e204eb31b02"
 model.trifuse:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "295e0a60e0d9"
+  code: "2e204eb31b02"
 model.resnet18_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "166512a13168"
+  code: "fe8760421a51"
 model.swin_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "166512a13168"
+  code: "fe8760421a51"
 model.hcct:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "166512a13168"
+  code: "fe8760421a51"
 model.cnn_vswin:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "166512a13168"
+  code: "fe8760421a51"

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from alzfuse.cohort.folds import HELD_OUT, FoldSettings, make_folds
 from alzfuse.core.files import read_csv, read_json, write_csv
 from alzfuse.evaluation.predictions import read_predictions
+from alzfuse.models.contract import Dataset
 from alzfuse.models.nesting import can_nest, nested_folds
 from alzfuse.models.registry import parse_model
 from alzfuse.study.folder import StudyFolder
@@ -105,7 +106,7 @@ def test_nested_folds_score_each_training_person_once_and_tune_on_every_class(si
     people["subject"] = people.index.astype(str)
     labels = people.set_index("subject")["label"]
     folds = make_folds(people, FoldSettings(k=k, inner=inner, seeds=(1, 2)))
-    nested = nested_folds(folds, labels)
+    nested = nested_folds(folds, labels, Dataset(labels.to_frame()[[]], {}, None))
     for (repeat, fold), rows in nested.groupby(["repeat", "outer_fold"]):
         own = folds[(folds["repeat"] == repeat) & (folds["fold"] == fold)]
         training = sorted(own["subject"][own["inner"] != HELD_OUT])

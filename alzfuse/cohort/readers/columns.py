@@ -56,7 +56,11 @@ def read_columns(
         # Censored, because BIDS writes 89+.
         rows["age"] = table.numbers(column, *AGES, codes, censored=True, hint=CODE_HINT)
     if column := table.find(*names_for("sex", settings)):
-        rows["sex"] = table.choice(column, {**sexes, "O": None, "other": None})
+        rows["sex"] = table.choice(
+            column,
+            {**sexes, **settings.sexes, "O": None, "other": None},
+            hint=", or map its codes in data.sexes",
+        )
     if column := table.find(*names_for("site", settings)):
         rows["site"] = one_spelling(table.text(column))
     if column := table.find(*names_for("date", settings)):
