@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -41,13 +42,20 @@ def _section(title: str, lines: Iterator[str]) -> None:
         click.echo(f"{title}\n{text}\n")
 
 
+def _abridged(inputs: list[str]) -> Iterator[str]:
+    """A wide table's columns are counted, and not listed."""
+    for table, group in groupby(inputs, lambda name: name.partition(".")[0]):
+        names = list(group)
+        yield from [f"{table}.* ({len(names)} columns)"] if len(names) > 10 else names
+
+
 def _cohort(summary: dict[str, Any]) -> Iterator[str]:
     yield (
         f"- {summary['subjects']} of {summary['subjects_found']} people, with "
         f"{summary['visits']} visits: {_counts(summary['classes'])}; {_counts(summary['sex'])}"
     )
-    for key in ("images", "inputs"):
-        yield f"- {key}: {', '.join(summary[key]) or 'none'}"
+    yield f"- images: {', '.join(summary['images']) or 'none'}"
+    yield f"- inputs: {', '.join(_abridged(summary['inputs'])) or 'none'}"
     for kind, classes in summary.get("with_scan", {}).items():
         yield f"- with {kind}: {_counts(classes)}"
     if "complete_plasma" in summary:

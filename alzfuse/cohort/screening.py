@@ -70,9 +70,17 @@ def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
         # Real tables have a failed measurement or two near zero, and they move a model little.
         floor = usual / 300 if others.min() > usual / 20 else 0
         slight = len(rows) <= FEW and (found.eq(0) | found.between(floor, usual)).all()
-        report = findings.warn if slight else findings.problem
+        report, where = findings.warn if slight else findings.problem, ""
+        if slight and table:  # one warning, since a failed scan spoils its whole row
+            where, what = (
+                f"{name} of ",
+                (
+                    f"data.tables.{table} has values near zero, as from a failed measurement. Empty "
+                    "them or give the table a range. If they are true, list them in data.real_values"
+                ),
+            )
         for visit, value in found.items():
-            report(what, f"{visit}: {value:g}, against a median of {usual:.3g}")
+            report(what, f"{where}{visit}: {value:g}, against a median of {usual:.3g}")
 
 
 def _check_declared(inputs: tuple[str, ...], settings: DataSettings, findings: Findings) -> None:

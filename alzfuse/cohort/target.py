@@ -1,6 +1,7 @@
 """A cohort under its study's question: who stays, with which label, and on which inputs."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +48,12 @@ def with_target(
     return _with_allowed_inputs(cohort)
 
 
+def divide(values: pd.Series, cuts: Sequence[float], classes: Sequence[str]) -> pd.Series:
+    """Give each number its class. One at a cut is in the class above it."""
+    edges = [-np.inf, *cuts, np.inf]
+    return pd.cut(values.astype(float), edges, right=False, labels=classes).astype(object)
+
+
 def _conversion(
     people: pd.DataFrame, target: TargetSettings, diagnoses: tuple[str, ...]
 ) -> tuple[pd.Series, LeftOut]:
@@ -77,7 +84,7 @@ def _from_column(
     people: pd.DataFrame, target: TargetSettings, measured: pd.DataFrame | None
 ) -> tuple[pd.Series, LeftOut]:
     name, classes = target.input, target.classes or ()
-    known = people if measured is None else people.join(measured.filter([name]), rsuffix="_")
+    known = people if measured is None or name in people else people.join(measured.filter([name]))
     if name not in known:
         raise Refusal(f"target.column: there is no {name!r}: {did_you_mean(name, known.columns)}")
     values = known[name].dropna()
@@ -85,9 +92,8 @@ def _from_column(
         labels = _mapped(values, target)
     elif any(isinstance(value, str) for value in values):
         raise Refusal(f"target.cuts: {name} holds text. Use target.labels")
-    else:  # a value at a cut is in the class above it
-        stages = np.searchsorted(target.cuts, values.astype(float), "right")
-        labels = pd.Series(np.array(classes)[stages], values.index)
+    else:
+        labels = divide(values, target.cuts, classes)
     labels = labels.reindex(people.index)
     return labels, {f"no {name}": known[name].isna(), f"{name} outside the target": labels.isna()}
 

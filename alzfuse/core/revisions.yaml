@@ -6,7 +6,7 @@ stage.ingest:
   module: stages.ingest
   uses: []
   libraries: [numpy]
-  code: "5d59ea25694a"
+  code: "a185db77d0bb"
 stage.preprocess:
   revision: 1
   module: stages.preprocess
@@ -18,7 +18,7 @@ stage.features:
   module: stages.features
   uses: [atlas, features]
   libraries: [nibabel, numpy, scipy]
-  code: "ac9aef10702b"
+  code: "61c5a3ab91a5"
 stage.folds:
   revision: 1
   module: stages.folds

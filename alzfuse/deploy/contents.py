@@ -64,6 +64,7 @@ class Origin(Settings):
     pet_minutes: tuple[float, float] | None = None
     labels: dict[str, str | None]
     label_column: str | None = None
+    label_cuts: tuple[float, ...] = ()
     missing_codes: dict[str, tuple[float, ...]] = {}  # noqa: RUF012
     aligned_coverage: float | None = Field(gt=0)
 

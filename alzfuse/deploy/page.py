@@ -1,16 +1,17 @@
 """One visit's page. It is one offline file, and shows an individual."""
 
 import base64
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.pet.tracers import PATHOLOGY
+from alzfuse.cohort.scan_settings import Reference
 from alzfuse.cohort.sources import title
 from alzfuse.core.templates import render
 from alzfuse.deploy.card import cautions
-from alzfuse.deploy.contents import Contents
 from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.imaging.dictionary import REFERENCES
@@ -61,29 +62,32 @@ def person_page(predictions: Outcomes, visit: str) -> str:
             name: listed(list(map(title, b.needed or b.reads)))
             for name, b in model.branches.items()
         },
-        panels=region_panels(regions, model),
+        panels=region_panels(regions, model.origin.acquisition, model.references),
     )
 
 
-def region_panels(regions: pd.DataFrame, model: Contents) -> list[dict[str, Any]]:
+def region_panels(
+    regions: pd.DataFrame, acquisition: Mapping[str, str], references: Mapping[str, Reference]
+) -> list[dict[str, Any]]:
     """The macro-regions, with a panel for each measure."""
     shown = regions[regions["region"].str.startswith(MACRO)]
     shown = shown.assign(name=shown["region"].map(region_name))
     return [
         {
-            **_wording(str(modality), str(measure), model),
+            **_wording(str(modality), str(measure), acquisition, references.get(str(modality))),
             "rows": rows.to_dict("records"),
         }
         for (modality, measure), rows in shown.groupby(["modality", "measure"], sort=False)
     ]
 
 
-def _wording(modality: str, measure: str, model: Contents) -> dict[str, str]:
+def _wording(
+    modality: str, measure: str, acquisition: Mapping[str, str], reference: Reference | None
+) -> dict[str, str]:
     if modality == "mri":
         return {"title": "Atrophy", "caption": MEASURES[measure]}
     key = "tracer" if modality == "pet" else f"{modality}_tracer"
-    shows = PATHOLOGY.get(model.origin.acquisition.get(key, ""), "")
-    reference = model.references.get(modality)
+    shows = PATHOLOGY.get(acquisition.get(key, ""), "")
     return {
         "title": TITLES.get(shows, f"{capital(title(modality))} uptake"),
         "caption": f"SUVR against {REFERENCES[reference]}" if reference else MEASURES[measure],

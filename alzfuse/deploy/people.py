@@ -10,6 +10,7 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.indicators import add_indicators
+from alzfuse.cohort.names import input_name
 from alzfuse.cohort.readers.columns import SCORES, names_for, read_columns
 from alzfuse.cohort.readers.inputs import read_input, read_levels
 from alzfuse.cohort.readers.manifest_rows import (
@@ -24,6 +25,7 @@ from alzfuse.cohort.readers.single_scan import pet_at, scan_at
 from alzfuse.cohort.scan_settings import TimingSettings
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.cohort.sources import title
+from alzfuse.cohort.target import divide
 from alzfuse.core.errors import InputError, did_you_mean
 from alzfuse.deploy.contents import Contents
 from alzfuse.tables.findings import Finding, Findings, printable
@@ -110,11 +112,7 @@ def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
     assert table.findings is not None
     settings = _settings(model)
     subject = subject_column(table, REQUIRED, settings)
-    if column := model.origin.label_column and table.find(model.origin.label_column):
-        settings = settings.model_copy(update={"columns": {"label": column}})
-    elif model.origin.label_column:  # then a column diagnosis is not what is predicted
-        settings = settings.model_copy(update={"columns": {"label": "label"}})
-    visits = read_columns(table, settings).assign(subject=table.ids(subject))
+    visits = _read_facts(table, model, settings).assign(subject=table.ids(subject))
     inputs = {
         name: _read_input(table, name, model, settings)
         for name in model.written_inputs
@@ -132,6 +130,20 @@ def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
         table.complain(visits[role].isna(), f"{role} is needed. Give it {remedy}")
     table.findings.raise_problems()
     return visits
+
+
+def _read_facts(table: Table, model: Contents, settings: DataSettings) -> pd.DataFrame:
+    """Age, sex and the like. The label is in the target's own column, if the table has that."""
+    origin = model.origin
+    if not origin.label_column:
+        return read_columns(table, settings)
+    column = table.find(origin.label_column)
+    if column and origin.label_cuts:
+        values = read_input(table, column, input_name(column), settings)
+        labels = divide(values, origin.label_cuts, model.classes)
+        return read_columns(table, settings, label=False).assign(label=labels)
+    named = {"label": column or "label"}  # and never `diagnosis`, which is not what is predicted
+    return read_columns(table, settings.model_copy(update={"columns": named}))
 
 
 def _read_input(table: Table, name: str, model: Contents, settings: DataSettings) -> Any:

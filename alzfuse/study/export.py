@@ -155,7 +155,8 @@ def _origin(study: StudyFolder, cohort: Cohort) -> Origin:
         acquisition=acquisition,
         pet_minutes=data.pet_minutes,
         labels=_labels(data, facts),
-        label_column=None if facts.target.cuts else facts.target.column,
+        label_column=facts.target.column,
+        label_cuts=facts.target.cuts,
         missing_codes=data.missing_codes,
         aligned_coverage=None if coverages is None else round(coverages.median(), 3),
     )

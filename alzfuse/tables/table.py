@@ -334,7 +334,10 @@ class Table:
         """A row of another length than the header has lost or gained a delimiter."""
         width = max((at + 1 for at, key in enumerate(self._keys) if key), default=0)
         rows = pd.Series(self._cells, self.rows, dtype=object)
-        long = rows.map(lambda cells: "".join(cells[width:]).strip() != "").astype(bool)
+        # A spreadsheet can hold jottings to the right of an empty column. They shift nothing.
+        spills = any("".join(cells[width : width + 1]).strip() for cells in rows)
+        end = width if spills else len(self._keys)
+        long = rows.map(lambda cells: "".join(cells[end:]).strip() != "").astype(bool)
         short = rows.map(len) < width
         self.complain(
             long,

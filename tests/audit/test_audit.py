@@ -10,8 +10,10 @@ from alzfuse.audit import leaks, shortcuts
 from alzfuse.audit.checks import against_chance
 from alzfuse.audit.nesting import fusion_optimism
 from alzfuse.cohort.folds import FoldSettings, make_folds
+from alzfuse.core.cache import Cache
 from alzfuse.evaluation.predictions import class_numbers, prediction_table
 from alzfuse.fusion.settings import SoftDecision, StackSettings
+from alzfuse.models.contract import Dataset
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
 from benchmarks.statistics import DEMO, simulate
@@ -158,14 +160,25 @@ def test_the_missing_ses_of_the_real_oasis_table(real_data):
 def test_a_site_that_recruits_one_class_is_a_shortcut():
     sites = pd.Series(np.where((LABELS > 0) & (NOISE["x0"] > -1), "clinic", "campus"), NAMES.index)
     folds = TESTED.sort_values("subject")["fold"].to_numpy()[None]
-    check = shortcuts.lone_predictors(NOISE[["x1"]].set_axis(["age"], axis=1), sites, LABELS, folds)
+    ages = NOISE[["x1"]].set_axis(["age"], axis=1)
+    check = shortcuts.lone_predictors(ages, sites, LABELS, folds, NOISE[[]])
     assert [line.split(":")[0] for line in check.lines if "above chance" in line] == ["site"]
 
 
-def test_full_nesting_keeps_each_test_fold_from_every_fit_behind_its_fusion():
+@pytest.mark.parametrize("follows_label", [True, False])
+def test_having_a_scan_is_a_shortcut_only_where_it_follows_the_label(follows_label):
+    scans = pd.DataFrame({"pet": NOISE["x2"] + 2 * LABELS * follows_label > 0.5})
+    folds = TESTED.sort_values("subject")["fold"].to_numpy()[None]
+    check = shortcuts.lone_predictors(NOISE[[]], pd.Series("", NAMES.index), LABELS, folds, scans)
+    found = [line.split(":")[0] for line in check.lines if "above chance" in line]
+    assert found == ["availability of scans"] * follows_label
+
+
+def test_full_nesting_keeps_each_test_fold_from_every_fit_behind_its_fusion(tmp_path):
     tables = {"tab": NOISE.iloc[:, :4].add(LABELS, axis=0), "age": NOISE.iloc[:, 4:8]}
     settings, log = StackSettings(lambdas=(0.1,), meta_c=(0.1,)), []
-    check = fusion_optimism(refitter(tables, log=log), NAMES, FOLDS, SoftDecision(), settings)
+    refit, people = refitter(tables, log=log), Dataset(NOISE, {}, Cache(tmp_path))
+    check = fusion_optimism(refit, people, NAMES, FOLDS, SoftDecision(), settings)
     for fold, rows in log[1].groupby("outer_fold"):
         assert set(rows["subject"]) == set(TESTED["subject"][TESTED["fold"] != fold])
     gains = [float(line.split()[2].rstrip(",")) for line in check.lines[1:4]]

@@ -139,6 +139,23 @@ def test_the_real_thickness_table_joins_oasis_1(real_data, tmp_path):
     assert thickness.shape == (198, 62) and thickness.isna().any(axis=1).sum() == 2
 
 
+def test_the_real_srpbs_tables_are_read_as_they_were_saved(real_data, tmp_path):
+    """They have jottings in unnamed columns, people under 18, and one failed measurement."""
+    srpbs = Folder(tmp_path, "manifest")
+    for file in real_data.glob("tables/srpb_*.csv"):
+        (srpbs.root / file.name).symlink_to(file)
+    cohort = srpbs.read(
+        table="srpb_people.csv",
+        columns={"label": "diag"},
+        classes=["healthy", "schizophrenia"],
+        labels=dict.fromkeys([1, 2, 5, 6, 7, 8, 99]) | {0: "healthy", 4: "schizophrenia"},
+        sexes={1: "M", 2: "F"},
+        min_age=18,
+        tables={"ct": {"file": "srpb_thickness.csv"}},
+    )
+    assert cohort.visits["label"].value_counts().to_dict() == {"healthy": 973, "schizophrenia": 145}
+
+
 def test_a_real_freesurfer_table_raises_no_false_alarm(real_data, tmp_path):
     real = pd.read_csv(real_data / "tables/fcon1000.csv")
     subjects = real.iloc[:, 0]

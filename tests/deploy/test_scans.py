@@ -53,9 +53,10 @@ def person(small_study):
 
 @pytest.fixture(scope="module")
 def stored(small_study, person):
-    def row(model, folder=""):
-        group = "fusion" if model == "fusion" else "branches"
-        table = read_predictions(small_study / "data/predictions" / folder / f"{group}.csv")
+    def row(model, without=None):
+        group = "withheld" if without else "fusion" if model == "fusion" else "branches"
+        table = read_predictions(small_study / "data/predictions" / f"{group}.csv")
+        table = table[table["without"] == without] if without else table
         return table[(table["model"] == model) & (table["subject"] == person["subject"])].iloc[0]
 
     return row
@@ -85,7 +86,7 @@ def test_without_plasma_they_give_those_that_it_was_calibrated_on(predictor, per
     row = predictor.predict_person(**person | {"plasma": None}).table.iloc[0]
     assert row["without"] == "plasma"
     for branch in ("tab", "hier"):
-        assert_agrees(row, branch, stored(branch, "no_plasma"))
+        assert_agrees(row, branch, stored(branch, "plasma"))
 
 
 def test_without_pet_the_branch_that_can_run_does(predictor, person, stored):

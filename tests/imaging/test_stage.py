@@ -1,8 +1,9 @@
-from alzfuse.core.files import read_json
+from alzfuse import Study
+from alzfuse.core.files import read_csv, read_json
 from tests.studies import copy_study, editing_params, run
 
 
-def test_a_broken_scan_is_excluded_with_its_reason_unless_too_many_are(small_study, tmp_path):
+def test_a_broken_scan_costs_its_visit_or_if_optional_only_itself(small_study, tmp_path):
     study = copy_study(small_study, tmp_path / "study")
     visit, scans = next(iter(read_json(study / "data/ingested/scans.json").items()))
     pet = study / "data/synthetic" / scans["pet"]["files"][0]
@@ -22,3 +23,12 @@ def test_a_broken_scan_is_excluded_with_its_reason_unless_too_many_are(small_stu
     output = run(study, "dvc", "repro", "preprocess", check=False)
     assert "visits: 0 computed" in output
     assert "more than qc.most_failed" in output
+
+    with editing_params(study) as params:
+        params["qc"]["most_failed"], params["data"]["optional"] = 0.2, ["pet"]
+    assert "visits: 0 computed" in run(study, "dvc", "repro", "features")
+    subject = read_csv(study / "data/ingested/visits.csv").set_index("visit").at[visit, "subject"]
+    row = Study(study).features.loc[subject]
+    assert row.filter(regex="^pet").isna().all()
+    before = Study(small_study).features.loc[subject]
+    assert row.filter(regex="^mri").equals(before.filter(regex="^mri"))

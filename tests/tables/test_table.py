@@ -99,6 +99,8 @@ def test_a_workbook_reads_as_the_clean_table(tmp_path):
         (b"\xd0\xcf\x11\xe0\0\0\x81\x8d", "Save it as CSV UTF-8"),
         (b"PK\x05\x06" + bytes(18), "not a sound .xlsx"),
         ("subject,value\ns1,1,5\n", r"more cells than the header(.|\n)*row 2"),
+        ("subject,value,,\ns1,1,,\ns2,1,5,\n", r"more cells than the header(.|\n)*row 3"),
+        ("subject,value\ns1,1,,5\n", r"more cells than the header(.|\n)*row 2"),
         ("subject,value,x\ns1,1,2\ns2,5\n", r"fewer cells than the header(.|\n)*row 3"),
         ('subject,value\n\ns1,"1\ns2,2\n', "row 3: a quotation mark"),
         ('""subject"",""value""\n""s1"",""1""\n', "quotation marks too many"),
@@ -120,6 +122,10 @@ def test_a_workbook_reads_as_the_clean_table(tmp_path):
 def test_what_cannot_be_read_is_refused_with_its_cause(table, content, message):
     with pytest.raises(InputError, match=message):
         table(content).numbers("value")
+
+
+def test_jottings_beyond_an_empty_column_are_passed_over(table):
+    assert table("subject,value,,\ns1,1,,\ns2,2,,seen\n").numbers("value").tolist() == [1, 2]
 
 
 def test_the_table_or_the_range_tells_decimals_from_thousands(table):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
+from alzfuse.cohort.sources import Requirements
 from alzfuse.core.errors import InputError
 from alzfuse.core.settings import parse_settings
 from alzfuse.uncertainty import conformal, scaling
@@ -17,6 +18,7 @@ from tests.evaluation.made_up import READS
 
 SEEDS = st.integers(0, 10**6)
 WEIGHTS = {"tab": 0.55, "mri": 0.15, "pet": 0.15, "hier": 0.15}
+NEEDS = {name: Requirements(reads=reads) for name, reads in READS.items()}
 
 
 def calibrated_people(count, seed):
@@ -123,20 +125,20 @@ def test_severity_is_the_mean_expected_stage_with_its_sd_over_models():
 
 
 def test_branches_that_cannot_run_leave_their_weight_to_the_others():
-    assert {each.name: list(each.weights) for each in all_patterns(READS, WEIGHTS)} == {
+    assert {each.name: list(each.weights) for each in all_patterns(NEEDS, WEIGHTS)} == {
         "T1 + PET + plasma": list(WEIGHTS),
         "T1 + PET": list(WEIGHTS),
         "T1 + plasma": ["tab", "mri"],
         "T1": ["tab", "mri"],
     }
-    without_pet = pattern_for({"t1"}, READS, WEIGHTS)
+    without_pet = pattern_for({"t1"}, NEEDS, WEIGHTS)
     assert without_pet.weights == pytest.approx({"tab": 55 / 70, "mri": 15 / 70})
-    assert pattern_for({"pet", "plasma"}, READS, WEIGHTS) is None
+    assert pattern_for({"pet", "plasma"}, NEEDS, WEIGHTS) is None
 
 
 def test_a_source_that_reaches_no_running_branch_is_not_used():
-    assert pattern_for({"t1", "plasma"}, READS, WEIGHTS | {"tab": 0}).name == "T1"
-    assert pattern_for({"t1"}, {"tab": []}, {"tab": 1}).name == "age and sex"
+    assert pattern_for({"t1", "plasma"}, NEEDS, WEIGHTS | {"tab": 0}).name == "T1"
+    assert pattern_for({"t1"}, {"tab": Requirements(reads=())}, {"tab": 1}).name == "age and sex"
 
 
 @pytest.mark.parametrize(

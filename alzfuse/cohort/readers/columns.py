@@ -44,17 +44,18 @@ def names_for(role: str, settings: DataSettings) -> tuple[str, ...]:
 
 
 def read_columns(
-    table: Table, settings: DataSettings, sexes: Mapping[str, str] = SEXES
+    table: Table, settings: DataSettings, sexes: Mapping[str, str] = SEXES, *, label: bool = True
 ) -> pd.DataFrame:
     """Read those of `label, age, sex, site, day, cdr, mmse` that the table has."""
     rows = pd.DataFrame(index=table.rows)
-    if column := table.find(*names_for("label", settings)):
+    if label and (column := table.find(*names_for("label", settings))):
         hint = ", or map it to a class in data.labels"
         rows["label"] = table.choice(column, label_meanings(column, settings), hint=hint)
     if column := table.find(*names_for("age", settings)):
         codes = settings.missing_codes.get("age", ())
+        least = AGES[0] if settings.min_age is None else 0  # min_age leaves the young out
         # Censored, because BIDS writes 89+.
-        rows["age"] = table.numbers(column, *AGES, codes, censored=True, hint=CODE_HINT)
+        rows["age"] = table.numbers(column, least, AGES[1], codes, censored=True, hint=CODE_HINT)
     if column := table.find(*names_for("sex", settings)):
         rows["sex"] = table.choice(
             column,
