@@ -4,7 +4,14 @@ from alzfuse.core.cache import Cache
 from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import write_json
 from alzfuse.imaging.dictionary import describe_feature
-from alzfuse.imaging.features import HEAD, INDICATORS, feature_names, feature_table, measuring
+from alzfuse.imaging.features import (
+    HEAD,
+    INDICATORS,
+    feature_names,
+    feature_table,
+    measuring,
+    stored_scans,
+)
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.testing.cohort import ball, write_visit
 
@@ -15,8 +22,9 @@ def test_the_names_known_in_advance_are_those_that_get_measured(tmp_path, additi
     write_visit(visit, ball((0, 0, 0), 20), 1)
     write_json(visit / "qc.json", dict.fromkeys(("reference_uptake", *HEAD, *INDICATORS), 1))
     write_manifest(visit, "key")
-    entry = Cache(tmp_path / "cache").run(measuring(visit, settings))
-    table = feature_table({"visit": visit}, [entry], settings)
+    scans = stored_scans(visit, ("t1", "pet"))
+    entry = Cache(tmp_path / "cache").run(measuring(scans, settings, {}))
+    table = feature_table({"visit": scans}, [entry], settings)
     assert list(table) == feature_names({"t1", "pet"}, settings)
 
 

@@ -35,7 +35,8 @@ def test_a_new_pet_is_judged_by_the_models_minutes(numbers, acquisition, problem
     write_json(tmp_path / "qc.json", numbers)
     (tmp_path / "qc.png").touch()
     origin = SimpleNamespace(acquisition=acquisition, aligned_coverage=None)
-    assert _quality(tmp_path, SimpleNamespace(origin=origin, qc=QcSettings())).problems == problems
+    model = SimpleNamespace(origin=origin, qc=QcSettings(), optional=())
+    assert _quality(tmp_path, model).problems == problems
 
 
 def test_a_retimed_pet_is_flagged():

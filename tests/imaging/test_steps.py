@@ -48,7 +48,7 @@ def cache(finished, tmp_path):
 
 def test_visits_that_share_a_t1_process_it_once(finished):
     _, folders, computed = finished
-    assert computed == work(t1=1, pet=3, pictures=2, visits=3)
+    assert computed == work(t1=1, pet=3, pictures=3, visits=3)
     first, later = (entry_digests(folders[visit]) for visit in ("first", "later"))
     assert first.keys() >= {*T1_FILES, *PET_FILES, "qc.json", "qc.png"}
     assert all(first[name] == later[name] for name in T1_FILES)
@@ -58,10 +58,10 @@ def test_visits_that_share_a_t1_process_it_once(finished):
 def test_a_bad_pet_fails_its_visit_and_keeps_its_t1(finished):
     folder = finished[1]["broken"]
     numbers = read_json(folder / "qc.json")
-    assert numbers.keys() == {"error", "detail"}
+    assert numbers["error_in"] == "pet" and "t1_alignment" in numbers
     assert numbers["error"] == "the file is corrupt, cut short or no image"
-    assert entry_digests(folder).keys() >= set(T1_FILES)
-    assert not {*PET_FILES, "qc.png"} & entry_digests(folder).keys()
+    assert entry_digests(folder).keys() >= {*T1_FILES, "qc.png"}
+    assert not set(PET_FILES) & entry_digests(folder).keys()
 
 
 def test_a_pulled_clone_recomputes_nothing_and_a_mended_pet_no_t1(finished, visits, tmp_path):

@@ -37,7 +37,8 @@ def test_class_balanced_focal_loss_eq_4():
 
     rows, w = [(0.2, 0.5, 0.3), (0.7, 0.2, 0.1)], effective_number(PAPER_COUNTS, 0.999)
     expected = (term(rows[0], 1, 1.2 * w[1]) + term(rows[1], 2, w[2])) / 2
-    assert value(make_loss(LossSettings()), rows, [1, 2], PAPER_COUNTS) == pytest.approx(expected)
+    loss = make_loss(LossSettings().for_target(3, ordered=True))
+    assert value(loss, rows, [1, 2], PAPER_COUNTS) == pytest.approx(expected)
 
 
 def test_weighted_cross_entropy_divides_by_n_not_by_the_weights_eq_6():

@@ -94,7 +94,9 @@ def test_the_params_and_files_that_a_stage_reads_are_declared(rerun, name):
     read = json.loads(output.splitlines()[-1])
 
     # `synthetic` tells `preprocess` where the raw data is, and data/ingested changes with it.
-    assert set(read["params"]) == {*stage["params"], *["synthetic"] * (name == "preprocess")}
+    # `target` is in the stamps of the stages that read it.
+    indirect = {"preprocess": ["synthetic"], "ingest": ["target"], "features": ["target"]}
+    assert set(read["params"]) == {*stage["params"], *indirect.get(name, [])}
     allowed = [*stage["deps"], *stage["outs"], "params.yaml", "data/cache"]
     if name in ("ingest", "preprocess"):
         allowed.append("data/synthetic")

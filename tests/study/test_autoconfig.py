@@ -154,8 +154,14 @@ def test_folds_suit_the_smallest_class(tmp_path, each, folds):
     assert ("needs 3 people in each class" in said) == (each < 3)
 
 
-@pytest.mark.parametrize("labels", ["0 1 2", "CN FTD AD", "CN HC AD", "HC EMCI LMCI AD"])
-def test_labels_of_unknown_order_or_number_are_not_guessed(tmp_path, labels):
+@pytest.mark.parametrize("classes", [["HC", "EMCI", "LMCI", "AD"], ["HC", "AD"]])
+def test_any_number_of_known_stages_are_put_in_order(tmp_path, classes):
+    params, _, faults = chosen(manifest(tmp_path, classes[::-1]))
+    assert params["data"]["classes"] == classes and not faults
+
+
+@pytest.mark.parametrize("labels", ["0 1 2", "CN FTD AD", "CN HC AD"])
+def test_labels_of_unknown_order_are_not_guessed(tmp_path, labels):
     params, _, faults = chosen(manifest(tmp_path, labels.split()))
     assert "classes" not in params["data"] and "data.labels" in faults[0]
 

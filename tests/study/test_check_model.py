@@ -105,7 +105,7 @@ def test_an_estimator_passes():
         (EditsItsInputs, "changed its inputs in place"),
         (Reversed, "in the order of the class numbers"),
         (ReturnsLogits, "not logits or scores"),
-        (ReturnsClasses, r"of shape \(12, 3\), but returned \(12,\)"),
+        (ReturnsClasses, r"of shape \(30, 3\), but returned \(30,\)"),
         (PassesGapsOn, "returned NaN"),
     ],
 )
