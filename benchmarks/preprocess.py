@@ -40,11 +40,11 @@ TUNED_ON = 16  # the first heads; nothing was chosen on the others
 PETS_PER_HEAD = 2
 
 
-def our_person(t1: Path, pet: Path, folder: Path) -> tuple[float, float]:
+def our_person(t1: Path, pet: Path, folder: Path, warp: str | None) -> tuple[float, float]:
     """The second run's CPU seconds, and the process's peak memory in GB."""
 
     def run() -> None:
-        preprocess(t1, pet, out=folder)
+        preprocess(t1, pet, out=folder, warp=warp, pet_fwhm=6)
 
     run()
     return cpu_seconds(run), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
@@ -57,14 +57,19 @@ def speed(data: Path, scratch: Path) -> None:
         worker.submit(int).result()  # started while this process is small, to measure its memory
         save_volume(t1, head.t1())
         save_volume(pet, heads.scan_pet(head, heads.uptake_on(head, random, 1.5), random)[0])
-        ours, memory = worker.submit(our_person, t1, pet, scratch / "ours").result()
+        ours = {
+            warp: worker.submit(our_person, t1, pet, scratch / "ours", warp).result()
+            for warp in (None, "torch")
+        }
 
     from benchmarks.stock import Stock
 
     stock = Stock(scratch)
     steps = stock.person(t1, pet)
-    theirs = sum(steps.values())
-    print(f"Ours {ours:.2f} s in {memory:.2f} GB, stock {theirs:.1f} s: {theirs / ours:.0f}x")
+    for warp, (seconds, memory) in ours.items():
+        theirs = sum(steps.values()) - steps["SyN"] * (not warp)
+        times = f"ours {seconds:.2f} s in {memory:.2f} GB, stock {theirs:.1f} s"
+        print(f"With{'out' * (not warp)} a warp: {times}: {theirs / seconds:.0f}x")
     print("  stock: " + ", ".join(f"{step} {seconds:.1f}" for step, seconds in steps.items()))
 
     brain = Path(stock.file("brain"))

@@ -68,6 +68,10 @@ class Stock:
         marks["deepbet and N4"] = time.process_time()
         affine = self.register(brain, self.template, "Affine")
         marks["Affine"] = time.process_time()
+        ants.registration(
+            self.template, brain, "SyNOnly", affine, outprefix=str(self.folder / "SyN")
+        )
+        marks["SyN"] = time.process_time()
         rigid = self.register(uptake, brain, "Rigid")
         marks["Rigid"] = time.process_time()
         for image, transforms in ((brain, [affine]), (uptake, [affine, rigid])):

@@ -11,7 +11,7 @@ data:
 # The question. With these values it is the diagnosis: see docs/questions.md.
 target: {classes: null, ordered: true, column: null,
          among: null, converts_to: null, within_months: null}
-preprocess: {extract: synthstrip, bias: fast, register: flirt}
+preprocess: {extract: synthstrip, bias: fast, register: flirt, warp: null}
 qc: {most_failed: 0.2}
 features: {additions: false}
 folds: {k: 5, seeds: [7], inner: 5, hold_out: people}

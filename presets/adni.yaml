@@ -10,7 +10,7 @@ data:
 # The question. With these values it is the diagnosis: see docs/questions.md.
 target: {classes: null, ordered: true, column: null,
          among: null, converts_to: null, within_months: null}
-preprocess: {extract: deepbet, bias: n4, register: torch}
+preprocess: {extract: deepbet, bias: n4, register: torch, warp: torch}
 qc: {most_failed: 0.2}
 features: {additions: true}
 folds: {k: 5, seeds: [7], inner: 5, hold_out: people}
@@ -50,8 +50,8 @@ baselines:
   age_sex: {model: logistic, features: [age, sex]}
   biomarkers:
     model: logistic
-    features: [age, sex, plasma.ptau217, pet.macro_meta_temporal.suvr, mri.macro_hippocampus.csf_fraction]
-  voxels: {model: voxel, modality: t1}
+    features: [age, sex, plasma.ptau217, pet.meta_temporal.suvr_native, mri.hippocampus.icv_fraction]
+  voxels: {model: voxel, modality: t1, modulated: true}
 
 benchmark: {}
 explain: {right: 6, wrong: 3}

@@ -17,7 +17,11 @@ from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.study.folder import PER_VISIT, StudyFolder
 
 # Kept with the cohort too, since the report and the audit read no features.
-DESCRIBING = {"pet.macro_meta_temporal.suvr": "meta_temporal_suvr", "mri.head_size": "head_size"}
+# Of each list, the first that the study has.
+DESCRIBING = {
+    "meta_temporal_suvr": ("pet.meta_temporal.suvr_native", "pet.macro_meta_temporal.suvr"),
+    "head_size": ("mri.head_size",),
+}
 
 
 def main(study: StudyFolder) -> None:
@@ -26,7 +30,7 @@ def main(study: StudyFolder) -> None:
     cohort = without_failed(Cohort.load(study.ingested), qc["reason"].dropna().to_dict())
     cohort = _without_failed_scans(cohort, dropped_scans(qc, cohort))
     scans = cohort_scans(cohort, study.preprocessed)
-    entries = measure_visits(scans, settings, cohort.description.references, study.cache)
+    entries = measure_visits(scans, settings, cohort.description.measures, study.cache)
     # An out, so that a pulled clone measures only the visits that it adds.
     write_text(study.regions / "README.txt", PER_VISIT)
     for visit, entry in zip(scans, entries, strict=True):
@@ -38,7 +42,10 @@ def main(study: StudyFolder) -> None:
     table = table[cohort.description.allowed(table.columns)]
     write_csv(study.features, pd.concat([table.index.to_series(), table], axis=1), "%.7g")
 
-    describing = by_visit.filter(DESCRIBING).rename(columns=DESCRIBING)
+    found = ((name, by_visit.filter(choices)) for name, choices in DESCRIBING.items())
+    describing = pd.DataFrame(
+        {name: own.iloc[:, 0] for name, own in found if own.shape[1]}, by_visit.index
+    )
     cohort = replace(cohort, visits=cohort.visits.join(describing, on="visit"))
     cohort.save(study.cohort)
     summary = summarise(cohort)

@@ -36,7 +36,9 @@ def main(study: StudyFolder) -> None:
     page = study.qc / "index.html"
     write_csv(study.qc / "qc.csv", review.table(), float_format="%.6g")
     losses = Losses.of(cohort, review.failed)
-    review.write_page(page, f"../{study.preprocessed.name}", cohort.description.synthetic, losses)
+    sites = cohort.visits.set_index("visit")["site"].dropna().astype(str).to_dict()
+    pictures, synthetic = f"../{study.preprocessed.name}", cohort.description.synthetic
+    review.write_page(page, pictures, synthetic, losses, sites)
     if losses.warning:
         print(f"Warning: {losses.warning}")
     if retimed := sum("pet_retimed" in each for each in review.numbers.values()):
@@ -48,6 +50,10 @@ def main(study: StudyFolder) -> None:
         print(
             f"This cohort is partial: its volumes cover {review.partial_coverage:.0%} of the brain."
         )
+    if settings.warp and (
+        unwarped := sum("aligned_coverage" in n for n in review.numbers.values())
+    ):
+        print(f"{unwarped} pre-aligned T1 volumes were not warped, so they have no own regions.")
     outcome = f"{len(review.failed)} of {len(entries)} visits failed QC; see {page}"
     if len(review.failed) > qc.most_failed * len(entries):
         raise InputError(

@@ -17,6 +17,7 @@ COMMANDS = (
     "preprocess",
     "evaluate",
     "audit",
+    "derivatives",
     "export",
     "predict",
     "prune",
@@ -42,7 +43,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__)
 def commands() -> None:
-    """Three-stage dementia classification from MRI, tau PET and plasma. For research only."""
+    """Dementia classification from MRI, PET and plasma. For research only."""
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from pydantic import model_validator
 
 from alzfuse.cohort.barred import why_barred
 from alzfuse.cohort.names import written_as
+from alzfuse.cohort.pet_measures import PetMeasure, further_references
 from alzfuse.cohort.scan_settings import Reference
 from alzfuse.cohort.sources import in_order
 from alzfuse.cohort.target_settings import TargetSettings
@@ -70,7 +71,7 @@ class Description(Settings):
     gives each text input's indicators, by level.
 
     Until a target is applied, `classes` are the diagnoses. `optional` are the scans that a person
-    may lack. `tracers` has every PET's, and `references` each further PET's reference region.
+    may lack. `tracers` and `measures` have an entry for each PET.
     """
 
     format: str
@@ -81,10 +82,15 @@ class Description(Settings):
     levels: dict[str, dict[str, str]] = {}  # noqa: RUF012
     optional: tuple[str, ...] = ()
     tracers: dict[str, str] = {}  # noqa: RUF012
-    references: dict[str, Reference] = {}  # noqa: RUF012
+    measures: dict[str, PetMeasure] = {}  # noqa: RUF012
     synthetic: bool = False
     pooled_visits: bool = False  # people are scored on all their visits, not only the first
     notes: dict[str, int | float | str] = {}  # noqa: RUF012
+
+    @property
+    def references(self) -> dict[str, Reference]:
+        """The reference region of each further PET."""
+        return further_references(self.measures)
 
     def written_as(self, name: str) -> str:
         """Name the text column that an indicator stands for. Any other input is itself."""

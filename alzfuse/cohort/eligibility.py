@@ -68,7 +68,7 @@ def select(
             inputs=found.inputs,
             optional=in_order(kinds.intersection(settings.optional)),
             tracers={name: each for name, each in settings.tracers.items() if name in kinds},
-            references={name: each for name, each in settings.references.items() if name in kinds},
+            measures={name: each for name, each in settings.measures.items() if name in kinds},
             notes=found.notes,
             pooled_visits=settings.visits == "pooled",
         ),

@@ -16,6 +16,7 @@ from alzfuse.cohort.readers.candidates import Candidates
 from alzfuse.cohort.readers.download import Download
 from alzfuse.cohort.readers.formats import refuse_another_format
 from alzfuse.cohort.readers.manifest import read_manifest
+from alzfuse.cohort.readers.masks import with_scales
 from alzfuse.cohort.readers.oasis import read_oasis
 from alzfuse.cohort.readers.own_tables import check_coverage, join_tables
 from alzfuse.cohort.screening import screen_inputs
@@ -58,7 +59,7 @@ def read_cohort(
         found = READERS[settings.format](download)
         join_tables(found, download)
         cohort = with_timing(_select(download, found, exclusions), download)
-        cohort = with_indicators(cohort)
+        cohort = with_scales(with_indicators(cohort), download)
         download.use(scan for scans in cohort.scans.values() for scan in scans.values())
         left_out = cohort.excluded[["visit", "reason"]].itertuples(index=False)
         for visit, reason in left_out:

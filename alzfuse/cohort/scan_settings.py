@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from alzfuse.cohort.names import Names
 from alzfuse.core.settings import Settings
@@ -11,6 +11,8 @@ PetLevel = Literal["raw", "dynamic", "averaged", "standardized", "uniform_8mm", 
 Reference = Literal["inferior_cerebellum", "whole_cerebellum", "cerebellar_grey", "pons"]
 Tracer = Annotated[str, Field(pattern=r"^[A-Za-z0-9\[][\w \[\]-]*$")]
 Days = Annotated[int, Field(ge=0, le=36_500, strict=True)]
+Fwhm = Annotated[float, Field(ge=2, le=15, strict=True)]
+FWHM_OF_LEVEL = {"uniform_8mm": 8.0, "uniform_6mm": 6.0}
 
 
 class TimingSettings(Settings):
@@ -35,10 +37,15 @@ class TimingSettings(Settings):
 class ScanSettings(TimingSettings):
     """Which scans are used.
 
+    `reference` is for SUVR in the person's own regions, and by default the usual one for the
+    tracer. `pet_fwhm` is the PET's resolution in mm, which ADNI's uniform levels imply.
+
     The variants are parts of BIDS file names, such as `acq-mprage`, the preferred one first.
     """
 
     tracer: Tracer = "AV1451"
+    reference: Reference | None = None
+    pet_fwhm: Fwhm | None = None
     reconstruction: str | None = None
     t1_variants: Names = ()
     pet_variants: Names = ()
@@ -53,7 +60,21 @@ class FurtherPet(TimingSettings):
 
     tracer: Tracer
     reference: Reference | None = None
+    pet_fwhm: Fwhm | None = None
     days: Days = 180
     pet_level: PetLevel | None = None
     reconstruction: str | None = None
     pet_variants: Names = ()
+
+
+class ScaleSettings(Settings):
+    """An entry of `data.scales`: `slope` times an SUVR of `scan`, plus `intercept`.
+
+    `target` and `reference` are NIfTI masks in MNI152, in the raw data's folder.
+    """
+
+    scan: str = "pet"
+    target: str = Field(min_length=1)
+    reference: str = Field(min_length=1)
+    slope: FiniteFloat = 1
+    intercept: FiniteFloat = 0

@@ -72,12 +72,10 @@ def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
         slight = len(rows) <= FEW and (found.eq(0) | found.between(floor, usual)).all()
         report, where = findings.warn if slight else findings.problem, ""
         if slight and table:  # one warning, since a failed scan spoils its whole row
-            where, what = (
-                f"{name} of ",
-                (
-                    f"data.tables.{table} has values near zero, as from a failed measurement. Empty "
-                    "them or give the table a range. If they are true, list them in data.real_values"
-                ),
+            where = f"{name} of "
+            what = (
+                f"data.tables.{table} has values near zero, as from a failed measurement. Empty "
+                "them or give the table a range. If they are true, list them in data.real_values"
             )
         for visit, value in found.items():
             report(what, f"{where}{visit}: {value:g}, against a median of {usual:.3g}")

@@ -6,8 +6,18 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from alzfuse.cohort.barred import DEFINES_THE_LABEL, is_label_like, refusal
 from alzfuse.cohort.names import Classes, Labels, Names, codes_as_text, names_input
+from alzfuse.cohort.parcels import ICV, own_regions
 from alzfuse.cohort.pet.tracers import PATHOLOGY, tracer_name
-from alzfuse.cohort.scan_settings import Days, FurtherPet, PetLevel, Reference, ScanSettings
+from alzfuse.cohort.pet_measures import PetMeasure
+from alzfuse.cohort.scan_settings import (
+    FWHM_OF_LEVEL,
+    Days,
+    FurtherPet,
+    PetLevel,
+    Reference,
+    ScaleSettings,
+    ScanSettings,
+)
 from alzfuse.core.errors import did_you_mean
 from alzfuse.core.settings import Settings
 from alzfuse.tables.values import DateOrder
@@ -45,7 +55,18 @@ ASSAYS = {
 }
 USUAL_REFERENCES: dict[str, Reference] = {"amyloid": "whole_cerebellum", "metabolism": "pons"}
 # These start the names of other inputs, or of columns, files and steps.
-_TAKEN_NAMES = (*get_args(Role), "plasma", "mri", "qc", "table", "ucsf", "mask", "picture")
+_TAKEN_NAMES = (
+    *get_args(Role),
+    "plasma",
+    "mri",
+    "qc",
+    "table",
+    "ucsf",
+    "mask",
+    "picture",
+    "anatomy",
+    "grey",
+)
 _ONLY_FOR = {
     "classes": ("bids", "manifest"),
     "labels": ("bids", "manifest"),
@@ -164,6 +185,7 @@ class DataSettings(ScanSettings):
     inputs: Names = ()
     tables: dict[Prefix, TableSettings] = {}  # noqa: RUF012
     pets: dict[Prefix, FurtherPet] = Field({}, max_length=3)
+    scales: dict[Prefix, ScaleSettings] = Field({}, max_length=10)
     optional: Names = ()
     missing_codes: dict[str, tuple[float, ...]] = {}  # noqa: RUF012
     real_values: tuple[str, ...] = ()
@@ -185,13 +207,15 @@ class DataSettings(ScanSettings):
         return {name: tracer_name(pet.tracer) for name, pet in (pets | self.pets).items()}
 
     @property
-    def references(self) -> dict[str, Reference]:
-        """The reference region of each further PET."""
-        return {
-            name: pet.reference
-            or USUAL_REFERENCES.get(PATHOLOGY.get(self.tracers[name], ""), "inferior_cerebellum")
-            for name, pet in self.pets.items()
-        }
+    def measures(self) -> dict[str, PetMeasure]:
+        """The reference region and the resolution of each PET."""
+        found = {}
+        for name, tracer in self.tracers.items():
+            pet = self.for_pet(name) if name in self.pets else self
+            usual = USUAL_REFERENCES.get(PATHOLOGY.get(tracer, ""), "inferior_cerebellum")
+            known = FWHM_OF_LEVEL.get(pet.pet_level) if self.format == "adni" else None
+            found[name] = PetMeasure(reference=pet.reference or usual, fwhm=pet.pet_fwhm or known)
+        return found
 
     def for_pet(self, name: str) -> "DataSettings":
         """These settings, with a further PET's in place of those of `pet`."""
@@ -240,6 +264,16 @@ class DataSettings(ScanSettings):
         ]
         faults += [
             f"{name} names both a PET and a table" for name in self.pets if name in self.tables
+        ]
+        faults += [
+            f"scales.{name}.scan: {scale.scan!r} is no PET: {did_you_mean(scale.scan, scans[1:])}"
+            for name, scale in self.scales.items()
+            if scale.scan not in scans[1:]
+        ]
+        faults += [
+            f"scales: {name} is the name of a region. Choose another"
+            for name in self.scales
+            if name in (ICV, *own_regions())
         ]
         if self.pets and self.images == ():
             faults.append("pets: PET is aligned through the T1, which images omits")

@@ -5,68 +5,68 @@ stage.ingest:
   revision: 1
   module: stages.ingest
   uses: []
-  libraries: [numpy]
-  code: "a185db77d0bb"
+  libraries: [nibabel, numpy]
+  code: "24faa785fce4"
 stage.preprocess:
   revision: 1
   module: stages.preprocess
-  uses: [atlas, t1, pet, qc_picture, visit]
+  uses: [atlas, t1, anatomy, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "cbbb6ae01887"
+  code: "299fc0dbad09"
 stage.features:
   revision: 1
   module: stages.features
-  uses: [atlas, features]
-  libraries: [nibabel, numpy, scipy]
-  code: "61c5a3ab91a5"
+  uses: [atlas, cerebra, features]
+  libraries: [nibabel, numpy, scipy, torch]
+  code: "6a5e815972d9"
 stage.folds:
   revision: 1
   module: stages.folds
   uses: []
   libraries: [numpy, scikit-learn, scipy]
-  code: "c8e83f375913"
+  code: "897fbbc8df0b"
 stage.train:
   revision: 1
   module: stages.train
-  uses: [atlas, features, model_input, fit]
-  libraries: [nibabel, numpy, scikit-learn, scipy]
-  code: "b61b7fc05c5f"
+  uses: [atlas, cerebra, features, model_input, fit]
+  libraries: [nibabel, numpy, scikit-learn, scipy, torch]
+  code: "56a8985d2fce"
 stage.explain:
   revision: 1
   module: stages.explain
-  uses: [atlas, features, model_input, volume_input, voxel_maps, fit, model.voxel]
+  uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "2ee36004ca57"
+  code: "6a6de1596db2"
 stage.fuse:
   revision: 1
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "fa3590c11bd9"
+  code: "11218981eb9a"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "720f7a7d66d5"
+  code: "4204717e974a"
 stage.evaluate:
   revision: 1
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "f6ccd2ddaf91"
+  code: "d5f2477774df"
 stage.uncertainty:
   revision: 1
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "fdf01fd8806f"
+  code: "7d6c1fef11f9"
 stage.report:
   revision: 1
   module: stages.report
-  uses: [atlas, model_input]
-  libraries: [nibabel, numpy, scikit-learn, scipy]
-  code: "e2be5c4ad43c"
+  uses: [atlas, cerebra, model_input]
+  libraries: [nibabel, numpy, scikit-learn, scipy, torch]
+  code: "0420ef3a7345"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -78,73 +78,85 @@ synthetic_scans:
   module: alzfuse.simulate.scans
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "34df9b9781fc"
+  code: "83d97a3bd9f2"
 atlas:
   revision: 1
   module: alzfuse.imaging.anatomy.atlas
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "10181a745e11"
+  code: "80f0bfa8d32d"
+cerebra:
+  revision: 1
+  module: alzfuse.imaging.anatomy.cerebra
+  uses: [atlas]
+  libraries: [nibabel, numpy, scipy, torch]
+  code: "1ae4daf65ad2"
 t1:
   revision: 1
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "221ac1427f9c"
+  code: "03b77fc37635"
+anatomy:
+  revision: 1
+  module: alzfuse.imaging.steps.anatomy
+  uses: [atlas, cerebra]
+  libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
+  code: "6cb5cc456ded"
 pet:
   revision: 1
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "6dd8c565c6b9"
+  code: "af18f98121a1"
 qc_picture:
   revision: 1
   module: alzfuse.imaging.steps.picture
-  uses: [atlas]
+  uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "77513fec05a1"
+  code: "fb9f8ecd554a"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
   uses: []
   libraries: [nibabel, numpy]
-  code: "9e08da634a29"
+  code: "73beae13f1df"
 features:
   revision: 1
   module: alzfuse.imaging.steps.features
-  uses: [atlas]
-  libraries: [nibabel, numpy, scipy]
-  code: "15df85bfda4c"
+  uses: [atlas, cerebra]
+  libraries: [nibabel, numpy, scipy, torch]
+  code: "53b77199b297"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "ed8b2e9b9835"
+  code: "a7f9ac543b93"
 model_input:
   revision: 1
   module: alzfuse.models.transform
   uses: []
   libraries: [numpy]
-  code: "b99d9b652910"
+  code: "170605d5871b"
 volume_input:
   revision: 1
   module: alzfuse.models.networks.transforms
   uses: [model_input]
   libraries: [nibabel, numpy, torch]
-  code: "7207c18baf3b"
+  code: "429fee5db638"
 slice_input:
   revision: 1
   module: alzfuse.models.benchmark.slice_transforms
   uses: [volume_input]
   libraries: [nibabel, numpy, timm, torch]
-  code: "7789dfa1a4db"
+  code: "f30108890e36"
 voxel_maps:
   revision: 1
   module: alzfuse.models.voxel.maps
   uses: [atlas, model_input]
-  libraries: [nibabel, numpy, scipy]
-  code: "a952cced0ca0"
+  libraries: [nibabel, numpy, scipy, torch]
+  code: "e375d28be330"
 fit:
   revision: 1
   module: alzfuse.models.fit
@@ -204,7 +216,7 @@ model.voxel:
   module: alzfuse.models.voxel.model
   uses: [model_input, voxel_maps]
   libraries: [numpy, scikit-learn, scipy]
-  code: "84d816cd4e30"
+  code: "a088d35e6fdc"
 model.tabular_mlp:
   revision: 1
   module: alzfuse.models.benchmark.mlp

@@ -6,6 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from alzfuse.cohort.names import Classes, written_as
+from alzfuse.cohort.pet_measures import PetMeasure, further_references
 from alzfuse.cohort.scan_settings import FurtherPet, Reference
 from alzfuse.cohort.settings import Prefix
 from alzfuse.cohort.sources import Requirements
@@ -85,6 +86,7 @@ class Contents(Settings):
     levels: dict[str, dict[str, str]] = {}  # noqa: RUF012
     optional: tuple[str, ...] = ()
     pets: dict[Prefix, FurtherPet] = {}  # noqa: RUF012
+    pet_measures: dict[str, PetMeasure] = {}  # noqa: RUF012
     sometimes_missing: tuple[str, ...]
     preprocess: PreprocessSettings
     qc: QcSettings
@@ -115,7 +117,7 @@ class Contents(Settings):
 
     @property
     def references(self) -> dict[str, Reference]:
-        return {name: pet.reference for name, pet in self.pets.items() if pet.reference}
+        return further_references(self.pet_measures)
 
     @property
     def weights(self) -> dict[str, float]:

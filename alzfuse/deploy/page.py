@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.pet.tracers import PATHOLOGY
+from alzfuse.cohort.pet_measures import PetMeasure
 from alzfuse.cohort.scan_settings import Reference
 from alzfuse.cohort.sources import title
 from alzfuse.core.templates import render
@@ -15,8 +16,9 @@ from alzfuse.deploy.card import cautions
 from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.imaging.dictionary import REFERENCES
+from alzfuse.imaging.own_features import SUVR, VOLUME
 from alzfuse.imaging.qc.review import partial_coverage
-from alzfuse.imaging.qc.verdict import LIMITS
+from alzfuse.imaging.qc.titles import measure_title
 from alzfuse.report.words import capital, inputs_name, listed, number, region_name
 from alzfuse.uncertainty.conformal import set_name
 
@@ -31,15 +33,32 @@ MEASURES = {
     "median_over_global_median": "Median uptake over the whole brain's",
     "csf_fraction": "The share of the region that is CSF",
 }
+OWN_VOLUMES = {
+    "hippocampus": "Hippocampi",
+    "left_hippocampus": "Left hippocampus",
+    "right_hippocampus": "Right hippocampus",
+    "braak_1": "Entorhinal cortex",
+    "meta_temporal": "Meta-temporal region",
+    "cortex": "Cerebral cortex",
+    "ventricles": "Lateral ventricles",
+}
+OWN_UPTAKE = {
+    "hippocampus": "Hippocampi",
+    "braak_1": "Entorhinal cortex (Braak I)",
+    "meta_temporal": "Meta-temporal region",
+    "braak_3_4": "Braak III and IV",
+    "braak_5_6": "Braak V and VI",
+    "amyloid_summary": "Cortical summary",
+}
 TITLES = {"tau": "Tau", "amyloid": "Amyloid", "metabolism": "Glucose metabolism"}
 
 
 def person_page(predictions: Outcomes, visit: str) -> str:
     model, quality = predictions.model, predictions.quality[visit]
     regions = predictions.regions_of(visit)
-    limits = {name: (each.least, each.most) for name, each in LIMITS.items()} | model.qc.limits
+    limits = {name: (each.least, each.most) for name, each in model.qc.all_limits().items()}
     outcome = predictions.outcomes.get(visit)
-    helpers = (capital, cautions, inputs_name, listed, number, set_name)
+    helpers = (capital, cautions, inputs_name, listed, measure_title, number, set_name)
     return render(
         "deploy/page.html",
         **{helper.__name__: helper for helper in helpers},
@@ -63,6 +82,7 @@ def person_page(predictions: Outcomes, visit: str) -> str:
             for name, b in model.branches.items()
         },
         panels=region_panels(regions, model.origin.acquisition, model.references),
+        own_panels=own_panels(regions, model.origin.acquisition, model.pet_measures),
     )
 
 
@@ -79,6 +99,23 @@ def region_panels(
         }
         for (modality, measure), rows in shown.groupby(["modality", "measure"], sort=False)
     ]
+
+
+def own_panels(
+    regions: pd.DataFrame, acquisition: Mapping[str, str], measures: Mapping[str, PetMeasure]
+) -> list[dict[str, Any]]:
+    """The person's own regions: a panel of volumes, and one of SUVR for each PET."""
+    panels = []
+    own = regions[regions["measure"].isin([VOLUME, SUVR])].set_index("region")
+    for modality, rows in own.groupby("modality", sort=False):
+        if measure := measures.get(str(modality)):
+            words = _wording(str(modality), SUVR, acquisition, measure.reference)
+            names = OWN_UPTAKE | {name: name for name in measure.scales}
+        else:
+            words, names = {"title": "Volumes", "caption": "In millilitres"}, OWN_VOLUMES
+        shown = [{"name": names[each], **rows.loc[each]} for each in names if each in rows.index]
+        panels.append(words | {"rows": shown})
+    return sorted(panels, key=lambda panel: panel["title"] != "Volumes")
 
 
 def _wording(

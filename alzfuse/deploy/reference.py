@@ -7,6 +7,7 @@ import pandas as pd
 
 from alzfuse.cohort.sources import is_pet, source_of, title
 from alzfuse.core.settings import Settings
+from alzfuse.deploy.adjusted import AdjustedNorm, adjusted_norms
 from alzfuse.deploy.markers import tenfold_errors
 from alzfuse.evaluation.rounding import MIN_PEOPLE, rounded_spread
 
@@ -64,6 +65,7 @@ class Reference(Settings):
     normal_people: int
     normal_age: float
     normal: Norms
+    adjusted: dict[str, AdjustedNorm] = {}  # noqa: RUF012
     profiles: dict[str, Profile]
     ranges: dict[str, tuple[float, float]]
 
@@ -81,6 +83,7 @@ class Reference(Settings):
             normal_people=int(is_normal.sum()),
             normal_age=round(table["age"][is_normal].mean()),
             normal=Norms.of(table.loc[is_normal, shown]),
+            adjusted=adjusted_norms(table.loc[is_normal]),
             profiles={kind: Profile.of(table.filter(regex=of)) for kind, of in profiles.items()},
             ranges={
                 "age": (AGE_STEP * ages[0], AGE_STEP * ages[1]),
@@ -99,6 +102,13 @@ class Reference(Settings):
                 scores.index, values[scores.index], scores, strict=True
             )
         ]
+        for column, norm in self.adjusted.items():
+            if column in table:
+                known = table.assign(expected=norm.expected(table))[[column, "expected"]].dropna()
+                rows += [
+                    (visit, *column.split("."), value, mean, norm.sd, (value - mean) / norm.sd)
+                    for visit, value, mean in known.itertuples()
+                ]
         names = ["visit", "modality", "region", "measure", "value", "normal_mean", "normal_sd", "z"]
         return pd.DataFrame(rows, columns=names)
 

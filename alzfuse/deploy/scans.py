@@ -69,14 +69,16 @@ def model_inputs(
 ) -> pd.DataFrame:
     """A row per visit, rounded as a study's `features.csv` is, so that a fold model agrees."""
     rows = visits.assign(subject=visits.index).reset_index()
-    entries = measure_visits(scans, model.features, model.references, cache)
+    entries = measure_visits(scans, model.features, model.pet_measures, cache)
     by_visit = feature_table(scans, entries, model.features)
     table = input_table(Cohort(_description(model), rows), by_visit).loc[visits.index]
     return table.map(lambda value: float(f"{value:.7g}"))
 
 
 def _description(model: Contents) -> Description:
-    return Description(format="manifest", classes=model.classes, inputs=model.inputs)
+    return Description(
+        format="manifest", classes=model.classes, inputs=model.inputs, measures=model.pet_measures
+    )
 
 
 def _quality(folder: Path, model: Contents) -> Quality:

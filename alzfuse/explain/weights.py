@@ -8,7 +8,7 @@ import numpy as np
 from alzfuse.explain.panels import draw_rows, three_planes
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.resample import resample
-from alzfuse.models.voxel.maps import MAP_NAMES, brain
+from alzfuse.models.voxel.maps import brain
 from alzfuse.models.voxel.model import VoxelModel
 
 
@@ -17,9 +17,7 @@ def draw_weights(
 ) -> None:
     weights = np.mean([model.weight_maps(folder) for folder in folders], axis=0)
     template, rows = load_atlas().template, {}
-    for name, values in zip(
-        MAP_NAMES[model.modality], weights / np.abs(weights).max(), strict=True
-    ):
+    for name, values in zip(model.maps.names, weights / np.abs(weights).max(), strict=True):
         coarse = np.zeros(brain().data.shape, np.float32)
         coarse[brain().data] = values
         fine = resample(brain().with_data(coarse), template).data

@@ -40,7 +40,7 @@ def preprocess_cohort(
         visit: {name: RawScan(root, scan, scan.digest) for name, scan in own.items()}
         for visit, own in cohort.scans.items()
     }
-    return preprocess_visits(scans, settings, run)
+    return preprocess_visits(scans, settings, run, cohort.description.measures)
 
 
 def most_workers(settings: PreprocessSettings) -> int:

@@ -2,8 +2,12 @@
 
 from collections.abc import Mapping
 
+from alzfuse.cohort.parcels import ICV
+from alzfuse.cohort.pet_measures import PetMeasure
+from alzfuse.cohort.sources import title
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.names import MACRO
+from alzfuse.imaging.own_features import CORRECTED, SHARE, SUVR, VOLUME, own_feature_names
 from alzfuse.imaging.regions import INTENSITY, MIN_CORE_VOXELS, TABLE_7, additions_of
 
 # Each modality's signal, and the unit of its raw statistics.
@@ -70,6 +74,32 @@ WHOLE_SCAN = {
         "",
     ),
 }
+
+
+_OWN = "the person's own {region}"
+OWN = {
+    VOLUME: (f"Volume of {_OWN}", "mL"),
+    SHARE: (f"Volume of {_OWN}, over their intracranial volume", ""),
+    SUVR: (f"Mean {{signal}} in {_OWN}, {_REFERENCE}", "SUVR"),
+    CORRECTED: (f"As {SUVR} in {_OWN}, corrected for partial volume at {{fwhm:g}} mm", "SUVR"),
+}
+
+
+def describe_own_feature(name: str, measures: Mapping[str, PetMeasure]) -> tuple[str, str] | None:
+    """As `describe_feature`, for the features that need a warp."""
+    if name not in own_feature_names(measures):
+        return None
+    scan, region, feature = name.split(".")
+    measure = measures.get(scan, PetMeasure())
+    if region == ICV:
+        return "Intracranial volume: the brain mask, with the CSF in and around the brain", "mL"
+    if scale := measure.scales.get(region):
+        if feature == SUVR:
+            return f"SUVR of the {title(scan)} in the masks of data.scales.{region}", "SUVR"
+        return f"{scale.slope:g} times {scan}.{region}.{SUVR}, plus {scale.intercept:g}", ""
+    description, unit = OWN[feature]
+    words = {"signal": f"{title(scan)} uptake", "reference": REFERENCES[measure.reference]}
+    return description.format(region=region.replace("_", " "), fwhm=measure.fwhm, **words), unit
 
 
 def describe_feature(name: str, references: Mapping[str, str] = {}) -> tuple[str, str] | None:

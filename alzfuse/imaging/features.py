@@ -7,18 +7,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from alzfuse.cohort.cohort import Cohort
-from alzfuse.cohort.scan_settings import Reference
-from alzfuse.cohort.sources import in_order
+from alzfuse.cohort.cohort import PREALIGNED, Cohort
+from alzfuse.cohort.pet_measures import PetMeasure, further_references
+from alzfuse.cohort.sources import in_order, is_pet
 from alzfuse.cohort.visits import is_scored
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import entry_digests
 from alzfuse.core.files import read_json
 from alzfuse.core.keys import Stored, content_key
 from alzfuse.imaging.anatomy.atlas import load_atlas
+from alzfuse.imaging.own_features import has_anatomy, own_feature_names
 from alzfuse.imaging.regions import features_of
-from alzfuse.imaging.settings import FeatureSettings
+from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.imaging.steps.features import features_step
+from alzfuse.imaging.steps.files import LABELS_FILE, WARP_FILE, native_pet_file
 
 VisitScans = dict[str, Stored]
 HEAD = ("head_size", "brain_ml")
@@ -49,24 +51,23 @@ def cohort_scans(cohort: Cohort, preprocessed: Path) -> dict[str, VisitScans]:
 def measure_visits(
     visits: Mapping[str, VisitScans],
     settings: FeatureSettings,
-    references: Mapping[str, Reference],
+    measures: Mapping[str, PetMeasure],
     cache: Cache,
 ) -> list[Path]:
-    """Measure the regions of each visit's scans, and return their cache entries.
-
-    `references` has the reference region of each further PET.
-    """
-    return cache.map(
-        [measuring(each, settings, references) for each in visits.values()], "features"
-    )
+    """Measure the regions of each visit's scans, and return their cache entries."""
+    return cache.map([measuring(each, settings, measures) for each in visits.values()], "features")
 
 
 def measuring(
-    scans: VisitScans, settings: FeatureSettings, references: Mapping[str, Reference]
+    scans: VisitScans, settings: FeatureSettings, measures: Mapping[str, PetMeasure]
 ) -> Task:
     """Return the task that measures the regions of one preprocessed visit."""
-    own = {name: references[name] for name in scans if name in references}
-    return Task(features_step, scans, settings, own)
+    pets = {name: measures.get(name, PetMeasure()) for name in filter(is_pet, scans)}
+    own = None
+    if has_anatomy(visit := scans["t1"].path):
+        digests, files = entry_digests(visit), (LABELS_FILE, WARP_FILE, *map(native_pet_file, pets))
+        own = content_key([digests[name] for name in files]), pets
+    return Task(features_step, scans, settings, further_references(pets), own)
 
 
 def feature_table(
@@ -84,10 +85,12 @@ def feature_table(
         row |= {f"qc.{name}": numbers[name] for name in _indicators(scans) if name in numbers}
         rows.append(pd.Series(np.array(list(row.values()), float), names(tuple(row))))
     table = pd.DataFrame(rows, index=list(visits))
-    if len({len(row) for row in rows}) > 1:  # then the order would depend on who comes first
-        kinds = {kind for scans in visits.values() for kind in scans}
-        return table.filter(feature_names(kinds, settings))
-    return table
+    if not rows:
+        return table
+    # In an order that does not depend on who comes first.
+    kinds = {kind for scans in visits.values() for kind in scans}
+    in_atlas = table.filter(feature_names(kinds, settings)).columns
+    return table[[*in_atlas, *table.columns.difference(in_atlas)]]
 
 
 def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
@@ -100,7 +103,7 @@ def input_table(cohort: Cohort, by_visit: pd.DataFrame) -> pd.DataFrame:
 
 
 def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str]:
-    """List the columns that these scans can give, before any is processed."""
+    """List the columns of atlas regions that these scans can give, before any is processed."""
     modalities = ["mri" if scan == "t1" else scan for scan in in_order(scans)]
     names = [
         f"{modality}.{region}.{name}"
@@ -110,6 +113,16 @@ def feature_names(scans: Collection[str], settings: FeatureSettings) -> list[str
     ]
     names += [f"mri.{name}" for name in HEAD if "t1" in scans and settings.additions]
     return names + [f"qc.{name}" for name in _indicators(scans)]
+
+
+def cohort_feature_names(
+    cohort: Cohort, preprocess: PreprocessSettings, settings: FeatureSettings
+) -> list[str]:
+    """List all the columns that a cohort's scans will give."""
+    t1s = [scans["t1"] for scans in cohort.scans.values()]
+    warped = preprocess.warp and any(t1.geometry != PREALIGNED for t1 in t1s)
+    own = own_feature_names(cohort.description.measures) if warped else []
+    return [*feature_names(cohort.scan_kinds(), settings), *sorted(own)]
 
 
 def _indicators(scans: Collection[str]) -> list[str]:

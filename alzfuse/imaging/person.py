@@ -9,13 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from alzfuse.cohort.scan_settings import TimingSettings
+from alzfuse.cohort.pet_measures import PetMeasure
+from alzfuse.cohort.scan_settings import ScanSettings, TimingSettings
 from alzfuse.core.files import link, read_json, write_csv, write_json
 from alzfuse.core.one_thread import on_one_thread
 from alzfuse.core.output_folder import OutputFolder
 from alzfuse.core.settings import parse_settings
 from alzfuse.imaging.engines.programs import program_digests
 from alzfuse.imaging.settings import PreprocessSettings
+from alzfuse.imaging.steps.files import LABELS_FILE
 
 if TYPE_CHECKING:
     import numpy as np
@@ -26,11 +28,12 @@ if TYPE_CHECKING:
     from alzfuse.imaging.steps.inputs import RawScan
 
 Image: TypeAlias = "str | os.PathLike[str] | SpatialImage"
+Done: TypeAlias = "tuple[Path, pd.DataFrame | None]"  # a visit's folder, and its anatomy
 STEP_FILES = (
     *("t1_native.nii.gz", "t1_mni.nii.gz", "mask_mni.nii.gz", "t1_to_mni.txt"),
-    *("pet_mni.nii.gz", "pet_to_t1.txt", "qc.png"),
+    *("pet_mni.nii.gz", "pet_to_t1.txt", "qc.png", LABELS_FILE),
 )
-FILES = (*STEP_FILES, "regions.csv", "qc.json")
+FILES = (*STEP_FILES, "regions.csv", "anatomy.csv", "qc.json")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,10 @@ class Preprocessed:
         problems: Why QC failed.
         flags: What deserves a look, but fails no scan.
         qc: The QC measures, by name. `reference_uptake` divides `pet_mni` into SUVR.
-        regions: A row per modality and region, with a column per feature.
+        anatomy: A row per region of the person's own, with `volume_ml`, `suvr` and `suvr_pvc`.
+            None without a warp.
+        labels_native: Those regions on the grid of `t1_native`, in FreeSurfer's numbers.
+        regions: A row per modality and region of the affine atlas, with a column per feature.
         t1_native: The whole head, face included, in 1 mm voxels along the T1's own axes.
         t1_mni: The bias-corrected brain on FSL's 1 mm MNI152 grid.
         mask_mni: The brain mask on that grid.
@@ -56,6 +62,8 @@ class Preprocessed:
     problems: list[str]
     flags: list[str]
     qc: dict[str, Any] = field(repr=False)
+    anatomy: "pd.DataFrame | None" = field(repr=False)
+    labels_native: "Nifti1Image | None" = field(repr=False)
     regions: "pd.DataFrame" = field(repr=False)
     t1_native: "Nifti1Image" = field(repr=False)
     t1_mni: "Nifti1Image" = field(repr=False)
@@ -74,6 +82,9 @@ def preprocess(
     extract: str = "deepbet",
     bias: str = "n4",
     register: str = "torch",
+    warp: str | None = "torch",
+    reference: str = "inferior_cerebellum",
+    pet_fwhm: float | None = None,
     pet_minutes: tuple[float, float] | None = None,
     pet_start_minutes: float | None = None,
     pet_milliseconds: bool = False,
@@ -94,6 +105,11 @@ def preprocess(
         extract: The engine of brain extraction: `deepbet` or `synthstrip`.
         bias: The engine of bias correction: `n4` or `fast`.
         register: The engine of registration: `torch`, `ants` or `flirt`.
+        warp: The engine of the warp that finds the person's own regions: `torch`, `coarse` or
+            `ants`. None skips it, as does one of OASIS-1's pre-aligned volumes.
+        reference: The reference region of SUVR in `anatomy`: `inferior_cerebellum`,
+            `whole_cerebellum`, `cerebellar_grey` or `pons`.
+        pet_fwhm: The PET's resolution in mm. With it, `suvr_pvc` is corrected for partial volume.
         pet_minutes: The window within which frames are averaged, in minutes after injection.
         pet_start_minutes: The minutes from injection to the first frame, where the files lack
             them or have them wrong.
@@ -103,7 +119,7 @@ def preprocess(
         InputError: If a scan cannot be processed, an option is wrong, or `out` holds other files
             of the same names. Nothing is written then.
     """
-    engines = {"extract": extract, "bias": bias, "register": register}
+    engines = {"extract": extract, "bias": bias, "register": register, "warp": warp}
     settings = parse_settings(PreprocessSettings, engines)
     program_digests(settings)
     timing = {
@@ -112,10 +128,12 @@ def preprocess(
         "pet_milliseconds": pet_milliseconds,
     }
     parse_settings(TimingSettings, timing)
+    given = parse_settings(ScanSettings, {"reference": reference, "pet_fwhm": pet_fwhm})
+    measure = PetMeasure(reference=reference, fwhm=given.pet_fwhm)
     images = {"t1": t1} | ({} if pet is None else {"pet": pet})
     if out is None:
-        with _processed(images, settings, timing, within=None) as visit:
-            return _read(visit)
+        with _processed(images, settings, timing, measure, within=None) as (visit, anatomy):
+            return _read(visit, anatomy)
 
     from alzfuse.imaging.io.given import source_path
 
@@ -123,12 +141,17 @@ def preprocess(
     inputs = dict.fromkeys(files, "a scan that was given")
     folder = OutputFolder(Path(out), "preprocess", FILES, inputs, private=True)
     folder.check(FILES)  # the PET's too: another person's must not stay beside this T1
-    with folder.writing() as made, _processed(images, settings, timing, within=made) as visit:
-        result = _read(visit)
+    with (
+        folder.writing() as made,
+        _processed(images, settings, timing, measure, within=made) as done,
+    ):
+        visit, result = done[0], _read(*done)
         for name in STEP_FILES:
             if (visit / name).exists():
                 link(visit / name, made / name)
         write_csv(made / "regions.csv", result.regions, "%.7g")
+        if result.anatomy is not None:
+            write_csv(made / "anatomy.csv", result.anatomy, "%.7g")
         verdict = {"passed": result.passed, "problems": result.problems, "flags": result.flags}
         write_json(made / "qc.json", verdict | result.qc)
     return result
@@ -139,9 +162,10 @@ def _processed(
     images: dict[str, Image],
     settings: PreprocessSettings,
     timing: dict[str, Any],
+    measure: PetMeasure,
     within: Path | None,
-) -> Iterator[Path]:
-    """Yield the visit's folder, in a cache that is deleted afterwards since it holds the face."""
+) -> Iterator[Done]:
+    """Process the scans in a cache that is deleted afterwards, since it holds the face."""
     from alzfuse.cohort.readers.single_scan import pet_at, scan_at
     from alzfuse.imaging.io.given import as_file
     from alzfuse.imaging.steps.inputs import RawScan
@@ -153,23 +177,31 @@ def _processed(
             path = as_file(image, name, Path(scratch, name))
             root, scan = pet_at(path, **timing) if name == "pet" else scan_at(path)
             scans[name] = RawScan(root, scan, digest=name)  # the cache sees no other scan
-        visit = on_one_thread(partial(_run_steps, scans, settings, Path(scratch, "cache")))
+        visit, anatomy = on_one_thread(
+            partial(_run_steps, scans, settings, measure, Path(scratch, "cache"))
+        )
         if "error" in (numbers := read_json(visit / "qc.json")):
             raise ScanError(numbers["error"], numbers["detail"])
-        yield visit
+        yield visit, anatomy
 
 
-def _run_steps(scans: "dict[str, RawScan]", settings: PreprocessSettings, scratch: Path) -> Path:
+def _run_steps(
+    scans: "dict[str, RawScan]", settings: PreprocessSettings, measure: PetMeasure, scratch: Path
+) -> Done:
     from alzfuse.core.cache import Cache, Task
+    from alzfuse.imaging.own_features import anatomy_table, has_anatomy, own_features
     from alzfuse.imaging.visit import preprocess_visits
 
     def run(tasks: Mapping[str, Task], what: str) -> dict[str, Path]:
         return {name: Cache(scratch).run(task) for name, task in tasks.items()}
 
-    return preprocess_visits({"visit": scans}, settings, run, whole_head=True)["visit"]
+    pets = {"pet": measure} if "pet" in scans else {}
+    visit = preprocess_visits({"visit": scans}, settings, run, pets, whole_head=True)["visit"]
+    measurable = has_anatomy(visit) and "error" not in read_json(visit / "qc.json")
+    return visit, anatomy_table(own_features(visit, pets)) if measurable else None
 
 
-def _read(visit: Path) -> Preprocessed:
+def _read(visit: Path, anatomy: "pd.DataFrame | None") -> Preprocessed:
     from alzfuse.imaging.qc.verdict import QcSettings, judge
     from alzfuse.imaging.regions import visit_regions
     from alzfuse.imaging.steps.record import Record
@@ -184,6 +216,8 @@ def _read(visit: Path) -> Preprocessed:
         problems=verdict.problems,
         flags=verdict.flags,
         qc=numbers,
+        anatomy=anatomy,
+        labels_native=None if anatomy is None else load_image(visit / LABELS_FILE),
         regions=visit_regions(visit, has_pet),
         t1_native=load_image(visit / "t1_native.nii.gz"),
         t1_mni=load_image(visit / "t1_mni.nii.gz"),

@@ -1,5 +1,7 @@
 """Interpolation, on a GPU when there is one."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 from torch.nn.functional import grid_sample
@@ -54,6 +56,17 @@ def _along(axis: int, weights: torch.Tensor, data: torch.Tensor) -> torch.Tensor
     return weights @ data if axis == 1 else data @ weights.T
 
 
+def blur(channels: torch.Tensor, sigma: float) -> torch.Tensor:
+    """Smooth (..., x, y, z) by a Gaussian of `sigma` voxels, as three matrix products."""
+    x, y, z = (_gaussian(size, sigma) for size in channels.shape[-3:])
+    return (x @ (y @ (channels @ z.T)).flatten(-2)).view(channels.shape)
+
+
+@lru_cache(256)
+def _gaussian(size: int, sigma: float) -> torch.Tensor:
+    return as_tensor(_weights(np.arange(size), size, 1, sigma / SIGMA_PER_FWHM))
+
+
 def to_unit_cube(volume: Volume) -> np.ndarray:
     """Return the matrix from mm to `grid_sample`'s coordinates: last axis first, faces at ±1."""
     shape = np.array(volume.data.shape[-3:])
@@ -69,35 +82,61 @@ def sample_tensor(
     return grid_sample(channels[None], grid, mode, "border", align_corners=False)[0, :, 0, 0]
 
 
-def sample(volume: Volume, points: np.ndarray, nearest: bool = False) -> np.ndarray:
-    """Interpolate a volume at (n, 3) points in mm, with zero outside its field of view."""
+def unit_points(volume: Volume, points: np.ndarray) -> torch.Tensor:
+    """Express (n, 3) points in mm in the volume's unit cube."""
     matrix = as_tensor(to_unit_cube(volume))
-    return _sample_inside(
-        volume, torch.addmm(matrix[:, 3], as_tensor(points), matrix[:, :3].T), nearest
-    )
+    return torch.addmm(matrix[:, 3], as_tensor(points), matrix[:, :3].T)
+
+
+def sample_channels(volume: Volume, points: np.ndarray) -> np.ndarray:
+    """Interpolate a (c, x, y, z) volume at (n, 3) points in mm, as (c, n); the edges extend."""
+    return sample_tensor(as_tensor(volume.data), unit_points(volume, points)).cpu().numpy()
+
+
+def spread(amounts: np.ndarray, points: np.ndarray, like: Volume) -> Volume:
+    """Share each point's amount among its nearest voxels of `like`, so that the total is kept."""
+    with torch.enable_grad():  # this is interpolation's adjoint
+        grid = as_tensor(np.zeros(like.data.shape)).requires_grad_()
+        sample_tensor(grid[None], unit_points(like, points))[0].backward(as_tensor(amounts))
+    assert grid.grad is not None
+    return like.with_data(grid.grad.cpu().numpy())
+
+
+def sample(
+    volume: Volume, points: np.ndarray, nearest: bool = False, outside: float = 0
+) -> np.ndarray:
+    """Interpolate a volume at (n, 3) points in mm, with `outside` beyond its field of view."""
+    return _sample_inside(volume, unit_points(volume, points), nearest, outside)
 
 
 def resample(
-    volume: Volume, like: Volume, nearest: bool = False, where: np.ndarray | None = None
+    volume: Volume,
+    like: Volume,
+    nearest: bool = False,
+    where: np.ndarray | None = None,
+    outside: float = 0,
 ) -> Volume:
-    """Resample `volume` to the grid of `like`, with zero outside its field of view or `where`."""
+    """Resample `volume` to the grid of `like`, with `outside` beyond its field of view.
+
+    Only the voxels of `where` are filled, and the rest are zero.
+    """
     matrix = as_tensor(to_unit_cube(volume) @ like.affine)
     data = np.zeros(like.data.shape, np.float32)
     if where is not None:
         voxels = torch.as_tensor(where, device=matrix.device).nonzero().float()
         unit = torch.addmm(matrix[:, 3], voxels, matrix[:, :3].T)
-        data[where] = _sample_inside(volume, unit, nearest)
+        data[where] = _sample_inside(volume, unit, nearest, outside)
     else:
         steps = [as_tensor(np.arange(side))[:, None] for side in like.data.shape]
         i, j, k = (step * matrix[:, axis] for axis, step in enumerate(steps))
         unit = (i[:, None] + j + matrix[:, 3]).repeat(1, 1, len(k)) + k.flatten()
-        data = _sample_inside(volume, unit.view(-1, 3), nearest).reshape(data.shape)
+        data = _sample_inside(volume, unit.view(-1, 3), nearest, outside).reshape(data.shape)
     return like.with_data(data)
 
 
-def _sample_inside(volume: Volume, unit: torch.Tensor, nearest: bool) -> np.ndarray:
+def _sample_inside(volume: Volume, unit: torch.Tensor, nearest: bool, outside: float) -> np.ndarray:
     values = sample_tensor(as_tensor(volume.data)[None], unit, "nearest" if nearest else "bilinear")
-    return (values[0] * in_view(unit)).cpu().numpy()
+    return values[0].where(in_view(unit), outside).cpu().numpy()
 
 
 def in_view(unit: torch.Tensor) -> torch.Tensor:

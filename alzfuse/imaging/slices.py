@@ -19,3 +19,9 @@ def plane_points(axis: int, position: float, spans: Sequence[np.ndarray]) -> np.
     """
     sides = [np.array([position]) if each == axis else spans[each] for each in range(3)]
     return upright_slice(np.stack(np.meshgrid(*sides, indexing="ij"), axis=-1), axis, 0)
+
+
+def grey_pixels(values: np.ndarray) -> np.ndarray:
+    """Turn a slice into (rows, columns, 3) bytes, white at all but its brightest values."""
+    scaled = np.clip(values / (np.quantile(values, 0.998) or 1), 0, 1) * 255
+    return np.repeat(scaled.astype(np.uint8)[..., None], 3, axis=2)

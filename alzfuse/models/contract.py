@@ -153,7 +153,7 @@ class TrainingSet:
     labels: np.ndarray
     inner: np.ndarray
     seed: int
-    weights_digest: str = ""  # the model's, here only to enter the cache key
+    weights_digest: str = ""  # of further files that a fit reads, only for the cache key
 
     @property
     def is_validation(self) -> np.ndarray:

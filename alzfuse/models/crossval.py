@@ -11,11 +11,13 @@ from alzfuse.cohort.folds import HELD_OUT, VALIDATION
 from alzfuse.cohort.sources import Requirements
 from alzfuse.core.cache import Cache, Task
 from alzfuse.core.errors import InputError
+from alzfuse.core.keys import content_key
 from alzfuse.core.pool import gpu_count, gpu_sharers
 from alzfuse.evaluation.predictions import class_numbers
 from alzfuse.models.contract import Dataset, Model, TrainingSet
 from alzfuse.models.fit import fit_and_predict
 from alzfuse.models.reduced import describe_people, reduced_datasets, requirements
+from alzfuse.models.transform import with_files
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,7 @@ def fold_tasks(
     model: Model, people: Dataset, labels: pd.Series, classes: Sequence[str], folds: pd.DataFrame
 ) -> Iterator[tuple[tuple[int, int], Task]]:
     """For each repeat and fold, the task of fitting the model and predicting the held out."""
+    further = _further_files_digest(model, people)
     for (repeat, fold, seed), rows in folds.groupby(["repeat", "fold", "seed"]):
         rows = rows[rows["subject"].isin(people.table.index)]
         train, test = rows[rows["inner"] != HELD_OUT], rows[rows["inner"] == HELD_OUT]
@@ -152,11 +155,23 @@ def fold_tasks(
             class_numbers(labels.loc[train["subject"]], classes),
             train["inner"].to_numpy(),
             seed=int(np.random.SeedSequence([seed, fold]).generate_state(1)[0] >> 1),
-            weights_digest=model.weights_digest(),
+            weights_digest=model.weights_digest() + further,
         )
         held_out = people.take(people.table.index.get_indexer(test["subject"]))
         held_out = replace(held_out, later={})
         yield (int(repeat), int(fold)), Task(fit_and_predict, model, training, held_out)
+
+
+def _further_files_digest(model: Model, people: Dataset) -> str:
+    """A digest of what the model's transforms read beside the scans. Empty if there is nothing."""
+    digests = [
+        with_files(scan, transform.files()).digest
+        for transform in model.transforms()
+        if transform.files()
+        for scans in people.with_later().scans[transform.modality].values()
+        for scan in scans
+    ]
+    return content_key(digests) if digests else ""
 
 
 def _transform_tasks(models: Sequence[Model], people: Dataset) -> list[Task]:

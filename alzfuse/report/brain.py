@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 
+from alzfuse.cohort.parcels import own_regions
 from alzfuse.imaging.slices import plane_points
 from alzfuse.report.drawing import MUTED, WIDTH, Chart, canvas
 from alzfuse.report.results import Results
@@ -31,7 +32,7 @@ def region_map(results: Results) -> Chart | None:
     for row, (title, regions) in enumerate(rows.items()):
         share = np.zeros(template.shape, np.float32)
         for each in sorted(regions, key=lambda each: each["folds"]):
-            np.put(share, atlas.regions.get(each["region"], []), each["folds"] / each["of"])
+            np.put(share, _voxels(each["region"]), each["folds"] / each["of"])
         top, left = row * pitch + 0.25, 0.1
         axes.text(left, top - 0.05, title, weight="bold")
         for axis, millimetres in CUTS:
@@ -58,6 +59,17 @@ def region_map(results: Results) -> Chart | None:
     if results.partial:
         caption += " Regions are drawn whole, though the scans cover only part of them."
     return Chart("The regions that were selected", caption, figure)
+
+
+def _voxels(region: str) -> np.ndarray:
+    """Where a region of the atlas, or else a person's own region, lies on the template."""
+    from alzfuse.imaging.anatomy.atlas import load_atlas
+
+    if region in load_atlas().regions or region not in own_regions():
+        return load_atlas().regions.get(region, np.zeros(0, int))
+    from alzfuse.imaging.anatomy.cerebra import own_region_mask
+
+    return np.flatnonzero(own_region_mask(region))
 
 
 def _cut(volume: np.ndarray, affine: np.ndarray, axis: int, millimetres: int) -> np.ndarray:

@@ -89,7 +89,16 @@ def _imaging(results: Results) -> str:
         f" The {title(name)} ({each['tracer']}) was scaled by {REFERENCES[each['reference']]}."
         for name, each in results.cohort.get("pets", {}).items()
     )
-    return t1 + pet * (len(images) > 1) + further + f" {results.partial}".rstrip()
+    own = ""
+    if settings.warp:
+        engine = "ANTs SyN" if settings.warp == "ants" else "greedy, by local correlation"
+        own = (
+            f" A warp to the ICBM 2009c template ({engine}) gave each person's own regions, from "
+            "the CerebrA atlas and their tissue. Features named volume_ml, icv_fraction, "
+            "suvr_native and suvr_pvc are of those regions, and the last is corrected by the "
+            "geometric transfer matrix. The others are of the Harvard-Oxford atlas."
+        )
+    return t1 + pet * (len(images) > 1) + own + further + f" {results.partial}".rstrip()
 
 
 def _folds(results: Results) -> str:

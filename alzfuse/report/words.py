@@ -106,9 +106,10 @@ def region_name(region: str) -> str:
 
 def inputs_name(reads: Collection[str], of_scans: str = "") -> str:
     """Word what a model reads beside age and sex. `of_scans` is, for example, "voxels"."""
-    scans = listed([title(source) for source in in_order(reads) if is_scan(source)])
-    others = [title(source) for source in in_order(reads) if not is_scan(source)]
-    return listed([f"{scans} {of_scans}".strip()] * bool(scans) + others) or "demographics"
+    names = [title(source) for source in in_order(reads)]
+    if last := sum(map(is_scan, in_order(reads))) * bool(of_scans):
+        names[:last] = [f"{listed(names[:last])} {of_scans}"]
+    return listed(names) or "demographics"
 
 
 def describe_target(target: Mapping[str, Any], classes: Sequence[str]) -> str:

@@ -82,6 +82,11 @@ def _affected(severity: float) -> np.ndarray:
     return np.max(spread, axis=0).astype(np.float32)
 
 
+def amyloid_load(severity: float) -> float:
+    """The uptake that amyloid adds to the cortex. It levels off, as in people."""
+    return 1.3 / (1 + np.exp(3 * (1 - severity)))
+
+
 def build_head(
     anatomy_seed: int, atrophy: float, tau: float, amyloid: float | None = None
 ) -> tuple[Volume, Volume]:
@@ -103,7 +108,7 @@ def build_head(
         uptake = tissues @ UPTAKE_OF_TISSUE + uptake
         uptake += 1.8 * _affected(tau) * patches * grey
     else:
-        load = 1.3 / (1 + np.exp(3 * (1 - amyloid)))
+        load = amyloid_load(amyloid)
         uptake = tissues @ AMYLOID_OF_TISSUE + uptake
         uptake += load * shared.regions["macro_amyloid_composite"] * patches * grey
 

@@ -38,7 +38,7 @@ data:{data}
 # The question. With these values it is the diagnosis: see docs/questions.md.
 target: {{classes: null, ordered: true, column: null,
          among: null, converts_to: null, within_months: null}}
-preprocess: {{extract: deepbet, bias: n4, register: torch}}
+preprocess: {{extract: deepbet, bias: n4, register: torch, warp: {warp}}}
 qc: {{most_failed: {most_failed}}}
 features: {{additions: true}}
 folds: {folds}
@@ -104,6 +104,7 @@ def choose_params(download: Path) -> Choice:
     choices.append(f"The comparison planned in advance is {primary[0]} against {primary[1]}.")
     text = TEMPLATE.format(
         data=_block(detected.data),
+        warp="torch" if cohort is None or _is_raw(cohort) else "null",
         most_failed=MAX_FAILED_QC,
         folds=_flow(folds),
         branches="".join(f"\n  {name}:{_block(model, 4)}" for name, model in branches.items()),
@@ -112,6 +113,11 @@ def choose_params(download: Path) -> Choice:
         primary=_flow(primary),
     )
     return Choice(text, choices, problems)
+
+
+def _is_raw(cohort: Cohort) -> bool:
+    """Whether no T1 is pre-aligned, so that heads have their own size and can be warped."""
+    return all(visit["t1"].geometry != PREALIGNED for visit in cohort.scans.values())
 
 
 def choose_models(
@@ -130,7 +136,7 @@ def choose_models(
 
     plasma = [name for name in inputs if name.startswith("plasma.")]
     covariates = [*DEMOGRAPHICS, *(name for name in inputs if name not in plasma)]
-    if all(visit["t1"].geometry != PREALIGNED for visit in cohort.scans.values()):
+    if _is_raw(cohort):
         covariates.append("mri.head_size")
     branches: Section = {"tab": {"model": "tabular_search", "covariates": covariates}}
     choices.append(
@@ -138,12 +144,15 @@ def choose_models(
         f"{', '.join([*plasma, *covariates])}."
     )
     people = len(cohort.subjects())
+    voxels: Section = {kind: {"model": "voxel", "modality": kind} for kind in scans}
+    if _is_raw(cohort):
+        voxels["t1"] = {**voxels["t1"], "modulated": True}
     if has_gpu and people >= MIN_NETWORK_PEOPLE:
         images = _networks("pet" in scans, len(cohort.description.classes))
-        baselines["voxels"] = {"model": "voxel", "modality": "t1"}
+        baselines["voxels"] = voxels["t1"]
         why = "networks, since there is a GPU and enough people. The baseline voxels is linear"
     else:
-        images = {IMAGE_BRANCHES[kind]: {"model": "voxel", "modality": kind} for kind in scans}
+        images = {IMAGE_BRANCHES[kind]: voxels[kind] for kind in scans}
         lack = f"at least {MIN_NETWORK_PEOPLE} people" if has_gpu else "a GPU, and none was found"
         why = f"linear voxel models, since networks need {lack}"
     choices.append(f"The scans themselves ({', '.join(images)}) go to {why}.")

@@ -14,9 +14,7 @@ from alzfuse.cohort.sources import is_pet, is_scan, source_of
 from alzfuse.cohort.target import with_target
 from alzfuse.cohort.target_settings import TargetSettings
 from alzfuse.core.errors import InputError, did_you_mean
-from alzfuse.imaging.features import feature_names
 from alzfuse.imaging.io.reader import check_header
-from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.imaging.volume import ScanError
 from alzfuse.study.folder import StudyFolder
 from alzfuse.study.params import problems
@@ -24,6 +22,7 @@ from alzfuse.study.pin import check_alzfuse, check_libraries
 from alzfuse.study.preflight import (
     missing_inputs,
     networks_without_gpu,
+    scan_features,
     too_few_with_scans,
     unread_inputs,
 )
@@ -62,7 +61,7 @@ def _read_cohort(study: StudyFolder) -> tuple[Cohort | None, Findings]:
         return cohort, findings
     _check_headers(root, cohort, findings)
     try:
-        cohort = _under_target(cohort, target, findings)
+        cohort = _under_target(study, cohort, target, findings)
     except Refusal as refusal:
         findings.problems.append(refusal.finding)
         return cohort, findings
@@ -88,11 +87,13 @@ def _read_cohort(study: StudyFolder) -> tuple[Cohort | None, Findings]:
     return cohort, findings
 
 
-def _under_target(cohort: Cohort, target: TargetSettings, findings: Findings) -> Cohort:
+def _under_target(
+    study: StudyFolder, cohort: Cohort, target: TargetSettings, findings: Findings
+) -> Cohort:
     """A column that is measured on the scans is not known yet, so made-up labels stand in."""
     measured = None
     if is_scan(source_of(target.input)):
-        names = feature_names(cohort.scan_kinds(), FeatureSettings())
+        names = scan_features(study, cohort)
         if target.input not in names or not target.cuts:
             hint = "give cuts" if target.input in names else did_you_mean(target.input, names)
             raise Refusal(f"target.column: {target.input} cannot be divided into classes: {hint}")

@@ -5,7 +5,7 @@ import pandas as pd
 from alzfuse.cohort.cohort import Description
 from alzfuse.cohort.readers.adni.inputs import MEASURES, UCSF
 from alzfuse.cohort.sources import source_of
-from alzfuse.imaging.dictionary import describe_feature
+from alzfuse.imaging.dictionary import describe_feature, describe_own_feature
 
 DEMOGRAPHICS = {
     "age": ("Age at the first visit", "years"),
@@ -57,4 +57,5 @@ def _describe(name: str, study: Description) -> tuple[str, str]:
             table = study.notes["freesurfer_table"]
             return f"{name.removeprefix(UCSF).upper()} of {table}: see ADNI's DATADIC", AS_GIVEN
     found = known.get(name) or describe_feature(name, study.references)
+    found = found or describe_own_feature(name, study.measures)
     return found or (f"The raw data's column {name}", AS_GIVEN)

@@ -98,10 +98,11 @@ def _contents(
         levels={name: each for name, each in facts.levels.items() if read & set(each.values())},
         optional=facts.optional,
         pets={
-            name: pet.model_copy(update={"reference": facts.references[name]})
+            name: pet
             for name, pet in study.settings(DataSettings, "data").pets.items()
             if name in patterns[0].uses
         },
+        pet_measures={n: each for n, each in facts.measures.items() if n in patterns[0].uses},
         inputs=inputs,
         sometimes_missing=[name for name in inputs if people.table[name].isna().any()],
         soft_decision=held_out.fusion.soft_decision,

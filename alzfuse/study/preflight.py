@@ -12,8 +12,8 @@ from alzfuse.cohort.target import SCORES
 from alzfuse.cohort.visits import availability
 from alzfuse.core.errors import InputError
 from alzfuse.core.pool import gpu_count
-from alzfuse.imaging.features import feature_names
-from alzfuse.imaging.settings import FeatureSettings
+from alzfuse.imaging.features import cohort_feature_names
+from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
 from alzfuse.models.contract import Dataset
 from alzfuse.models.crossval import narrow
 from alzfuse.models.reduced import describe_people, requirements, trained_on
@@ -61,13 +61,19 @@ def unread_inputs(study: StudyFolder, cohort: Cohort) -> list[str]:
     return [name for name in unread if name.partition(".")[0] not in tables]
 
 
+def scan_features(study: StudyFolder, cohort: Cohort) -> list[str]:
+    """The features that the cohort's scans will give."""
+    preprocess, features = PreprocessSettings(warp="torch"), FeatureSettings()
+    with suppress(InputError):  # reported with the other params
+        preprocess = study.settings(PreprocessSettings, "preprocess")
+        features = study.settings(FeatureSettings, "features")
+    return cohort_feature_names(cohort, preprocess, features)
+
+
 def _columns_only(study: StudyFolder, cohort: Cohort) -> Dataset:
     """Nobody, with every column and kind of scan that the study will have."""
     kinds = cohort.scan_kinds()
-    settings = FeatureSettings()
-    with suppress(InputError):  # reported with the other params
-        settings = study.settings(FeatureSettings, "features")
-    names = ["age", "sex", *cohort.description.inputs, *feature_names(kinds, settings)]
+    names = ["age", "sex", *cohort.description.inputs, *scan_features(study, cohort)]
     table = pd.DataFrame(columns=cohort.description.allowed(names), dtype=float)
     return under_target(Dataset(table, {kind: {} for kind in kinds}, study.cache), cohort)
 

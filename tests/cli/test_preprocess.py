@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alzfuse import Study
 from alzfuse.core.files import read_json
 from alzfuse.core.output_folder import OutputFolder
 from alzfuse.imaging import person
@@ -16,6 +17,8 @@ FILES = {
     "t1_to_mni.txt",
     "t1_native.nii.gz",
     "regions.csv",
+    "anatomy.csv",
+    "labels_native.nii.gz",
     "qc.json",
     "qc.png",
     ".alzfuse-preprocess.json",
@@ -27,7 +30,19 @@ def test_one_person_gives_the_bytes_that_the_study_got(small_study, tmp_path):
     visit, scans = next(iter(read_json(small_study / "data/ingested/scans.json").items()))
     t1, pet = (small_study / "data/synthetic" / scans[kind]["files"][0] for kind in ("t1", "pet"))
     assert "QC passed" in run(
-        tmp_path, "alzfuse", "preprocess", "--t1", t1, "--pet", pet, "--out", "out"
+        tmp_path,
+        "alzfuse",
+        "preprocess",
+        "--t1",
+        t1,
+        "--pet",
+        pet,
+        "--out",
+        "out",
+        "--warp",
+        "coarse",
+        "--pet-fwhm",
+        6,
     )
     out = tmp_path / "out"
     assert {file.name for file in out.iterdir()} == FILES | {"pet_mni.nii.gz", "pet_to_t1.txt"}
@@ -35,6 +50,14 @@ def test_one_person_gives_the_bytes_that_the_study_got(small_study, tmp_path):
         assert (out / name).read_bytes() == (
             small_study / "data/preprocessed" / visit / name
         ).read_bytes()
+    row = Study(small_study).features[Study(small_study).cohort["visit"] == visit].iloc[0]
+    own = pd.read_csv(out / "anatomy.csv").set_index("region").loc["meta_temporal"]
+    names = [
+        "mri.meta_temporal.volume_ml",
+        "pet.meta_temporal.suvr_native",
+        "pet.meta_temporal.suvr_pvc",
+    ]
+    assert own.tolist() == row[names].tolist()
     mask, image = (nib.load(out / f"{name}_mni.nii.gz") for name in ("mask", "pet"))
     assert (mask.shape, mask.get_data_dtype()) == ((182, 218, 182), np.uint8)
     assert not image.get_fdata()[mask.get_fdata() == 0].any()

@@ -10,6 +10,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from nibabel.affines import apply_affine
 
 from alzfuse.core.cache import Cache
 from alzfuse.core.errors import InputError
@@ -75,12 +76,31 @@ def test_the_result_is_what_the_folder_holds(written):
     verdict = {"passed": True, "problems": [], "flags": result.flags}
     assert read_json(out / "qc.json") == verdict | result.qc
     pd.testing.assert_frame_equal(result.regions, pd.read_csv(out / "regions.csv"))
+    pd.testing.assert_frame_equal(result.anatomy, pd.read_csv(out / "anatomy.csv"))
+
+
+def test_the_labels_have_freesurfers_numbers_and_sides_and_the_tables_volumes(written):
+    result, _ = written
+    labels, table = np.asarray(result.labels_native.dataobj), result.anatomy.set_index("region")
+    assert list(table) == ["volume_ml", "suvr", "suvr_pvc"] and table["suvr_pvc"].isna().all()
+    assert labels.shape == result.t1_native.shape and labels.dtype == np.int16
+    for name, number in (
+        ("left_hippocampus", 17),
+        ("left_entorhinal", 1006),
+        ("right_putamen", 51),
+    ):
+        where = apply_affine(result.labels_native.affine, np.argwhere(labels == number))
+        assert len(where) / 1000 == pytest.approx(table.at[name, "volume_ml"], rel=1e-4)
+        assert (where[:, 0] < 0).all() == name.startswith("left")
+    assert table.at["meta_temporal", "suvr"] > 1.2 * table.at["braak_5_6", "suvr"]
 
 
 def test_a_study_gets_the_same_bytes_but_for_the_face(written, raw, tmp_path):
-    folders, _ = preprocess_here(Cache(tmp_path), visit=(raw / "t1.nii.gz", raw / "pet.nii.gz"))
+    folders, _ = preprocess_here(
+        Cache(tmp_path), "torch", visit=(raw / "t1.nii.gz", raw / "pet.nii.gz")
+    )
     result, out = written
-    for name in set(FILES) - {"t1_native.nii.gz", "qc.json", "regions.csv"}:
+    for name in set(FILES) - {"t1_native.nii.gz", "qc.json", "regions.csv", "anatomy.csv"}:
         assert (out / name).read_bytes() == (folders["visit"] / name).read_bytes()
     assert result.qc == read_json(folders["visit"] / "qc.json")
     masked = nib.load(folders["visit"] / "t1_native.nii.gz").get_fdata()
@@ -103,7 +123,7 @@ def test_a_loaded_dynamic_pet_is_timed_by_its_sidecar(written, raw, tmp_path):
     times = {"InjectionStart": 0, "FrameTimesStart": [3600, 4800, 5700]}
     (tmp_path / "dynamic.json").write_text(json.dumps(times | {"FrameDuration": [600, 900, 300]}))
     result = preprocess(
-        raw / "t1.nii.gz", nib.load(tmp_path / "dynamic.nii"), pet_minutes=(80, 100)
+        raw / "t1.nii.gz", nib.load(tmp_path / "dynamic.nii"), pet_minutes=(80, 100), warp=None
     )
     assert (result.qc["frames"], result.qc["pet_first_minute"]) == (2, 80)
     weighted = (900 * 1 + 300 * 3) / 1200

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,8 @@ from alzfuse.imaging.anatomy.t1 import T88_VOXEL_TO_MNI, place_t88
 from alzfuse.imaging.batch import preprocess_cohort
 from alzfuse.imaging.qc.losses import Losses
 from alzfuse.imaging.qc.review import Review
-from alzfuse.imaging.qc.verdict import QcSettings, judge
+from alzfuse.imaging.qc.titles import TITLES
+from alzfuse.imaging.qc.verdict import LIMITS, QcSettings, judge
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import Volume
 
@@ -35,9 +38,21 @@ def test_the_page_has_the_worst_first_and_keeps_text_as_text(tmp_path):
         "good",
     ]
     assert review.failed == ["poor", "broken"]
-    assert "<script>" not in page
+    assert "<script>x" not in page and "&lt;script&gt;x" in page
     assert "(synthetic data)" in page
     assert "People who lost a visit: AD 2 of 5 (40%)" in page
+
+
+def test_the_page_names_measures_plainly_with_the_studys_limits_and_by_site(tmp_path):
+    assert TITLES.keys() == LIMITS.keys()
+    measured = {f"v{n}": {"t1_alignment": 0.9 + n / 100} for n in range(10)}
+    sites = {visit: "<b>" if n < 3 else "Oslo" for n, visit in enumerate(measured)}
+    review = Review.of(measured, QcSettings(limits={"t1_alignment": (0.79, None)}))
+    review.write_page(tmp_path / "index.html", ".", False, Losses({}, {}), sites)
+    page = (tmp_path / "index.html").read_text()
+    assert "Alignment with the template: <b>0.93</b> <small>at least 0.79" in page
+    # From the limit at 0 to the largest value at 200.
+    assert re.search(r'&lt;b&gt; \(3\)</text>\s*<path d="M110.0 6H130.0"', page)
 
 
 def losses_of(lost, people=30, visits=1):

@@ -22,8 +22,9 @@ T1_FILES = ("t1_native.nii.gz", "t1_mni.nii.gz", "mask_mni.nii.gz", "t1_to_mni.t
 PET_FILES = ("pet_mni.nii.gz", "pet_to_t1.txt")
 
 
-def work(t1=0, pet=0, pictures=0, visits=0):
-    return {"T1 scans": t1, "PET scans": pet, "QC pictures": pictures, "visits": visits}
+def work(t1=0, pet=0, pictures=0, visits=0, own=0):
+    scans = {"T1 scans": t1, "own regions": own, "PET scans": pet}
+    return scans | {"QC pictures": pictures, "visits": visits}
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +54,12 @@ def test_visits_that_share_a_t1_process_it_once(finished):
     assert first.keys() >= {*T1_FILES, *PET_FILES, "qc.json", "qc.png"}
     assert all(first[name] == later[name] for name in T1_FILES)
     assert all(first[name] != later[name] for name in (*PET_FILES, "qc.json", "qc.png"))
+
+
+def test_a_warp_redoes_no_scan(cache, visits):
+    folders, computed = preprocess_here(cache, "coarse", first=visits["first"])
+    assert computed == work(own=1, pictures=1, visits=1)
+    assert read_json(folders["first"] / "qc.json")["warped_by"] == "coarse"
 
 
 def test_a_bad_pet_fails_its_visit_and_keeps_its_t1(finished):

@@ -10,7 +10,7 @@ def raw_scan(file):
     return RawScan(file.parent, Scan(files=(file.name,)), file.name)
 
 
-def preprocess_here(cache, **visits):
+def preprocess_here(cache, warp=None, **visits):
     """Each visit is its T1's file and maybe its PET's. Returns their folders and the work done."""
     computed = {}
 
@@ -22,4 +22,4 @@ def preprocess_here(cache, **visits):
         visit: dict(zip(("t1", "pet"), map(raw_scan, files), strict=False))
         for visit, files in visits.items()
     }
-    return preprocess_visits(scans, PreprocessSettings(), run), computed
+    return preprocess_visits(scans, PreprocessSettings(warp=warp), run), computed

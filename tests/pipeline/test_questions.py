@@ -9,6 +9,7 @@ import pytest
 
 from alzfuse import Predictor, Study
 from alzfuse.cohort.cohort import Cohort
+from alzfuse.simulate.head import amyloid_load
 from alzfuse.simulate.people import make_people
 from alzfuse.simulate.settings import SyntheticSettings
 from tests.studies import commit, editing_params, run, stages_run
@@ -73,7 +74,8 @@ def test_everyone_stays_and_only_pet_branches_pass_over_those_without(partial):
 
 def test_amyloid_suvr_follows_what_was_planted(partial):
     measured = partial.features["amyloid.macro_amyloid_composite.suvr"]
-    planted = [synthetic_people(partial)[name].amyloid_pet for name in measured.index]
+    people = synthetic_people(partial)
+    planted = [amyloid_load(people[name].amyloid_pet) for name in measured.index]
     assert np.corrcoef(measured, planted)[0, 1] > 0.9
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 CSF, GREY, WHITE = 0, 1, 2
+TISSUES = ("csf", "grey", "white")
 
 
 def tissue_levels(values: np.ndarray) -> np.ndarray:
@@ -13,6 +14,21 @@ def tissue_levels(values: np.ndarray) -> np.ndarray:
         edges = np.r_[0, np.searchsorted(ordered, (levels[:-1] + levels[1:]) / 2), len(ordered) - 1]
         levels = ordered[(edges[:-1] + edges[1:]) // 2]
     return levels
+
+
+def on_tissue_scale(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Map intensities so that the `levels` of CSF, grey and white matter become 0, 0.5 and 1."""
+    csf, grey, white = map(float, levels)
+    gaps = (max(gap, 1e-6 * white) for gap in (grey - csf, white - grey))
+    darker, brighter = (np.float32(0.5 / gap) for gap in gaps)
+    return 0.5 + (values - grey) * np.where(values < grey, darker, brighter)
+
+
+def normalised(t1: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Put a brain on the tissues' scale, with zero outside `mask`."""
+    values, scaled = t1[mask], np.zeros(t1.shape, np.float32)
+    scaled[mask] = np.clip(on_tissue_scale(values, tissue_levels(values)), 0, 1.1)
+    return scaled
 
 
 def tissue_fractions(brain: np.ndarray) -> np.ndarray:

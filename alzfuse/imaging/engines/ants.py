@@ -1,15 +1,19 @@
 """N4 and registration through ANTsPy. ITK's LPS coordinates stay inside this file."""
 
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from alzfuse.core.errors import InputError
 from alzfuse.imaging.resample import regrid
+from alzfuse.imaging.transforms import Warp
 from alzfuse.imaging.volume import Volume, bounding_box
 
 FLIP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+SYN_STORED_MM = 2
 N4_MM = 8
 N4_ITERATIONS = [15, 25, 35, 25]
 
@@ -52,18 +56,33 @@ def n4_field(t1: Volume, mask: np.ndarray) -> Volume:
 
 def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:
     """Fit the matrix from `moving`'s space to `fixed`'s, with ANTsPy's own presets."""
+    with _registration(moving, fixed, "Rigid" if rigid else "Affine") as file:
+        return read_matrix(file)
+
+
+def syn(fixed: Volume, moving: Volume) -> Warp:
+    """Fit the warp that takes a point of `fixed` to its match in `moving`, with ANTsPy's SyN."""
+    import ants
+
+    with _registration(moving, fixed, "SyNOnly", initial_transform="Identity") as file:
+        shifts = np.moveaxis(ants.image_read(file).numpy() * FLIP_RAS_LPS.diagonal()[:3], -1, 0)
+    parts = [regrid(fixed.with_data(part), SYN_STORED_MM) for part in shifts]
+    return Warp(parts[0].with_data(np.stack([part.data for part in parts])))
+
+
+@contextmanager
+def _registration(moving: Volume, fixed: Volume, kind: str, **options: Any) -> Iterator[str]:
+    """Yield the file of the fitted transform."""
     import ants
 
     ants.config._random_seed = 1  # `random_seed=` would be ignored
+    scaled = moving.with_data(moving.data / moving.data.max())
     with tempfile.TemporaryDirectory() as scratch:
         try:
             result = ants.registration(
-                to_ants(fixed),
-                to_ants(moving.with_data(moving.data / moving.data.max())),
-                "Rigid" if rigid else "Affine",
-                outprefix=f"{scratch}/",
+                to_ants(fixed), to_ants(scaled), kind, outprefix=f"{scratch}/", **options
             )
-            return read_matrix(result["fwdtransforms"][0])
+            yield result["fwdtransforms"][0]
         except (RuntimeError, IndexError) as error:
             # No verdict on the scan: ANTs says the same when it lacks memory or disk space.
             raise InputError(

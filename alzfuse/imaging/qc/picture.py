@@ -11,7 +11,7 @@ from alzfuse.core.files import atomic
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.zones import near_brain
 from alzfuse.imaging.resample import sample
-from alzfuse.imaging.slices import AXIAL, CORONAL, SAGITTAL, plane_points
+from alzfuse.imaging.slices import AXIAL, CORONAL, SAGITTAL, grey_pixels, plane_points
 from alzfuse.imaging.volume import Volume, move_points
 
 SIDE = 220  # pixels, of 1 mm
@@ -30,9 +30,14 @@ class Row(NamedTuple):
     mask: Volume | None = None
 
 
-def draw_visit(path: Path, rows: dict[str, Row], faceless: bool = False) -> None:
-    """Write a PNG with a row per title. It ends at the skull, unless the scans are `faceless`."""
-    picture = Image.new("RGB", (6 * SIDE, len(rows) * SIDE))
+def draw_visit(
+    path: Path, rows: dict[str, Row], own: dict[str, np.ndarray], faceless: bool = False
+) -> None:
+    """Write a PNG with a row per title. It ends at the skull, unless the scans are `faceless`.
+
+    `own` are further rows, already drawn.
+    """
+    picture = Image.new("RGB", (6 * SIDE, (len(rows) + len(own)) * SIDE))
     for row, (title, (native, to_mni, aligned, mask)) in enumerate(rows.items()):
         centre = mask.centre_of_mass() if mask else move_points(np.linalg.inv(to_mni), MNI_MIDDLE)
         planes = _planes(centre, centre)
@@ -45,6 +50,11 @@ def draw_visit(path: Path, rows: dict[str, Row], faceless: bool = False) -> None
             pen.text((column * SIDE + 4, row * SIDE + 2), f"{title} {space}", fill="white")
             for view in (1, 2):
                 pen.text(((column + view) * SIDE + 4, row * SIDE + SIDE // 2), "L", fill="white")
+    for row, (title, pixels) in enumerate(own.items(), len(rows)):
+        picture.paste(Image.fromarray(pixels), (0, row * SIDE))
+        ImageDraw.Draw(picture).text((4, row * SIDE + 2), title, fill="white")
+        for view in (1, 2):
+            ImageDraw.Draw(picture).text((view * SIDE + 4, row * SIDE + SIDE // 2), "L", "white")
     with atomic(path) as partial:
         picture.save(partial, "PNG", compress_level=3)
 
@@ -79,9 +89,7 @@ def _render(
     def cut(each: Volume) -> np.ndarray:
         return (sample(each, planes.reshape(-1, 3)) * shown).reshape(planes.shape[:2])
 
-    values = cut(volume)
-    grey = np.clip(values / (np.quantile(values, 0.998) or 1), 0, 1) * 255
-    pixels = np.repeat(grey.astype(np.uint8)[..., None], 3, axis=2)
+    pixels = grey_pixels(cut(volume))
     for colour, shape in outlines:
         inside = cut(shape) > 0.5
         pixels[(inside != np.roll(inside, 1, 0)) | (inside != np.roll(inside, 1, 1))] = colour

@@ -11,7 +11,9 @@ import pandas as pd
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import write_text
 from alzfuse.core.templates import render
+from alzfuse.imaging.qc.distributions import distributions
 from alzfuse.imaging.qc.losses import Losses
+from alzfuse.imaging.qc.titles import measure_title
 from alzfuse.imaging.qc.verdict import (
     QcSettings,
     Verdict,
@@ -22,6 +24,10 @@ from alzfuse.imaging.qc.verdict import (
 
 WHOLE_BRAIN = 0.8
 DROPPED = "dropped_"
+SUMMARISED = (
+    *("t1_alignment", "t1_noise", "t1_ghosting", "relative_coverage", "icv_ml"),
+    *("smaller_hippocampus_ml", "pet_fit", "off_target", "frame_motion_mm"),
+)
 
 
 def measures(numbers: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,6 +69,7 @@ class Review:
     numbers: dict[str, dict[str, Any]]
     verdicts: dict[str, Verdict]
     partial_coverage: float | None
+    settings: QcSettings
 
     @classmethod
     def of(
@@ -79,7 +86,7 @@ class Review:
         for each in numbers.values():
             each |= relative_coverage(each, typical) | against_usual_minutes(each, usual)
         verdicts = {visit: judge(each, settings, optional) for visit, each in numbers.items()}
-        return cls(numbers, verdicts, partial_coverage(coverages))
+        return cls(numbers, verdicts, partial_coverage(coverages), settings)
 
     @property
     def failed(self) -> list[str]:
@@ -103,17 +110,31 @@ class Review:
         ]
         return pd.DataFrame(rows) if rows else pd.DataFrame(columns=["visit", "reason", "flags"])
 
-    def write_page(self, path: Path, pictures: str, synthetic: bool, losses: Losses) -> None:
+    def write_page(
+        self,
+        path: Path,
+        pictures: str,
+        synthetic: bool,
+        losses: Losses,
+        sites: Mapping[str, str] = {},
+    ) -> None:
         """Write the HTML page. `pictures` is the path from it to the visits' folders."""
         order = sorted(
             self.verdicts.items(),
             key=lambda v: (not (v[1].problems or v[1].dropped), -v[1].qc_score, v[0]),
         )
+        limits = self.settings.all_limits()
+        judged = {v: {name: self.numbers[v][name] for name in each.qc_scores} for v, each in order}
+        values = pd.DataFrame.from_dict(judged, "index", dtype=float)
         page = render(
             "imaging/qc/review.html",
             review=self,
             order=order,
-            measures=measures,
+            title=measure_title,
+            limits=limits,
+            sites=sites,
+            summarised=[name for name in SUMMARISED if name in values],
+            distributions=distributions(values, sites, limits),
             pictures=pictures,
             synthetic=synthetic,
             losses=losses,

@@ -9,11 +9,13 @@ from pydantic import Field, field_validator
 from alzfuse.cohort.pet.minutes import Minutes, against_usual, measured_minutes, usual_minutes
 from alzfuse.core.errors import did_you_mean
 from alzfuse.core.settings import Settings
+from alzfuse.imaging.qc.anatomy_limits import ANATOMY_LIMITS
+from alzfuse.imaging.qc.limit import Limit
 from alzfuse.imaging.qc.pet_limits import PET_LIMITS
 from alzfuse.imaging.qc.t1_limits import T1_LIMITS
 
 # In order of cause, since the first that fails is the reason that the metrics count.
-LIMITS = T1_LIMITS | PET_LIMITS
+LIMITS = T1_LIMITS | ANATOMY_LIMITS | PET_LIMITS
 
 
 class QcSettings(Settings):
@@ -25,6 +27,13 @@ class QcSettings(Settings):
 
     most_failed: float = Field(0.2, ge=0, le=1)
     limits: dict[str, tuple[float | None, float | None]] = {}  # noqa: RUF012
+
+    def all_limits(self) -> dict[str, Limit]:
+        """Return every measure's limits, with these in place of the defaults."""
+        return LIMITS | {
+            name: replace(LIMITS[name], least=least, most=most)
+            for name, (least, most) in self.limits.items()
+        }
 
     @field_validator("limits")
     @classmethod
@@ -52,15 +61,17 @@ class Verdict:
         """The worst measure's score, or infinity for a visit without measures."""
         return max(self.qc_scores.values(), default=float("inf"))
 
+    @property
+    def worst(self) -> str:
+        """The name of that measure."""
+        return max(self.qc_scores, key=self.qc_scores.__getitem__, default="")
+
 
 def judge(
     numbers: Mapping[str, Any], settings: QcSettings, optional: Collection[str] = ()
 ) -> Verdict:
     """Compare a visit's QC measures, as `qc.json` has them, with their limits."""
-    limits = LIMITS | {
-        name: replace(LIMITS[name], least=least, most=most)
-        for name, (least, most) in settings.limits.items()
-    }
+    limits = settings.all_limits()
     verdict = Verdict([], [], {}, {})
     for pet, own in by_prefix(numbers).items():
         prefix, whose = (f"{pet}.", f"{pet}: ") if pet else ("", "")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from alzfuse.imaging.steps.files import GREY_FILE
 from alzfuse.models.transform import InputTransform, Modality, clipped_suvr
 
 if TYPE_CHECKING:
@@ -48,10 +49,19 @@ class MapTransform(InputTransform):
 
     source: Modality
     fwhm: tuple[float, ...]
+    modulated: bool = False
 
     @property
     def modality(self) -> str:
         return self.source
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """What each map shows."""
+        return (*MAP_NAMES[self.source], *["modulated grey matter"] * self.modulated)
+
+    def files(self) -> tuple[str, ...]:
+        return (GREY_FILE,) * self.modulated
 
     def render(self, scan: Path) -> np.ndarray:
         """Compute (blurs, maps, kept voxels), missing where the scan has no data nearby."""
@@ -67,6 +77,11 @@ class MapTransform(InputTransform):
         else:
             maps = [clipped_suvr(scan, image)]
         coarse = np.stack([block_means(each, STEP) for each in (image != 0, *maps)])
+        if self.modulated:
+            from alzfuse.imaging.resample import regrid, resample
+
+            grey = resample(regrid(load_volume(scan / GREY_FILE), STEP), brain()).data
+            coarse = np.concatenate([coarse, [grey * coarse[0]]])
         blurred = []
         for fwhm in self.fwhm:
             smooth = gaussian_filter(coarse, fwhm * SIGMA_PER_FWHM / STEP, axes=(1, 2, 3))

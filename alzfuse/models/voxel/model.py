@@ -26,9 +26,12 @@ class VoxelModel(Model):
 
     Each region and blur gets its own ridge fit, and they are averaged by their evidence. Without
     an order, each class gets a score against the rest, and a logistic regression joins them.
+
+    `modulated` adds a map of grey matter that is warped to the template and keeps its volume.
     """
 
     modality: Modality = "t1"
+    modulated: bool = False
     regions: dict[str, tuple[str, ...]] = Field(
         {"medial_temporal": ("macro_medial_temporal",), "whole_brain": ()}, min_length=1
     )
@@ -41,10 +44,17 @@ class VoxelModel(Model):
     def columns(self, people: Dataset) -> list[str]:
         for patterns in self.regions.values():
             region_voxels(patterns)  # refuses a region that the atlas lacks, before any fit
+        if self.modulated and (self.modality != "t1" or "mri.icv.volume_ml" not in people.table):
+            raise InputError("modulated needs the modality t1, preprocess.warp and whole raw scans")
         return people.require(self.covariates)
 
+    @property
+    def maps(self) -> MapTransform:
+        """What turns a scan into this model's maps."""
+        return MapTransform(source=self.modality, fwhm=self.fwhm, modulated=self.modulated)
+
     def transforms(self) -> list[InputTransform]:
-        return [MapTransform(source=self.modality, fwhm=self.fwhm)]
+        return [self.maps]
 
     def fit(self, training: TrainingSet, folder: Path) -> dict[str, Any]:
         """Fit and average the ridge regressions, then the ordinal model on their score."""
@@ -117,7 +127,7 @@ class VoxelModel(Model):
 
     def _maps(self, people: Dataset) -> np.ndarray:
         """The mean of each person's scans."""
-        by_person = people.inputs(self.transforms()[0])
+        by_person = people.inputs(self.maps)
         return np.array(
             [np.mean([np.load(f) for f in files], 0, np.float32) for files in by_person]
         )
