@@ -17,6 +17,7 @@ from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.engines import ants
 from alzfuse.imaging.engines.deepbet import extract_brain
 from alzfuse.imaging.engines.programs import run_program
+from alzfuse.imaging.pet.native import load_native_pet
 from alzfuse.imaging.qc.picture import MNI_MIDDLE, SIDE
 from alzfuse.imaging.qc.verdict import QcSettings, judge
 from alzfuse.imaging.resample import regrid
@@ -35,14 +36,17 @@ def test_no_file_of_a_visit_holds_the_face(raw, tmp_path):
     for file in raw.iterdir():
         scan = load_volume(file)
         assert on_face(scan.points(scan.data > 0.3)).sum() > 1000
-    entry = preprocess_here(Cache(tmp_path), a=(raw / "t1.nii.gz", raw / "pet.nii.gz"))[0]["a"]
+    entry = preprocess_here(Cache(tmp_path), "coarse", a=(raw / "t1.nii.gz", raw / "pet.nii.gz"))[
+        0
+    ]["a"]
     assert {file.name for file in tmp_path.glob("*/*/*")} == {file.name for file in entry.iterdir()}
     assert judge(read_json(entry / "qc.json"), QcSettings()).problems == []
     volumes = list(map(load_volume, entry.glob("*.nii.gz")))
-    assert len(volumes) == 4
-    for volume in volumes:
-        assert np.count_nonzero(volume.data) > 1_500_000
-        assert not on_face(volume.points(volume.data != 0)).any()
+    assert len(volumes) == 6
+    for volume in (*volumes, load_native_pet(entry / "pet_native.npz")):
+        filled = np.nan_to_num(volume.data) != 0
+        assert filled.sum() * volume.spacing.prod() > 1_200_000
+        assert not on_face(volume.points(filled)).any()
 
     head = load_volume(entry / "t1_native.nii.gz")
     mask = np.unpackbits(np.load(entry / FIT_FILE)["mask"])[: head.data.size]
@@ -52,7 +56,7 @@ def test_no_file_of_a_visit_holds_the_face(raw, tmp_path):
     # The first panel of each row is the midline, with the nose to the right.
     picture = np.asarray(Image.open(entry / "qc.png"))
     _, y, z = MNI_MIDDLE
-    for panel in (picture[:SIDE, :SIDE], picture[SIDE:, :SIDE]):
+    for panel in (picture[:SIDE, :SIDE], picture[SIDE : 2 * SIDE, :SIDE]):
         assert not panel[SIDE // 2 + z + 50 :, SIDE // 2 - y + 45 :].any()
         assert panel[SIDE // 2].any(axis=1).sum() > 175
     outline = np.flatnonzero((picture[SIDE // 2, :SIDE] == (255, 220, 0)).all(1))

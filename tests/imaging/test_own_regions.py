@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.ndimage import distance_transform_edt
 
 from alzfuse.imaging.anatomy.volumes import volumes_ml
 from alzfuse.imaging.qc.anatomy_measures import anatomy_measures
 from alzfuse.imaging.qc.verdict import QcSettings, judge
 from benchmarks.anatomy import dice, manual_heads, name_of, segmented
-from benchmarks.heads import coarse_heads
+from benchmarks.heads import MUSE, coarse_heads
 from benchmarks.patients import with_atrophy
 
 
@@ -30,5 +31,7 @@ def test_atrophy_moves_the_volumes_but_not_the_heads(real_data):
         volumes_ml(segmented(t1)[1].labels) for t1 in (head.t1(), with_atrophy(head, 4))
     )
     assert after["icv"] == pytest.approx(before["icv"], rel=0.03)
-    assert after["ventricles"] > 2.5 * before["ventricles"]
+    labels = head.labels().data
+    widened = distance_transform_edt(~np.isin(labels, MUSE.ventricles), 2) < 4
+    assert after["ventricles"] == pytest.approx(widened.sum() * 8 / 1000, rel=0.15)
     assert all(after[name] < 0.85 * before[name] for name in ("hippocampus", "cortex"))
