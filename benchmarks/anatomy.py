@@ -9,6 +9,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import fmean
 
 import click
 import numpy as np
@@ -33,7 +34,7 @@ OLD = ["1116", "1122", "1125"]
 RESCANS = (("1003", "1023"), ("1019", "1039"))
 META_TEMPORAL = (31, 32, 116, 117, 122, 123, 132, 133, 154, 155)
 # Each region's parts, as our name and the labelled sets' numbers.
-SIX = {
+SIX: dict[str, dict[str, tuple[int, ...]]] = {
     "hippocampus": {"left_hippocampus": (48,), "right_hippocampus": (47,)},
     "amygdala": {"left_amygdala": (32,), "right_amygdala": (31,)},
     "thalamus": {"left_thalamus": (60,), "right_thalamus": (59,)},
@@ -69,8 +70,8 @@ def dice(labels: Volume, truth: Volume) -> dict[str, float]:
         first, second = np.isin(ours, own_regions()[region]), np.isin(theirs, numbers)
         return 2 * (first & second).sum() / (first.sum() + second.sum())
 
-    scores = {name: np.mean([one(*part) for part in parts.items()]) for name, parts in SIX.items()}
-    return scores | {"six": np.mean(list(scores.values()))}
+    scores = {name: fmean(one(*part) for part in parts.items()) for name, parts in SIX.items()}
+    return scores | {"six": fmean(scores.values())}
 
 
 def thinned(t1: Volume, labels: Volume) -> tuple[Volume, Volume]:

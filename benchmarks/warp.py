@@ -39,8 +39,8 @@ def greedy(brain: Volume) -> Warp:
         save_volume(moving, template)
         options = "-m NCC 2x2x2 -n 100x50x10 -threads 1 -V 0"
         Greedy3D().execute(f"-i {fixed} {moving} {options} -o {out}")
-        lps = nib.load(out).get_fdata(dtype=np.float32)[:, :, :, 0]
-    return Warp(template.with_data(np.moveaxis(lps * np.float32([-1, -1, 1]), -1, 0)))
+        lps = nib.Nifti1Image.from_filename(out).get_fdata(dtype=np.float32)[:, :, :, 0]
+    return Warp(template.with_data(np.moveaxis(lps * np.array([-1, -1, 1], np.float32), -1, 0)))
 
 
 def main(data: Path, names: list[str]) -> None:

@@ -2,19 +2,19 @@
 # `python -m tests.revisions` writes `uses`, `libraries` and `code`.
 
 stage.ingest:
-  revision: 1
+  revision: 2
   module: stages.ingest
   uses: []
   libraries: [nibabel, numpy]
-  code: "24faa785fce4"
+  code: "1ed60de16ed5"
 stage.preprocess:
-  revision: 1
+  revision: 2
   module: stages.preprocess
   uses: [atlas, t1, anatomy, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
   code: "299fc0dbad09"
 stage.features:
-  revision: 1
+  revision: 2
   module: stages.features
   uses: [atlas, cerebra, features]
   libraries: [nibabel, numpy, scipy, torch]
@@ -30,13 +30,13 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "56a8985d2fce"
+  code: "d28e1d7f1e48"
 stage.explain:
   revision: 1
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "6a6de1596db2"
+  code: "bc356af5ed90"
 stage.fuse:
   revision: 1
   module: stages.fuse
@@ -66,7 +66,7 @@ stage.report:
   module: stages.report
   uses: [atlas, cerebra, model_input]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "0420ef3a7345"
+  code: "3651c7015cd5"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -104,13 +104,13 @@ anatomy:
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
   code: "6cb5cc456ded"
 pet:
-  revision: 1
+  revision: 2
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
   code: "af18f98121a1"
 qc_picture:
-  revision: 1
+  revision: 2
   module: alzfuse.imaging.steps.picture
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
@@ -122,7 +122,7 @@ visit:
   libraries: [nibabel, numpy]
   code: "73beae13f1df"
 features:
-  revision: 1
+  revision: 2
   module: alzfuse.imaging.steps.features
   uses: [atlas, cerebra]
   libraries: [nibabel, numpy, scipy, torch]
@@ -168,7 +168,7 @@ vote:
   module: alzfuse.deploy.vote
   uses: [model_input, fit]
   libraries: [numpy, scikit-learn, scipy]
-  code: "68660d3626c6"
+  code: "98ff8784c615"
 model.logistic:
   revision: 1
   module: alzfuse.models.tabular.logistic

@@ -25,6 +25,8 @@ class AdjustedNorm(Settings):
 
 def adjusted_norms(normal: pd.DataFrame) -> dict[str, AdjustedNorm]:
     """Fit a norm to the normal group for each volume and SUVR that enough of them have."""
+    if ICV not in normal:  # there was no warp, or the target bars the T1
+        return {}
     norms = {}
     for name in normal.filter(regex=OWN).columns.drop(ICV, errors="ignore"):
         age, icv, values = normal[["age", ICV, name]].dropna().to_numpy().T

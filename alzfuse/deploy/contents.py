@@ -23,7 +23,7 @@ from alzfuse.uncertainty.patterns import Pattern, all_patterns, pattern_for
 from alzfuse.uncertainty.settings import UncertaintySettings
 
 Split = tuple[int, int]  # a repeat and a fold
-SCAN_STEPS = ("t1", "pet", "features")
+SCAN_STEPS = ("t1", "anatomy", "pet", "features")
 
 
 class Software(Settings):

@@ -97,6 +97,8 @@ def _quality(folder: Path, model: Contents) -> Quality:
     flags = [f"not used, as it failed QC: {reason}" for reason in verdict.dropped.values()]
     if not (folder / "qc.png").exists():  # the T1 could not be read
         return Quality(verdict.problems, flags, dropped=verdict.dropped)
+    if model.preprocess.warp and own is not None and typical is None:
+        verdict.problems.append("this T1 is pre-aligned, so it has no own regions. Give the raw T1")
     if (own is None) != (typical is None):
         whose = "the study's T1 scans were OASIS T88 volumes, and this is not"
         unlike = [whose if typical else "this T1 is an OASIS T88 volume, and the study's were not"]

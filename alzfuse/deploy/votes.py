@@ -15,7 +15,7 @@ from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.imaging.features import VisitScans
 from alzfuse.models.arrays import load_arrays
 from alzfuse.models.contract import Dataset
-from alzfuse.models.crossval import run_fits
+from alzfuse.models.crossval import further_files_digest, run_fits
 from alzfuse.models.reduced import fit_name, kept_columns
 from alzfuse.uncertainty.patterns import Pattern
 
@@ -52,8 +52,9 @@ def branch_votes(
         without = list(filter(is_scan, branch.lacking(pattern.uses) or ()))
         inputs = table.reindex(columns=kept_columns(branch.columns, without))
         people = Dataset(inputs, seen, cache, {}, len(contents.classes), contents.ordered)
+        further = further_files_digest(model, people)
         fitted = (folder.fit(fit_name(name, without), split) for split in fits)
-        tasks += [Task(save_vote, model, people, each) for each in fitted]
+        tasks += [Task(save_vote, model, people, each, further) for each in fitted]
     run_fits(tasks, cache, "fold models")
     entries = [cache.folder(task.key) for task in tasks]
     votes = [load_arrays(entry / VOTE_FILE) for entry in entries]

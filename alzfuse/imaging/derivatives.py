@@ -14,7 +14,7 @@ from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.engines.ants import FLIP_RAS_LPS
 from alzfuse.imaging.own_features import load_chain, load_labels
 from alzfuse.imaging.pet.native import load_native_pet
-from alzfuse.imaging.pet.suvr import reference_mask
+from alzfuse.imaging.pet.suvr import MIN_COVERED, reference_mask
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.steps.files import GREY_FILE, LABELS_FILE, native_pet_file
 from alzfuse.imaging.volume import Volume, move_points, save_volume
@@ -52,7 +52,9 @@ def write_visit(visit: Path, folder: Path, pets: Mapping[str, tuple[str, PetMeas
     for tracer, (name, measure) in pets.items():
         pet = load_native_pet(visit / native_pet_file(name))
         uptake = resample(pet, labels, outside=np.nan).data
-        level = np.nanmean(uptake[reference_mask(labels, chain, measure.reference)])
+        reference = uptake[reference_mask(labels, chain, measure.reference)]
+        if np.isfinite(reference).mean() <= MIN_COVERED or (level := np.nanmean(reference)) <= 0:
+            continue  # it has no SUVR among the features either
         stem = f"trc-{tracer}_space-T1w_desc-suvr_pet"
         save_volume(named("pet", f"{stem}.nii.gz"), labels.with_data(np.nan_to_num(uptake / level)))
         facts = {"Units": "SUVR", "ReferenceRegion": measure.reference, "SkullStripped": False}

@@ -146,7 +146,7 @@ def fold_tasks(
     model: Model, people: Dataset, labels: pd.Series, classes: Sequence[str], folds: pd.DataFrame
 ) -> Iterator[tuple[tuple[int, int], Task]]:
     """For each repeat and fold, the task of fitting the model and predicting the held out."""
-    further = _further_files_digest(model, people)
+    further = further_files_digest(model, people)
     for (repeat, fold, seed), rows in folds.groupby(["repeat", "fold", "seed"]):
         rows = rows[rows["subject"].isin(people.table.index)]
         train, test = rows[rows["inner"] != HELD_OUT], rows[rows["inner"] == HELD_OUT]
@@ -162,7 +162,7 @@ def fold_tasks(
         yield (int(repeat), int(fold)), Task(fit_and_predict, model, training, held_out)
 
 
-def _further_files_digest(model: Model, people: Dataset) -> str:
+def further_files_digest(model: Model, people: Dataset) -> str:
     """A digest of what the model's transforms read beside the scans. Empty if there is nothing."""
     digests = [
         with_files(scan, transform.files()).digest

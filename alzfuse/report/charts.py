@@ -119,12 +119,13 @@ def roc_curves(results: Results) -> Chart:
     classes = list(results["models"][results.best]["roc"])
     if binary := len(results["classes"]) == 2:  # the other class's curve is its mirror image
         classes = classes[-1:]
-    side = min(2.75, 8.3 / len(classes))
+    gap = 0.32 if len(classes) > 3 else 0.16
+    side = min(2.75, 8.3 / len(classes) - gap + 0.16)
     figure, axes = panels(
         len(classes),
         side,
         top=0.6 if len(classes) > 3 else 0.35,
-        gap=0.16,
+        gap=gap,
         width=4.2 if binary else WIDTH,
     )
     for panel, name in zip(axes, classes, strict=True):

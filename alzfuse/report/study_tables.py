@@ -163,11 +163,16 @@ def suvr(results: Results) -> ReportTable:
         row |= {"Slope": number(found["slope"]), "Intercept": number(found["intercept"])}
         row |= {"Mean difference": number(found["bias"]), "Limits of agreement": f"[{low}, {high}]"}
         rows.append(row)
+    regions = (
+        "Both are in each person's own regions, and uncorrected for partial volume."
+        if results.params.get("preprocess", {}).get("warp")
+        else "Our regions come from an atlas and theirs from each person's own anatomy, so an "
+        "offset is expected."
+    )
     return ReportTable(
         "suvr",
         "Our meta-temporal SUVR against UC Berkeley's",
-        "The line gives ours from theirs, and differences are ours minus theirs. Our regions come "
-        "from an atlas and theirs from each person's own anatomy, so an offset is expected. "
+        f"The line gives ours from theirs, and differences are ours minus theirs. {regions} "
         "Figures are rounded to hide any one person.",
         rows,
     )

@@ -18,7 +18,7 @@ def table(tmp_path):
         "sub-02,ses-1,MCI,71,M,3/4,1,a-,tired,26",
         "sub-03,ses-1,AD,72,F,3/4,1,None,came late,20",
         "sub-04,ses-1,CN,73,F,,,A+,forgot glasses,30",
-        "sub-05,ses-1,CN,74,M,3/3,0,A+,,30",
+        "sub-05,ses-1,CN,74,M,3/3,0,\uff21+,,30",
         "sub-05,ses-2,CN,75,M,3/3,0,A+,,30",
     )
 

@@ -59,3 +59,9 @@ def test_a_bad_mask_is_named(adni, values, affine, message):
 def test_a_scale_cannot_take_a_regions_name():
     with pytest.raises(ValueError, match="meta_temporal is the name of a region"):
         DataSettings(format="adni", scales={"meta_temporal": SCALE})
+
+
+def test_a_mask_outside_the_download_is_refused_since_its_edits_would_go_unseen(adni):
+    nib.Nifti1Image(MASK * 1.0, AFFINE).to_filename(adni.root / "t.nii.gz")
+    with pytest.raises(InputError, match="no such file in the raw data"):
+        adni.read(scales={"mine": SCALE | {"target": f"../{adni.root.name}/t.nii.gz"}})

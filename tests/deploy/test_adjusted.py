@@ -38,3 +38,8 @@ def test_new_normal_people_have_unit_spread_even_against_few():
 
 def test_under_ten_people_give_no_norm():
     assert not reference_of(normal_people(9, 0)).adjusted
+
+
+def test_without_the_heads_size_there_is_none():
+    table = normal_people(30, 0).drop(columns=ICV)
+    assert not reference_of(table.rename(columns={VOLUME: "pet.cortex.suvr_native"})).adjusted

@@ -159,6 +159,14 @@ def test_with_nothing_that_a_branch_can_run_on_it_says_what_is_needed(predictor,
     ("in_study", "problems", "flags"),
     [
         (0.5, [], []),
+        (
+            None,
+            [
+                "the T1 covers far less than the cohort's do",
+                "this T1 is pre-aligned, so it has no own regions. Give the raw T1",
+            ],
+            ["this T1 is an OASIS T88 volume, and the study's were not"],
+        ),
         (0.9, ["the T1 covers far less than the cohort's do"], []),
         (0.2, [], ["the T1 covers far more of the brain than the study's did"]),
     ],

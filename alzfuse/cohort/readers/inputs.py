@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -61,7 +62,7 @@ def read_numbers_or_text(
 
 def read_levels(table: Table, column: str, codes: tuple[float, ...] = ()) -> pd.Series:
     """Read categories. Here `none` is one of them, as in `medication: none`, and no gap."""
-    cells = table.cells(column).map(str.casefold).astype(object)
+    cells = table.cells(column).map(lambda cell: normalize("NFKC", cell).casefold()).astype(object)
     return cells.where(table.text(column, codes).notna() | (cells == "none"))
 
 

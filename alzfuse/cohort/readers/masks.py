@@ -1,5 +1,6 @@
 """The user's masks in MNI152, for the scales of `data.scales`."""
 
+import posixpath
 from dataclasses import replace
 
 import nibabel as nib
@@ -31,11 +32,12 @@ def with_scales(cohort: Cohort, download: Download) -> Cohort:
 
 
 def _read(download: Download, name: str) -> PackedMask:
-    if not (path := download.root / name).is_file():
+    name = posixpath.normpath(name.replace("\\", "/"))
+    if name not in download.files:  # whose changes DVC sees
         raise Refusal("data.scales: there is no such file in the raw data's folder", name)
     download.account([name])
     try:
-        image = nib.Nifti1Image.from_filename(path)
+        image = nib.Nifti1Image.from_filename(download.root / name)
         if np.prod(image.shape) > MAX_VOXELS:
             raise Refusal(f"data.scales: a mask may have {MAX_VOXELS:,} voxels at most", name)
         values = np.nan_to_num(image.get_fdata(dtype=np.float32)).squeeze()
