@@ -6,19 +6,19 @@ stage.ingest:
   module: stages.ingest
   uses: []
   libraries: [nibabel, numpy]
-  code: "1ed60de16ed5"
+  code: "803f5faded1d"
 stage.preprocess:
   revision: 2
   module: stages.preprocess
   uses: [atlas, t1, anatomy, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "299fc0dbad09"
+  code: "928266008a04"
 stage.features:
   revision: 2
   module: stages.features
   uses: [atlas, cerebra, features]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "6a5e815972d9"
+  code: "1fc4bfdaea71"
 stage.folds:
   revision: 1
   module: stages.folds
@@ -30,13 +30,13 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "d28e1d7f1e48"
+  code: "b559660c6b33"
 stage.explain:
   revision: 1
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "bc356af5ed90"
+  code: "7d632470d019"
 stage.fuse:
   revision: 1
   module: stages.fuse
@@ -66,7 +66,7 @@ stage.report:
   module: stages.report
   uses: [atlas, cerebra, model_input]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "3651c7015cd5"
+  code: "96d7f66efbfa"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -90,31 +90,31 @@ cerebra:
   module: alzfuse.imaging.anatomy.cerebra
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "1ae4daf65ad2"
+  code: "799290391e0d"
 t1:
   revision: 1
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "03b77fc37635"
+  code: "5a2e124023b6"
 anatomy:
   revision: 1
   module: alzfuse.imaging.steps.anatomy
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "6cb5cc456ded"
+  code: "2bb766ef8c55"
 pet:
   revision: 2
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "af18f98121a1"
+  code: "fd567586a8fa"
 qc_picture:
   revision: 2
   module: alzfuse.imaging.steps.picture
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "fb9f8ecd554a"
+  code: "2f287452e6de"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
@@ -126,7 +126,7 @@ features:
   module: alzfuse.imaging.steps.features
   uses: [atlas, cerebra]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "53b77199b297"
+  code: "a75f8fa8fb99"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates

@@ -46,7 +46,7 @@ def write_visit(visit: Path, folder: Path, pets: Mapping[str, tuple[str, PetMeas
         named("anat", f"from-{SPACE}_to-T1w_mode-image_xfm.nii.gz"), grid, chain(points) - points
     )
     grid, points = _covering(load_atlas().template)
-    native = move_points(np.linalg.inv(chain.affine), chain.warp.inverse()(points))
+    native = move_points(np.linalg.inv(chain.affine), chain.warp.undo(points))
     _save_field(named("anat", f"from-T1w_to-{SPACE}_mode-image_xfm.nii.gz"), grid, native - points)
 
     for tracer, (name, measure) in pets.items():

@@ -31,12 +31,11 @@ class Warp:
             column[..., axis] += 1
         return self.field.with_data((torch.linalg.cross(x, y) * z).sum(-1).cpu().numpy())
 
-    def inverse(self) -> "Warp":
-        """Return the warp that undoes this one, on the same grid, by damped Newton steps."""
+    def undo(self, targets: np.ndarray) -> np.ndarray:
+        """Find the points that the warp moves to these (n, 3) ones, by damped Newton steps."""
         shape = self.field.data.shape
         by_axis = np.gradient(self.field.data, *self._mm, axis=(1, 2, 3))
         slopes = self.field.with_data(np.stack(by_axis, axis=1).reshape(9, *shape[1:]))
-        targets = self.field.points(np.ones(shape[1:], bool))
         found, open_ = targets.copy(), np.arange(len(targets))
         for _ in range(INVERSE_ROUNDS):
             error = self(found[open_]) - targets[open_]
@@ -47,7 +46,7 @@ class Warp:
             normal = linear.mT @ linear + 0.01 * np.eye(3)
             step = np.linalg.solve(normal, linear.mT @ error[far, :, None])[..., 0]
             found[open_] -= step / np.maximum(np.linalg.norm(step, axis=1, keepdims=True), 1)
-        return Warp(self.field.with_data((found - targets).T.reshape(shape).astype(np.float32)))
+        return found
 
     def rounded(self) -> "Warp":
         """Return the warp as `load` gives it after `save`."""

@@ -6,6 +6,7 @@ from alzfuse.core.files import write_json
 from alzfuse.deploy.scans import _quality
 from alzfuse.imaging.qc.review import Review
 from alzfuse.imaging.qc.verdict import QcSettings, judge
+from alzfuse.imaging.settings import PreprocessSettings
 
 OTHER = ["the PET is from other minutes after injection than the study's"]
 
@@ -35,7 +36,9 @@ def test_a_new_pet_is_judged_by_the_models_minutes(numbers, acquisition, problem
     write_json(tmp_path / "qc.json", numbers)
     (tmp_path / "qc.png").touch()
     origin = SimpleNamespace(acquisition=acquisition, aligned_coverage=None)
-    model = SimpleNamespace(origin=origin, qc=QcSettings(), optional=())
+    model = SimpleNamespace(
+        origin=origin, qc=QcSettings(), optional=(), preprocess=PreprocessSettings()
+    )
     assert _quality(tmp_path, model).problems == problems
 
 

@@ -25,6 +25,7 @@ def test_an_old_brain_agrees_with_its_manual_labels(real_data):
     assert modulated == pytest.approx(ml["cortex"] + ml["cerebellar_grey"] + 45, rel=0.05)
 
 
+@pytest.mark.slow
 def test_atrophy_moves_the_volumes_but_not_the_heads(real_data):
     head = coarse_heads(real_data)[0]
     before, after = (

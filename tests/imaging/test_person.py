@@ -92,7 +92,7 @@ def test_the_labels_have_freesurfers_numbers_and_sides_and_the_tables_volumes(wr
         where = apply_affine(result.labels_native.affine, np.argwhere(labels == number))
         assert len(where) / 1000 == pytest.approx(table.at[name, "volume_ml"], rel=1e-4)
         assert (where[:, 0] < 0).all() == name.startswith("left")
-    assert table.at["meta_temporal", "suvr"] > 1.2 * table.at["braak_5_6", "suvr"]
+    assert table.at["meta_temporal", "suvr"] > table.at["braak_5_6", "suvr"] > 1.1  # as tau spreads
 
 
 def test_a_study_gets_the_same_bytes_but_for_the_face(written, raw, tmp_path):

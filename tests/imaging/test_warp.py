@@ -44,7 +44,7 @@ def test_the_jacobian_of_a_linear_map_is_its_determinant():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_warp_is_undone_by_its_inverse_and_survives_storage(seed, tmp_path):
     warp = random_warp(GRID, seed, 1.5)
-    assert np.abs(warp(warp.inverse()(POINTS)) - POINTS).max() < 0.05
+    assert np.abs(warp(warp.undo(POINTS)) - POINTS).max() < 0.05
     warp.save(tmp_path / "warp.npz")
     np.testing.assert_array_equal(Warp.load(tmp_path / "warp.npz")(POINTS), warp.rounded()(POINTS))
     assert np.abs(warp.rounded()(POINTS) - warp(POINTS)).max() < 0.02

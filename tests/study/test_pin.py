@@ -73,7 +73,7 @@ def test_another_library_shows_in_dvc_status_and_no_export_is_credited_to_it(own
     said = run(study, *SOURCE, check=False, **other)
     assert f"torch is 99.0 here, and pinned to {installed}" in said and "alzfuse upgrade" in said
     stale = json.loads(run(study, "dvc", "status", "--json"))
-    assert {"train", "preprocess"} <= stale.keys() and "baselines" not in stale
+    assert {"train", "preprocess"} <= stale.keys() and "evaluate" not in stale
 
     before = (study / "requirements.txt").read_text()
     assert f"- train: torch {installed} to 99.0" in run(study, "alzfuse", "upgrade", "-n", **other)

@@ -62,8 +62,12 @@ def read_numbers_or_text(
 
 def read_levels(table: Table, column: str, codes: tuple[float, ...] = ()) -> pd.Series:
     """Read categories. Here `none` is one of them, as in `medication: none`, and no gap."""
-    cells = table.cells(column).map(lambda cell: normalize("NFKC", cell).casefold()).astype(object)
+    cells = table.cells(column).map(_level).astype(object)
     return cells.where(table.text(column, codes).notna() | (cells == "none"))
+
+
+def _level(cell: str) -> str:
+    return normalize("NFKC", cell).casefold()
 
 
 def _is_text(cells: pd.Series) -> bool:
@@ -75,5 +79,5 @@ def _is_text(cells: pd.Series) -> bool:
 
 def _is_free_text(table: Table, column: str) -> bool:
     """Such as names, dates and comments. Levels reach git, as the names of inputs."""
-    cells = table.text(column).dropna().map(str.casefold)
+    cells = table.text(column).dropna().map(_level)
     return _is_text(cells) and cells.nunique() > min(MAX_LEVELS, max(len(cells) / 2, 2))
