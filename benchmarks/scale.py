@@ -20,7 +20,7 @@ from alzfuse.core.entry import write_manifest
 from alzfuse.core.files import read_json, write_csv, write_json, write_text
 from alzfuse.core.settings import read_yaml
 from alzfuse.imaging.anatomy.atlas import load_atlas
-from alzfuse.imaging.features import measuring, stored_scans
+from alzfuse.imaging.features import features_task, stored_scans
 from alzfuse.imaging.settings import FeatureSettings
 from alzfuse.imaging.volume import save_volume
 from benchmarks.ingest import write_images, write_tables
@@ -57,15 +57,15 @@ def finish_visit(visit: Path) -> None:
     write_manifest(visit, key="")
 
 
-def _measuring(visit: Path) -> Task:
-    return measuring(stored_scans(visit, ("t1", "pet")), FeatureSettings(), {})
+def _task(visit: Path) -> Task:
+    return features_task(stored_scans(visit, ("t1", "pet")), FeatureSettings(), {})
 
 
 def feature_names(scratch: Path) -> list[str]:
     for name in VOLUMES:
         save_volume(scratch / name, load_atlas().template)
     finish_visit(scratch)
-    entry = Cache(scratch / "cache").run(_measuring(scratch))
+    entry = Cache(scratch / "cache").run(_task(scratch))
     return list(read_json(entry / "features.json"))
 
 
@@ -82,7 +82,7 @@ def stand_in_for_scans(study: Path, names: list[str]) -> None:
         finish_visit(folder)
         severity = random.normal(cohort.description.classes.index(label), 0.8)
         values = random.normal(random.normal(severity * loadings, 0.7)[region], 0.3)
-        key = _measuring(folder).key
+        key = _task(folder).key
         write_json(cache.folder(key) / "features.json", dict(zip(names, values, strict=True)))
         write_manifest(cache.folder(key), key)
     write_csv(study / "data/qc/qc.csv", cohort.visits[["visit"]].assign(reason=None))

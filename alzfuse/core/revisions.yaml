@@ -12,13 +12,13 @@ stage.preprocess:
   module: stages.preprocess
   uses: [atlas, t1, anatomy, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "0cbb5bae6ec7"
+  code: "5b81ed189a91"
 stage.features:
   revision: 3
   module: stages.features
   uses: [atlas, cerebra, features]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "ff14f7dbec80"
+  code: "9caecf66a5f4"
 stage.folds:
   revision: 2
   module: stages.folds
@@ -30,13 +30,13 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "9671c9c60918"
+  code: "5ea091855dba"
 stage.explain:
-  revision: 1
+  revision: 2
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "7cc69ecf15b6"
+  code: "642c0c5a299d"
 stage.fuse:
   revision: 1
   module: stages.fuse
@@ -66,7 +66,7 @@ stage.report:
   module: stages.report
   uses: [atlas, cerebra, model_input]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "38f7d90d080c"
+  code: "73d822e839a8"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -74,65 +74,65 @@ synthetic_download:
   libraries: [numpy]
   code: "344eb2c67d7f"
 synthetic_scans:
-  revision: 1
+  revision: 2
   module: alzfuse.simulate.scans
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "fc08f03813e0"
+  code: "cc67001de570"
 atlas:
   revision: 1
   module: alzfuse.imaging.anatomy.atlas
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "f6c8c85e60db"
+  code: "6f26920f70c8"
 cerebra:
-  revision: 3
+  revision: 4
   module: alzfuse.imaging.anatomy.cerebra
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "ea87dd416287"
+  code: "7343599c1f53"
 t1:
-  revision: 2
+  revision: 3
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "5d0ad09daee1"
+  code: "6d832a6779bd"
 anatomy:
-  revision: 4
+  revision: 5
   module: alzfuse.imaging.steps.anatomy
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "210b97ba2cf6"
+  code: "835dc41e1031"
 pet:
-  revision: 3
+  revision: 4
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "15dc7d9d43ec"
+  code: "47a3baf32c3b"
 qc_picture:
-  revision: 2
+  revision: 3
   module: alzfuse.imaging.steps.picture
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "a5db42e67074"
+  code: "d331e9f8c5ef"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
   uses: []
   libraries: [nibabel, numpy]
-  code: "f52619c79a1c"
+  code: "bfc47f6f8132"
 features:
-  revision: 2
+  revision: 3
   module: alzfuse.imaging.steps.features
   uses: [atlas, cerebra]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "1547f2d5756a"
+  code: "2f494e84e6d3"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "4cde3d87c1b6"
+  code: "bae1b75ef5fb"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -144,19 +144,19 @@ volume_input:
   module: alzfuse.models.networks.transforms
   uses: [model_input]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "77b874e4698a"
+  code: "fe8f015aa328"
 slice_input:
   revision: 1
   module: alzfuse.models.benchmark.slice_transforms
   uses: [volume_input]
   libraries: [nibabel, numpy, scipy, timm, torch]
-  code: "0fecd7e7f861"
+  code: "e1be8942f441"
 voxel_maps:
-  revision: 1
+  revision: 2
   module: alzfuse.models.voxel.maps
   uses: [atlas, model_input]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "9057766e0e83"
+  code: "50551d792136"
 fit:
   revision: 1
   module: alzfuse.models.fit

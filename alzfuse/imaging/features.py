@@ -55,10 +55,12 @@ def measure_visits(
     cache: Cache,
 ) -> list[Path]:
     """Measure the regions of each visit's scans, and return their cache entries."""
-    return cache.map([measuring(each, settings, measures) for each in visits.values()], "features")
+    return cache.map(
+        [features_task(each, settings, measures) for each in visits.values()], "features"
+    )
 
 
-def measuring(
+def features_task(
     scans: VisitScans, settings: FeatureSettings, measures: Mapping[str, PetMeasure]
 ) -> Task:
     """Return the task that measures the regions of one preprocessed visit."""

@@ -40,6 +40,16 @@ def resize(image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return data
 
 
+def upsample(volume: Volume, like: Volume) -> Volume:
+    """Interpolate a volume on a finer grid along the same axes. The edges extend."""
+    data, voxels = volume.data, np.linalg.inv(volume.affine) @ like.affine
+    assert np.allclose(voxels[:3, :3], np.diag(voxels.diagonal()[:3]), atol=1e-4), "other axes"
+    for axis, (size, count) in enumerate(zip(data.shape, like.data.shape, strict=True)):
+        positions = voxels[axis, 3] + voxels[axis, axis] * np.arange(count)
+        data = _along(axis, _weights(positions, size, step=1, fwhm=0), data)
+    return like.with_data(data)
+
+
 def _weights(positions: np.ndarray, size: int, step: float, fwhm: float) -> np.ndarray:
     """(new, old): a Gaussian, then linear interpolation that widens so as not to alias."""
     old = np.arange(size)
@@ -108,7 +118,7 @@ def sample(
     volume: Volume, points: np.ndarray, nearest: bool = False, outside: float = 0
 ) -> np.ndarray:
     """Interpolate a volume at (n, 3) points in mm, with `outside` beyond its field of view."""
-    return _sample_inside(volume, unit_points(volume, points), nearest, outside)
+    return _sample_inside(as_tensor(volume.data), unit_points(volume, points), nearest, outside)
 
 
 def resample(
@@ -122,22 +132,28 @@ def resample(
 
     Only the voxels of `where` are filled, and the rest are zero.
     """
-    matrix = as_tensor(to_unit_cube(volume) @ like.affine)
+    matrix, source = as_tensor(to_unit_cube(volume) @ like.affine), as_tensor(volume.data)
     data = np.zeros(like.data.shape, np.float32)
-    if where is not None:
-        voxels = torch.as_tensor(where, device=matrix.device).nonzero().float()
-        unit = torch.addmm(matrix[:, 3], voxels, matrix[:, :3].T)
-        data[where] = _sample_inside(volume, unit, nearest, outside)
-    else:
-        steps = [as_tensor(np.arange(side))[:, None] for side in like.data.shape]
-        i, j, k = (step * matrix[:, axis] for axis, step in enumerate(steps))
-        unit = (i[:, None] + j + matrix[:, 3]).repeat(1, 1, len(k)) + k.flatten()
-        data = _sample_inside(volume, unit.view(-1, 3), nearest, outside).reshape(data.shape)
+    i, j, k = (
+        as_tensor(np.arange(side)) * matrix[:, [axis]] for axis, side in enumerate(data.shape)
+    )
+    first_plane = (j[:, :, None] + k[:, None] + matrix[:, 3, None, None]).flatten(1)
+    # Plane by plane, so that the points stay in the processor's cache.
+    for number, plane in enumerate(data.reshape(len(data), -1)):
+        if where is None:
+            plane[:] = _sample_inside(
+                source, (first_plane + i[:, number, None]).T, nearest, outside
+            )
+        elif len(at := np.flatnonzero(where[number])):
+            unit = first_plane.index_select(1, torch.as_tensor(at, device=matrix.device))
+            plane[at] = _sample_inside(source, (unit + i[:, number, None]).T, nearest, outside)
     return like.with_data(data)
 
 
-def _sample_inside(volume: Volume, unit: torch.Tensor, nearest: bool, outside: float) -> np.ndarray:
-    values = sample_tensor(as_tensor(volume.data)[None], unit, "nearest" if nearest else "bilinear")
+def _sample_inside(
+    source: torch.Tensor, unit: torch.Tensor, nearest: bool, outside: float
+) -> np.ndarray:
+    values = sample_tensor(source[None], unit, "nearest" if nearest else "bilinear")
     return values[0].where(in_view(unit), outside).cpu().numpy()
 
 

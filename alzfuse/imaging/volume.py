@@ -12,7 +12,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import atomic
 
 SIGMA_PER_FWHM = 1 / np.sqrt(8 * np.log(2))
-LEVELS = 1000  # of a stored volume, from zero to its 99th percentile
+STORED_STEPS = 1000  # of a 16-bit volume, from zero to its 99th percentile
 
 
 class ScanError(InputError):
@@ -134,7 +134,7 @@ def _as_integers(data: np.ndarray) -> tuple[np.ndarray, float]:
     has_data = data != 0
     values = data[has_data]
     sizes = np.abs(values)
-    step = np.float32(np.quantile(sizes[::101], 0.99) / LEVELS if len(sizes) else 1)
+    step = np.float32(np.quantile(sizes[::101], 0.99) / STORED_STEPS if len(sizes) else 1)
     if not sizes.max(initial=0) < step * np.iinfo(np.int16).max:
         return data, 1.0
     integers = np.zeros(data.shape, np.int16)

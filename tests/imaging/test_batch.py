@@ -59,7 +59,7 @@ def test_no_file_of_a_visit_holds_the_face(raw, tmp_path):
     for panel in (picture[:SIDE, :SIDE], picture[SIDE : 2 * SIDE, :SIDE]):
         assert not panel[SIDE // 2 + z + 50 :, SIDE // 2 - y + 45 :].any()
         assert panel[SIDE // 2].any(axis=1).sum() > 175
-    outline = np.flatnonzero((picture[SIDE // 2, :SIDE] == (255, 220, 0)).all(1))
+    outline = np.flatnonzero((picture[SIDE // 2, :SIDE] == (252, 220, 0)).all(1))
     assert picture[SIDE // 2, [outline[0] - 3, outline[-1] + 3]].any(axis=1).all()
 
 

@@ -9,7 +9,7 @@ from alzfuse.imaging.features import (
     INDICATORS,
     feature_names,
     feature_table,
-    measuring,
+    features_task,
     stored_scans,
 )
 from alzfuse.imaging.settings import FeatureSettings
@@ -23,7 +23,7 @@ def test_the_names_known_in_advance_are_those_that_get_measured(tmp_path, additi
     write_json(visit / "qc.json", dict.fromkeys(("reference_uptake", *HEAD, *INDICATORS), 1))
     write_manifest(visit, "key")
     scans = stored_scans(visit, ("t1", "pet"))
-    entry = Cache(tmp_path / "cache").run(measuring(scans, settings, {}))
+    entry = Cache(tmp_path / "cache").run(features_task(scans, settings, {}))
     table = feature_table({"visit": scans}, [entry], settings)
     assert list(table) == feature_names({"t1", "pet"}, settings)
 

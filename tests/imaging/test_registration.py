@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import variation
 
 from alzfuse.imaging.anatomy.atlas import load_atlas
-from alzfuse.imaging.engines import ants, fsl, synthstrip
+from alzfuse.imaging.engines import ants, fsl, n4, synthstrip
 from alzfuse.imaging.pet.align import align_to_t1
 from alzfuse.imaging.pet.frames import average_frames
 from alzfuse.imaging.qc.pet_measures import stripes
@@ -145,7 +145,7 @@ def test_flirts_matrices_count_x_from_the_right_in_an_ras_image(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "estimate", [ants.n4_field, pytest.param(fsl.fast_field, marks=needs("fast"))]
+    "estimate", [n4.n4_field, pytest.param(fsl.fast_field, marks=needs("fast"))]
 )
 def test_a_planted_bias_field_is_removed_as_well_as_by_n4s_defaults(head, estimate):
     from ants import n4_bias_field_correction
@@ -164,6 +164,27 @@ def test_a_planted_bias_field_is_removed_as_well_as_by_n4s_defaults(head, estima
         for each in (1, field, resample(stock, brain, where=white).data[white])
     )
     assert ours < min(1.1 * theirs, 0.3 * before)
+
+
+def test_n4_gives_the_field_that_itk_does(head):
+    from ants import from_numpy, n4_bias_field_correction
+
+    image = head[2].brain.data[::8, ::8, ::8]
+    image = image * np.linspace(0.7, 1.3, image.shape[-1], dtype="f4")
+    theirs = n4_bias_field_correction(
+        from_numpy(image),
+        from_numpy((image > 0).astype("f4")),
+        shrink_factor=1,
+        convergence={"iters": list(n4.ITERATIONS.values()), "tol": 0},
+        spline_param=[1, 1, 1],
+        return_bias_field=True,
+    ).numpy()
+    assert np.ptp(theirs[image > 0]) > 0.2
+    np.testing.assert_allclose(np.exp(n4.log_bias(image))[image > 0], theirs[image > 0], rtol=1e-3)
+
+
+def test_n4_finds_no_bias_in_a_uniform_image():
+    assert not n4.log_bias(np.full((9, 9, 9), 5.0)).any()
 
 
 @needs("mri_synthstrip")

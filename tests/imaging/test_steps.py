@@ -16,7 +16,7 @@ from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.steps.inputs import StoredT1, T1Input
 from alzfuse.imaging.steps.native import FIT_FILE, compute_t1, restore_t1
 from alzfuse.imaging.visit import preprocess_visits
-from alzfuse.imaging.volume import LEVELS
+from alzfuse.imaging.volume import STORED_STEPS
 from tests.imaging.visits import preprocess_here, raw_scan
 
 T1_FILES = ("t1_native.nii.gz", "t1_mni.nii.gz", "mask_mni.nii.gz", "t1_to_mni.txt")
@@ -120,7 +120,7 @@ def test_the_restored_t1_is_the_processed_one(finished, raw):
     for name in ("head", "brain"):
         np.testing.assert_array_equal(getattr(restored, name).data, getattr(computed, name).data)
         assert (getattr(restored, name).affine == getattr(computed, name).affine).all()
-    step = np.quantile(computed.mni.data[computed.mask_mni], 0.99) / LEVELS
+    step = np.quantile(computed.mni.data[computed.mask_mni], 0.99) / STORED_STEPS
     np.testing.assert_allclose(restored.mni.data, computed.mni.data, atol=1.1 * step)
     assert (restored.mni.affine == computed.mni.affine).all()
     for name in ("mask", "mask_mni", "to_mni"):

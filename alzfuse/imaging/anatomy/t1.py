@@ -8,18 +8,18 @@ from nibabel.affines import from_matvec
 
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.zones import within_skull
-from alzfuse.imaging.engines import ants, deepbet, fsl, synthstrip
+from alzfuse.imaging.engines import deepbet, fsl, n4, synthstrip
 from alzfuse.imaging.qc import t1_measures
 from alzfuse.imaging.qc.artefacts import artefact_measures
 from alzfuse.imaging.qc.t1_limits import MIN_ALIGNMENT
 from alzfuse.imaging.registration.affine import template_correlation
 from alzfuse.imaging.registration.align import Alignment, align_to_template
-from alzfuse.imaging.resample import regrid, resample
+from alzfuse.imaging.resample import regrid, resample, upsample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import ScanError, Volume, bounding_box
 
 EXTRACTORS = {"deepbet": deepbet.extract_brain, "synthstrip": synthstrip.extract_brain}
-BIAS_FIELDS = {"n4": ants.n4_field, "fast": fsl.fast_field}
+BIAS_FIELDS = {"n4": n4.n4_field, "fast": fsl.fast_field}
 GOOD_EXCESS = 0.015
 UPRIGHT_SHAPE, UPRIGHT_CORNER = (192, 256, 240), (-96, -140, -130)  # in MNI mm
 
@@ -76,8 +76,11 @@ def process_t1(t1: Volume, settings: PreprocessSettings) -> AlignedT1:
     overlaps = t1_measures.mask_measures(mask_mni)
     beyond = mask_mni & ~load_atlas().brain
     mask_mni[beyond] = within_skull(load_atlas().template.with_data(beyond))[beyond]
-    on_template = resample(t1.moved(fit.matrix), load_atlas().template, where=mask_mni)
-    mni = correct_bias(on_template, found.field.moved(fit.matrix), mask_mni)
+    on_template, bias = (
+        resample(each.moved(fit.matrix), load_atlas().template, where=mask_mni)
+        for each in (t1, found.field)
+    )
+    mni = on_template.with_data(_divided(on_template.data, bias.data))
     numbers = {
         "t1_registered_by": fit.by,
         "t1_alignment": fit.score,
@@ -147,11 +150,14 @@ def place_t88(t1: Volume) -> AlignedT1:
 
 
 def correct_bias(t1: Volume, field: Volume, mask: np.ndarray) -> Volume:
-    """Divide a T1 by a bias field on any grid, and zero it outside `mask`."""
-    data = np.zeros_like(t1.data)
-    bias = resample(field, t1, where=mask).data[mask]
-    data[mask] = np.maximum(t1.data[mask], 0) / np.where(bias > 0, bias, 1)
+    """Divide a T1 by a bias field along the same axes, and zero it outside `mask`."""
+    data, box = np.zeros_like(t1.data), bounding_box(mask)
+    data[box] = _divided(t1.data[box] * mask[box], upsample(field, t1.cropped(box)).data)
     return t1.with_data(data)
+
+
+def _divided(t1: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    return np.maximum(t1, 0) / np.where(bias > 0, bias, 1)
 
 
 def _mask_on_template(mask: Volume) -> np.ndarray:

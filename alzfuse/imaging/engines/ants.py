@@ -1,4 +1,4 @@
-"""N4 and registration through ANTsPy. ITK's LPS coordinates stay inside this file."""
+"""Registration through ANTsPy. ITK's LPS coordinates stay inside this file."""
 
 import tempfile
 from collections.abc import Iterator
@@ -10,12 +10,10 @@ import numpy as np
 from alzfuse.core.errors import InputError
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.transforms import Warp
-from alzfuse.imaging.volume import Volume, bounding_box
+from alzfuse.imaging.volume import Volume
 
 FLIP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 SYN_STORED_MM = 2
-N4_MM = 8
-N4_ITERATIONS = [15, 25, 35, 25]
 
 
 def to_ants(volume: Volume) -> Any:
@@ -29,29 +27,6 @@ def to_ants(volume: Volume) -> Any:
         spacing=tuple(volume.spacing),
         direction=lps[:3, :3] / volume.spacing,
     )
-
-
-def n4_field(t1: Volume, mask: np.ndarray) -> Volume:
-    """Estimate the bias field with N4, on a coarse grid: the field is smooth, and N4 is slow."""
-    import ants
-
-    box = bounding_box(mask, margin=2 * N4_MM)
-    brain = t1.with_data(t1.data * mask).cropped(box)
-    coarse = regrid(brain, 1)
-    every = (slice(None, None, N4_MM),) * 3
-    # Picked voxels, not averages: mixing tissues would flatten the histogram that N4 sharpens.
-    values = coarse.data[every] / np.float32(brain.data.max()) * 1000
-    spacing = (float(N4_MM),) * 3
-    field = ants.n4_bias_field_correction(
-        ants.from_numpy(values, spacing=spacing),
-        ants.from_numpy((values > 0).astype(np.float32), spacing=spacing),
-        shrink_factor=1,
-        convergence={"iters": N4_ITERATIONS, "tol": 1e-7},
-        spline_param=[1, 1, 1],
-        return_bias_field=True,
-    ).numpy()
-    field /= np.median(field[values > 0])
-    return Volume(field, coarse.affine @ np.diag([N4_MM, N4_MM, N4_MM, 1]))
 
 
 def register(moving: Volume, fixed: Volume, rigid: bool) -> np.ndarray:

@@ -37,9 +37,8 @@ def process_pet(frames: list[Frame], t1: AlignedT1, settings: PreprocessSettings
     anatomy = TissueMaps(t1.head, t1.brain)
     information = MutualInformation(static, anatomy)
     fit = align_to_t1(static, anatomy, information, settings.registration)
-    to_mni = (
-        t1.to_mni @ fit.matrix
-    )  # composed, so that the PET is resampled once (fusion paper, Eq. 1)
+    # Composed, so that the PET is resampled once (fusion paper, Eq. 1).
+    to_mni = t1.to_mni @ fit.matrix
     mni = resample(static.moved(to_mni), t1.mni, where=t1.mask_mni)
     reference = np.nan_to_num(reference_uptake(mni.data, tissue_fractions(t1.mni.data)[GREY]))
     around = pet_measures.uptake_around_brain(static, fit.matrix, anatomy)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from alzfuse.core.files import atomic
 from alzfuse.imaging.anatomy.atlas import load_atlas
@@ -42,7 +42,7 @@ def draw_visit(
         centre = mask.centre_of_mass() if mask else move_points(np.linalg.inv(to_mni), MNI_MIDDLE)
         planes = _planes(centre, centre)
         shown = near_brain(move_points(to_mni, planes.reshape(-1, 3))) | faceless
-        before = _render(native, planes, [((255, 220, 0), mask)] if mask else [], shown)
+        before = _render(native, planes, [((252, 220, 0), mask)] if mask else [], shown)
         after = _render(aligned, _planes(MNI_MIDDLE, MNI_CUTS), _template_outlines())
         picture.paste(Image.fromarray(np.hstack([before, after])), (0, row * SIDE))
         pen = ImageDraw.Draw(picture)
@@ -56,7 +56,8 @@ def draw_visit(
         for view in (1, 2):
             ImageDraw.Draw(picture).text((view * SIDE + 4, row * SIDE + SIDE // 2), "L", "white")
     with atomic(path) as partial:
-        picture.save(partial, "PNG", compress_level=3)
+        # 64 levels look the same, in two thirds of the space.
+        ImageOps.posterize(picture, 6).save(partial, "PNG", compress_level=3)
 
 
 @cache

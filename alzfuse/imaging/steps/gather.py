@@ -19,10 +19,8 @@ def gather_step(folder: Path, steps: Mapping[str, Stored], scans: Sequence[str])
     include_parts(folder, {name: entry.path for name, entry in steps.items()})
     numbers: dict[str, Any] = {}
     for scan in scans:
-        record, prefix = (
-            Record.load(folder, scan),
-            "" if scan in ("t1", "anatomy", "pet") else f"{scan}.",
-        )
+        record = Record.load(folder, scan)
+        prefix = "" if scan in ("t1", "anatomy", "pet") else f"{scan}."
         numbers |= {prefix + name: value for name, value in record.numbers.items()}
         if scan == "pet" and record.failed:
             numbers["error_in"] = scan
