@@ -14,7 +14,7 @@ import pytest
 from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.settings import EvaluateSettings
 from alzfuse.evaluation.statistics import Context, evaluate
-from alzfuse.report import answer, brain
+from alzfuse.report import answer, brain, cohort_table
 from alzfuse.report.page import write_report
 from alzfuse.report.papers import published_scores
 from alzfuse.report.results import Results
@@ -333,6 +333,13 @@ def test_latex_is_escaped_and_a_negative_number_is_no_formula():
     assert r"{[}a\_b]\textbackslash{} & -0.1 & 1 $\pm$ 2 \\" in table.latex(False)
     assert r"\caption{A\_b. 5\% \& more.}" in table.latex(False)
     assert ",-0.1," in table.csv(False)
+
+
+def test_table_1s_greek_letters_are_spelt_out_for_pdflatex():
+    names = [name for name, _ in (cohort_table.ADNI | cohort_table.MARKERS).values()]
+    latex = ReportTable("t", "", "", [{"Variable": name} for name in names]).latex(False)
+    assert latex.isascii()
+    assert r"A$\beta$42" in latex
 
 
 @pytest.mark.parametrize("region", ["left_amygdala", "left_entorhinal"])  # the second is an own one
