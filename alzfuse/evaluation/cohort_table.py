@@ -26,11 +26,14 @@ def cohort_table(
     # A joined table, such as FreeSurfer's, can have hundreds of columns.
     listed = (name for name in inputs if "." not in name.removeprefix("plasma."))
     names = [name for name in dict.fromkeys(("age", *listed, *DESCRIBED)) if known(people, name)]
-    flags = {}
+    flags = {}  # known for everyone, since their shares are of everyone
     if known(people, "sex"):
-        flags["women"] = (people["sex"] == "F").where(people["sex"].notna())
-    if plasma_of(people).shape[1]:
-        flags["complete plasma"] = plasma_of(people).notna().all(axis=1)
+        if people["sex"].notna().all():
+            flags["women"] = people["sex"] == "F"
+        else:
+            names.append("sex")
+    if (complete := complete_plasma(people)) is not None:
+        flags["complete plasma"] = complete
     graded = {
         name: _levels(people[name], smallest_group) for name in names if _is_category(people[name])
     }
@@ -58,9 +61,10 @@ def known(people: pd.DataFrame, column: str) -> bool:
     return column in people and people[column].notna().any()
 
 
-def plasma_of(people: pd.DataFrame) -> pd.DataFrame:
-    """Select the plasma markers."""
-    return people.filter(regex=r"^plasma\.")
+def complete_plasma(people: pd.DataFrame) -> pd.Series | None:
+    """Mark who has every plasma marker. It is None if the cohort has no plasma."""
+    markers = people.filter(regex=r"^plasma\.")
+    return markers.notna().all(axis=1) if len(markers.columns) else None
 
 
 def association_p(values: pd.Series, labels: pd.Series) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.sources import title
-from alzfuse.evaluation.cohort_table import known, plasma_of
+from alzfuse.evaluation.cohort_table import complete_plasma, known
 from alzfuse.evaluation.metrics import confusion
 from alzfuse.evaluation.out_of_fold import OutOfFold
 from alzfuse.evaluation.predictions import class_numbers
@@ -28,8 +28,7 @@ def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.
         names = [f"under {edges[0]:g}", *between, f"{edges[-1]:g} and over"]
         found["age"] = pd.cut(people["age"], [-np.inf, *edges, np.inf], right=False, labels=names)
     found |= {name: people[name] for name in ("sex", "site") if known(people, name)}
-    if plasma_of(people).shape[1]:
-        complete = plasma_of(people).notna().all(axis=1)
+    if (complete := complete_plasma(people)) is not None:
         found["plasma"] = complete.map({True: "complete", False: "incomplete"})
     return {name: groups for name, groups in found.items() if groups.nunique() > 1}
 

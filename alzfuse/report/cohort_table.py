@@ -12,6 +12,7 @@ from alzfuse.report.words import MISSING, capital, spread
 # By input, its name and unit.
 EVERYWHERE = {
     "age": ("Age", "years"),
+    "sex": ("Sex", ""),
     "cdr": ("CDR", ""),
     "mmse": ("MMSE", "points of 30"),
     "meta_temporal_suvr": ("Meta-temporal SUVR", "ratio"),

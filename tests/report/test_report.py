@@ -119,6 +119,16 @@ def test_table_1_has_units_counts_and_tests(metrics):
     assert float(table["Women"]["p"]) > 0.05
 
 
+def test_table_1s_share_of_women_is_of_those_whose_sex_is_known():
+    people = made_up_people(60).assign(sex=["F"] * 30 + ["M"] * 10 + [None] * 20)
+    context = Context({"a": "outside"}, people.set_index("subject")[["sex"]])
+    aligned = align(made_up_tables(people, {"a": 1}))
+    results = Results(evaluate(aligned, context, EvaluateSettings(replicates=100)))
+    table = {row["Variable"]: row for row in cohort_table.cohort(results).rows}
+    assert (table["Sex: F"]["All people"], table["Sex"]["Missing"]) == ("30 (75%)", "20")
+    assert "Women" not in table
+
+
 def test_no_result_needs_a_paper_to_follow_and_every_citation_is_listed(metrics):
     page = words(metrics)
     assert not re.search(r"(fusion|benchmark) paper|Eq\. ?\d|\[@", page)
