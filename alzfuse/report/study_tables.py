@@ -32,8 +32,8 @@ def superlearner_weights(results: Results) -> ReportTable:
     """Tabulate the weights that the superlearner chose in each fold."""
     rows = [
         {
-            "Repeat": str(choice["repeat"] + 1),
-            "Fold": str(choice["fold"] + 1),
+            "Repeat": str(choice["repeat"]),
+            "Fold": str(choice["fold"]),
             "Class": name,
             "Pull (λ)": f"{choice['lambda']:g}",
             **{

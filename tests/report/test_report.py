@@ -93,6 +93,11 @@ def test_a_fold_that_predicts_one_class_is_flagged(tmp_path):
     assert "called one class: by pet in 1 and age in 1 of 3 folds" in words(metrics)
 
 
+def test_the_superlearners_folds_are_numbered_as_in_the_predictions(metrics):
+    splits = {(row["Repeat"], row["Fold"]) for row in rows(metrics, "superlearner_weights")}
+    assert splits == {("0", "0"), ("0", "1"), ("0", "2")}
+
+
 def test_the_leaderboard_is_the_summary_in_order_with_the_papers_figures(metrics):
     summary, board = (
         json.loads((metrics / "summary.json").read_text()),
