@@ -8,11 +8,17 @@ import pandas as pd
 
 from alzfuse.core.files import write_csv, write_json
 from alzfuse.evaluation.curves import FALSE_POSITIVE_RATES
-from alzfuse.evaluation.statistics import Statistics, featured_model
 from alzfuse.evaluation.training import curve_table
 
+Statistics = dict[str, Any]  # the content of statistics.json
 SUMMARISED = ("macro_f1", "auc", "balanced_accuracy", "accuracy")
 STATISTICS_FILES = SUMMARY, STATISTICS = "summary.json", "statistics.json"
+
+
+def featured_model(statistics: Statistics) -> str:
+    """Name the fixed fusion, or where there is none the highest-ranked model."""
+    fusions = (name for name, each in statistics["models"].items() if each["role"] == "fusion")
+    return next(fusions, statistics["ranking"][0])
 
 
 def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:

@@ -15,13 +15,12 @@ from alzfuse.evaluation.curves import curves
 from alzfuse.evaluation.diagnostics import Records, region_frequency, stagewise
 from alzfuse.evaluation.families import external_families, method_families
 from alzfuse.evaluation.out_of_fold import OutOfFold
+from alzfuse.evaluation.outputs import Statistics
 from alzfuse.evaluation.roles import ABLATION_OF, Role, reads_of
 from alzfuse.evaluation.scoring import folds_with_every_class, score_models
 from alzfuse.evaluation.settings import EvaluateSettings, unique_name
 from alzfuse.evaluation.sites import SITE_ONLY, describe_sites, shares_sites, with_site_only
 from alzfuse.evaluation.training import one_class_folds, training_curves
-
-Statistics = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -132,9 +131,3 @@ def plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(f"{value:.10g}") if np.isfinite(value) else None
     return value
-
-
-def featured_model(statistics: Statistics) -> str:
-    """Name the fixed fusion, or where there is none the highest-ranked model."""
-    fusions = (name for name, each in statistics["models"].items() if each["role"] == "fusion")
-    return next(fusions, statistics["ranking"][0])

@@ -7,8 +7,7 @@ from alzfuse.evaluation.families import REFERENCES
 from alzfuse.report import optimism, sites
 from alzfuse.report.papers import has_papers_later_rival
 from alzfuse.report.results import Results
-from alzfuse.report.training import one_class_notes
-from alzfuse.report.words import capital, metric_name, number, p_value
+from alzfuse.report.words import capital, listed, metric_name, number, p_value
 
 WORDS = {"better": "Yes", "worse": "No, it is worse", "unclear": "Cannot tell", None: "No verdict"}
 
@@ -68,7 +67,18 @@ def caveats(results: Results) -> list[str]:
     f1 = {name: results.pooled(best, f"f1_{name}") for name in results["models"][best]["roc"]}
     hardest = min(f1, key=f1.__getitem__)
     said.append(f"Its hardest class is {hardest}, with an F1 of {number(f1[hardest])}.")
-    return said + sites.notes(results) + one_class_notes(results) + optimism.notes(results)
+    return said + sites.notes(results) + _one_class_notes(results) + optimism.notes(results)
+
+
+def _one_class_notes(results: Results) -> list[str]:
+    """Warn of folds in which a model predicted one class, as when its training failed."""
+    found = results["one_class_folds"]
+    counts = [f"{model} in {len(found[model])}" for model in found]
+    if not counts or not results.has_folds:
+        return []
+    return [
+        f"Everyone in a fold was called one class: by {listed(counts)} of {results.runs} folds."
+    ]
 
 
 def findings(results: Results) -> list[Answer]:

@@ -14,7 +14,7 @@ from alzfuse.core.output_folder import OutputFolder
 from alzfuse.core.settings import parse_settings
 from alzfuse.evaluation import statistics as evaluation
 from alzfuse.evaluation.external_tables import TableSource, read_covariates, read_external_tables
-from alzfuse.evaluation.outputs import STATISTICS_FILES, write_statistics
+from alzfuse.evaluation.outputs import STATISTICS_FILES, Statistics, write_statistics
 from alzfuse.evaluation.roles import Role
 from alzfuse.evaluation.settings import EvaluateSettings, Metric
 from alzfuse.report.answer import findings, headline
@@ -49,7 +49,7 @@ class Evaluation:
 
     scores: pd.DataFrame
     comparisons: pd.DataFrame
-    statistics: evaluation.Statistics
+    statistics: Statistics
     summary: str
     notes: tuple[str, ...]
     report: Path | None
@@ -149,7 +149,7 @@ def _roles(models: Sequence[str], baselines: Sequence[str]) -> dict[str, Role]:
     return {name: "baseline" if name in baselines else "outside" for name in models}
 
 
-def _write(folder: OutputFolder, statistics: evaluation.Statistics) -> None:
+def _write(folder: OutputFolder, statistics: Statistics) -> None:
     from alzfuse.report.page import write_report
 
     with folder.writing() as made:
@@ -157,7 +157,7 @@ def _write(folder: OutputFolder, statistics: evaluation.Statistics) -> None:
         write_report(made, Results(statistics))
 
 
-def _scores(statistics: evaluation.Statistics) -> pd.DataFrame:
+def _scores(statistics: Statistics) -> pd.DataFrame:
     rows: dict[str, dict[str, float | None]] = {}
     for model in statistics["ranking"]:
         scores = statistics["models"][model]
@@ -168,7 +168,7 @@ def _scores(statistics: evaluation.Statistics) -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("model")
 
 
-def _comparisons(statistics: evaluation.Statistics) -> pd.DataFrame:
+def _comparisons(statistics: Statistics) -> pd.DataFrame:
     def row(family: str, pair: dict[str, Any]) -> list[Any]:
         test = map((pair["corrected"] or {}).get, ("mean", "low", "high", "p"))
         numbers = [pair["people"], pair["difference"], *pair["bootstrap"], *test, pair["holm"]]

@@ -1,7 +1,6 @@
 """The methods text on what was done to the scans."""
 
 from alzfuse.cohort.sources import is_pet, title
-from alzfuse.imaging.dictionary import REFERENCES
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.report.results import Results
 
@@ -50,6 +49,8 @@ def imaging(results: Results) -> str:
 
 
 def _pet(results: Results, name: str, own_regions: bool) -> str:
+    from alzfuse.imaging.dictionary import REFERENCES  # here, since it loads nibabel
+
     facts = results.cohort.get("pets", {}).get(name, {})
     tracer = f" ({facts['tracer']})" if facts.get("tracer") else ""
     chosen = facts.get("reference", "inferior_cerebellum")

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from alzfuse.cohort.folds import FoldSettings
-from alzfuse.evaluation.statistics import Statistics, featured_model
+from alzfuse.evaluation.outputs import Statistics, featured_model
 from alzfuse.report.words import KINDS, ROLES, describe_target, inputs_name
 from alzfuse.uncertainty.settings import has_operating_point
 

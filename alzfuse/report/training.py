@@ -6,21 +6,9 @@ from matplotlib.ticker import MaxNLocator
 from alzfuse.report.drawing import PALETTE, WIDTH, Chart, short
 from alzfuse.report.results import Results
 from alzfuse.report.table import ReportTable
-from alzfuse.report.words import listed
 
 COLUMNS = 4
 ROW_INCHES = 3.0
-
-
-def one_class_notes(results: Results) -> list[str]:
-    """Warn of folds in which a model predicted one class, as when its training failed."""
-    found = results["one_class_folds"]
-    counts = [f"{model} in {len(found[model])}" for model in found]
-    if not counts or not results.has_folds:
-        return []
-    return [
-        f"Everyone in a fold was called one class: by {listed(counts)} of {results.runs} folds."
-    ]
 
 
 def one_class_folds(results: Results) -> ReportTable:

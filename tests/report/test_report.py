@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from html import unescape
 from xml.etree import ElementTree
 
@@ -53,6 +54,19 @@ def metrics(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     write_study(folder, k=3)
     return run(folder)
+
+
+@pytest.mark.parametrize(
+    ("module", "unneeded"),
+    [
+        ("stages.report", {"scipy", "nibabel", "sklearn", "torch"}),
+        ("alzfuse.report.evaluation", {"matplotlib", "scipy.stats", "sklearn", "torch"}),
+    ],
+)
+def test_no_slow_library_is_loaded_before_it_is_needed(module, unneeded):
+    script = f"import sys, {module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not unneeded.intersection(loaded)
 
 
 def test_a_full_study_has_every_part(metrics):
