@@ -14,11 +14,12 @@ MEASURES = {"Sensitivity": "recall", "Specificity": "specificity", "PPV": "preci
 def diagnostic_accuracy(results: Results) -> ReportTable:
     """Tabulate the leading models' sensitivity, specificity and predictive values."""
     classes = results["classes"]
+    positive = classes[1:] if len(classes) == 2 else classes
     rows = [
         {"Model": model, "Finding": name}
         | {words: _cell(results, model, f"{key}_{name}") for words, key in MEASURES.items()}
         for model in results.shortlist(MODELS_SHOWN)
-        for name in classes[len(classes) == 2 :]
+        for name in positive
         if name in results["models"][model]["roc"]  # someone has it
     ]
     return ReportTable(
@@ -55,10 +56,8 @@ def calibration_errors(results: Results) -> ReportTable:
     """Set each model's calibration error beside what perfect calibration would give."""
     rows = []
     for model in results["ranking"]:
-        ece, (usual, most) = (
-            results.pooled(model, "ece"),
-            results["models"][model]["ece_if_calibrated"],
-        )
+        ece = results.pooled(model, "ece")
+        usual, most = results["models"][model]["ece_if_calibrated"]
         row = {"Model": model, "ECE": number(ece), "If perfectly calibrated": number(usual)}
         beyond = "yes" if ece > most else "no"
         rows.append(row | {"At most, 19 times in 20": number(most), "Beyond chance": beyond})

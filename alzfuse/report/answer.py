@@ -77,7 +77,7 @@ def _one_class_notes(results: Results) -> list[str]:
     if not counts or not results.has_folds:
         return []
     return [
-        f"Everyone in a fold was called one class: by {listed(counts)} of {results.runs} folds."
+        f"A model gave everyone in a fold the same class: {listed(counts)} of {results.runs} folds."
     ]
 
 

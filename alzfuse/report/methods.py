@@ -191,16 +191,17 @@ def _statistics(results: Results) -> str:
             f"{spread}, never with a narrower interval than the bootstrap's. Tests were two-sided "
             "at 0.05, with Holm's correction [@holm]"
         )
-        planned = settings["primary"] if "primary" in results["comparisons"] else ()
-        text += f" for all but that of {' against '.join(planned)}." if planned else "."
+        if "primary" in results["comparisons"]:
+            text += f" for all but the primary comparison, {' against '.join(settings['primary'])}"
+        text += "."
     return text
 
 
 def _software(results: Results) -> str:
-    # A stage's stamp lists all that it could use.
+    # The versions include libraries that a stage can use, but did not in this study.
     scans, models = results.cohort.get("images"), {e["model"] for e in results.entries.values()}
-    idle = {"antspyx", "deepbet"} if not scans or results["prealigned"] else set()
-    idle |= set() if scans or models & {"torch", "tabular_mlp"} else {"torch"}
-    names = (name for name in LIBRARIES if name in results.versions.keys() - idle)
+    unused = {"antspyx", "deepbet"} if not scans or results["prealigned"] else set()
+    unused |= set() if scans or models & {"torch", "tabular_mlp"} else {"torch"}
+    names = (name for name in LIBRARIES if name in results.versions.keys() - unused)
     used = [f"{LIBRARIES[name]} {results.versions[name]}" for name in names]
     return f"The analysis used alzfuse {__version__}{f', with {listed(used)}' * bool(used)}."

@@ -72,7 +72,7 @@ def fusion_paper(results: Results) -> ReportTable:
         row = {"Model": model}
         for metric, scores in theirs.items():
             ours = results["models"][model]["pooled"].get(metric)
-            row |= {heading(metric): number(ours), _paper(metric): number(scores.get(model))}
+            row |= {heading(metric): number(ours), paper_heading(metric): number(scores.get(model))}
         rows.append(row)
     return ReportTable(
         "fusion_paper",
@@ -132,11 +132,11 @@ def _benchmark_rows(
                 "Kind": results.kind(model) if ours else MISSING,
                 "Macro-F1": spread(mean.get("macro_f1"), deviation.get("macro_f1")),
                 "95% interval": interval(ours["interval"]["macro_f1"] if ours else None),
-                _paper("macro_f1"): spread(macro_f1, sd),
+                paper_heading("macro_f1"): spread(macro_f1, sd),
                 heading("balanced_accuracy"): number(mean.get("balanced_accuracy")),
-                _paper("balanced_accuracy"): number(balanced_accuracy),
+                paper_heading("balanced_accuracy"): number(balanced_accuracy),
                 heading(last): number(mean.get(last)),
-                _paper(last): number(of_ad),
+                paper_heading(last): number(of_ad),
             }
         )
     return rows
@@ -156,5 +156,6 @@ def _pairs(
             yield model, ours, theirs
 
 
-def _paper(metric: str) -> str:
+def paper_heading(metric: str) -> str:
+    """Head a column of published figures."""
     return f"Paper: {heading(metric)}"

@@ -13,10 +13,10 @@ from alzfuse.uncertainty.settings import has_operating_point
 
 @dataclass(frozen=True)
 class Results:
-    """Outside a study there are only the statistics. `external` is an exported model's test.
+    """The statistics, and whatever else a study knows. `results[key]` reads the statistics.
 
-    `differences` are sentences on how its cohort differs from the model's study. `versions` are
-    those of the libraries that made the results.
+    `external` marks the validation of an exported model, and `differences` are sentences on how
+    that cohort differs from the model's study. `versions` are those of the libraries used.
     """
 
     statistics: Statistics
@@ -108,7 +108,7 @@ class Results:
         found: dict[str, Mapping[str, Any]] = {}
         for group in ("branches", "baselines", "benchmark"):
             for name, entry in (self.params.get(group) or {}).items():
-                # Where a name recurs, the later group's has that group before it.
+                # A name that an earlier group has taken is `<group>.<name>` in the results.
                 own = next(filter(self["models"].get, (f"{group}.{name}", name)), None)
                 if entry and own:
                     found[own] = entry
@@ -119,7 +119,7 @@ class Results:
         return bool(self.entries.get(model, {}).get("frozen"))
 
     def kind(self, model: str) -> str:
-        """Branches and baselines can be any model, so they are named by what they read."""
+        """Word what a model is. A branch or baseline is described by what it reads."""
         role, facts = self.role(model), self["models"][model]
         words = KINDS[model] if role == "learned" else ROLES[role]
         if role not in ("benchmark", "ablation") and facts["reads"] is not None:
@@ -128,11 +128,11 @@ class Results:
         return words + ", frozen backbone" * self.is_frozen(model)
 
     def role_name(self, role: str) -> str:
-        """Outside a study, nothing is known of what a baseline reads."""
+        """Word a role. Only in a study is a baseline known to read nothing but a table."""
         return "table baseline" if role == "baseline" and self.params else ROLES[role]
 
     def shortlist(self, most: int) -> list[str]:
-        """For what cannot show all: the best, the fusion and the references, then by rank."""
+        """Pick `most` models to show: the best, the fusion and the references, then by rank."""
         references = [family[0]["against"] for family in self["comparisons"].values()]
         wanted = [
             self.leading,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from alzfuse.report import optimism
-from alzfuse.report.papers import published_scores, published_subgroups
+from alzfuse.report.papers import paper_heading, published_scores, published_subgroups
 from alzfuse.report.results import Results
 from alzfuse.report.table import ReportTable
 from alzfuse.report.words import (
@@ -34,14 +34,18 @@ def _people(results: Results, scored: dict[str, Any]) -> dict[str, str]:
     return {"People": str(scored["people"])} if results.scores_differ_in_people else {}
 
 
-def _score_row(results: Results, model: str, others: list[str]) -> dict[str, str]:
+def _main_score(results: Results, model: str) -> dict[str, str]:
     scores, metric = results["models"][model], results.metric
     return {
         **_people(results, scores),
         heading(metric): number(scores["pooled"][metric]),
         "95% interval": interval(scores["interval"][metric]),
-        **{heading(name): score(name, scores["pooled"][name]) for name in others if name != metric},
     }
+
+
+def _other_scores(results: Results, model: str, metrics: list[str]) -> dict[str, str]:
+    others = (name for name in metrics if name != results.metric)
+    return {heading(name): score(name, results.pooled(model, name)) for name in others}
 
 
 def leaderboard(results: Results) -> ReportTable:
@@ -59,10 +63,10 @@ def leaderboard(results: Results) -> ReportTable:
         if shared:
             on_shared = number(results["ranked_on"]["scores"][model])
             row[f"{heading(results.metric)} on {shared} shared"] = on_shared
-        scores = list(_score_row(results, model, others).items())
-        row |= [scores.pop(0)] if results.scores_differ_in_people else []
-        paper = [(f"Paper: {heading(results.metric)}", number(published.get(model)))]
-        rows.append(row | dict(scores[:2] + paper * bool(published) + scores[2:]))
+        row |= _main_score(results, model)
+        if published:
+            row[paper_heading(results.metric)] = number(published.get(model))
+        rows.append(row | _other_scores(results, model, others))
     whose = "each model's own" if results.scores_differ_in_people else "all"
     over_repeats = f", averaged over {results['repeats']} repeats" * (results["repeats"] > 1)
     return ReportTable(
@@ -177,17 +181,20 @@ def variants(results: Results) -> ReportTable:
     others = ["accuracy", f"f1_{results.focus}", f"recall_{results.focus}", "auc", "ece"]
     others += ["severe_errors"] * results.has_stages
     models = sorted(results.with_role("fusion", "learned", "unnested", "variant"))
+    rows = [
+        {"Model": model} | _main_score(results, model) | _other_scores(results, model, others)
+        for model in models
+    ]
     return ReportTable(
         "fusion_variants",
         "Fusion variants",
-        "Pooled. equal gives the branches equal weights, also without each in turn. fusion has "
-        "the weights in params. meta is a logistic regression on the branches, also recalibrated "
-        "or favouring the middle class. superlearner learns weights, pulled towards preset ones. "
+        "Pooled scores. “equal” weighs the branches equally, and its variants each leave one out. "
+        "“fusion” has the weights in params. “meta” is a logistic regression on the branches, and "
+        "its variants are recalibrated or favour the middle class. “superlearner” learns weights, "
+        "which are pulled towards preset ones. "
         "Only those on the leaderboard compete for best. "
         f"{optimism.unnested(results)}".rstrip(),
-        [{"Model": model, **_score_row(results, model, others)} for model in models]
-        if len(models) > 1
-        else [],
+        rows if len(rows) > 1 else [],
     )
 
 

@@ -23,7 +23,7 @@ def flow(results: Results) -> ReportTable:
     return ReportTable(
         "flow",
         "Who was left out",
-        "A person counts once, under the reason that took their last visit.",
+        "A person counts once, under the reason that excluded their last remaining visit.",
         rows,
     )
 

@@ -157,4 +157,6 @@ def method(results: Results) -> str:
         f"conformal sets [@conformal] at {_percent(results, 'coverage')}, for each pattern of "
         f"missing data and from the out-of-fold scores of {_source(results)}."
     )
-    return text + " The branches behind those scores had seen the test fold." * results.has_folds
+    if results.has_folds:
+        text += " The models that gave those scores had the test fold among their training people."
+    return text

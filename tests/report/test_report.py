@@ -104,7 +104,7 @@ def test_a_fold_that_predicts_one_class_is_flagged(tmp_path):
         ["pet", "0", "1", "CN"],
         ["age", "0", "2", "CN"],  # which has next to no signal
     ]
-    assert "called one class: by pet in 1 and age in 1 of 3 folds" in words(metrics)
+    assert "the same class: pet in 1 and age in 1 of 3 folds" in words(metrics)
 
 
 def test_the_superlearners_folds_are_numbered_as_in_the_predictions(metrics):
