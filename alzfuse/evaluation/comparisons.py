@@ -65,7 +65,7 @@ def compare_families(
 ) -> dict[str, list[Comparison]]:
     """Compare each pair on the people whom both score, with Holm's correction in each family.
 
-    In an `external` validation the fitted models themselves are on trial, so the bootstrap decides.
+    An `external` validation tests the fitted models and not the methods, so the bootstrap decides.
     """
     rescored = {(model, aligned.scored_by(model).tobytes()): scored[model] for model in scored}
 
@@ -113,7 +113,7 @@ def compare(
     else:
         test = _uneven_fold_test(aligned, scored, model, against, metric)
     if test or external:
-        # A few folds can agree by luck, and the people in them are still few.
+        # A few folds can agree by luck, so no test may be more certain than the bootstrap.
         floor = bootstrap_test(test.mean if test else pooled, resampled.to_numpy(), len(right))
         test = more_cautious(test, floor) if test else floor
     return {
@@ -143,7 +143,7 @@ def fold_test(aligned: OutOfFold, differences: np.ndarray) -> Difference | None:
     held_out = np.hstack(fold_weights(aligned)).T.astype(bool)
     if held_out.all(1).any():
         return None
-    # Repeats that hold out the same people, as few sites force, are one run and not several.
+    # With few sites, repeats can hold out the same people. Such folds count as one run.
     run = np.unique([people.tobytes() for people in held_out], return_inverse=True)[1]
     return corrected_t_test(np.bincount(run, differences) / np.bincount(run), held_out.mean())
 
@@ -151,11 +151,13 @@ def fold_test(aligned: OutOfFold, differences: np.ndarray) -> Difference | None:
 def _uneven_fold_test(
     aligned: OutOfFold, scored: Mapping[str, Scored], model: str, against: str, metric: str
 ) -> Difference | None:
+    """Test the pooled difference by a jackknife over folds. It is None without folds."""
     held_out = fold_weights(aligned)
     if min(each.shape[1] for each in held_out) < 2:
         return None
     pooled = (scored[model].repeats[metric] - scored[against].repeats[metric]).to_numpy()
     first, second = (scores_without_each_fold(aligned, name, metric) for name in (model, against))
+    # Repeats that split people alike count once.
     distinct = {pd.factorize(each)[0].tobytes(): n for n, each in enumerate(aligned.folds)}.values()
     changes = [first[repeat] - second[repeat] - pooled[repeat] for repeat in distinct]
     if np.isnan(np.hstack(changes)).any():  # one fold holds all of a class

@@ -18,6 +18,7 @@ from alzfuse.evaluation.predictions import class_numbers
 from alzfuse.evaluation.rounding import MIN_PEOPLE, rounded, rounded_spread
 from alzfuse.evaluation.scoring import bootstrap, percentile_interval, weighted_scores
 from alzfuse.evaluation.settings import EvaluateSettings
+from alzfuse.evaluation.significance import Z_95
 
 
 def groupings(people: pd.DataFrame, age_bands: Sequence[float]) -> dict[str, pd.Series]:
@@ -68,7 +69,7 @@ def subgroups(
         row = {"by": by, "group": name, "people": inside.sum(), "classes": None, "scores": None}
         if inside.sum() >= settings.smallest_group:
             row["classes"] = np.bincount(aligned.labels[inside], minlength=len(aligned.classes))
-        # A mean over other classes than the study's is another score. `describe_sites` has these.
+        # A site that lacks a class would average over fewer classes, so `describe_sites` has it.
         if row["classes"] is not None and (by != "site" or row["classes"].all()):
             row["scores"] = {model: scores[model][index] for model in models}
             row["interval"] = [np.nan, np.nan]
@@ -83,7 +84,7 @@ def subgroups(
 def _group_scores(
     aligned: OutOfFold, model: str, groups: np.ndarray, settings: EvaluateSettings
 ) -> np.ndarray:
-    """For (n, groups) members. NaN where the model scores too few of them."""
+    """Score each column of (n, groups) membership. NaN where the model scores too few people."""
     own, scores = groups[aligned.scored_by(model)], np.full(groups.shape[1], np.nan)
     if (large := own.sum(0) >= settings.smallest_group).any():
         scores[large] = weighted_scores(aligned.alone(model), model, own[:, large])[settings.metric]
@@ -140,8 +141,8 @@ def suvr_agreement(people: pd.DataFrame, smallest_group: int) -> dict[str, Any] 
         "slope": rounded(slope, slope_influence, count),
         "intercept": rounded(intercept, slope_influence * np.sqrt(np.mean(theirs**2)), count),
         "bias": bias,
-        "limits": [bias - 1.96 * spread, bias + 1.96 * spread],
-        # By everyone's SD: a group's own is small, and the groups add up to everyone.
+        "limits": [bias - Z_95 * spread, bias + Z_95 * spread],
+        # The step comes from everyone's SD, since a group's own is too small to hide a person.
         "groups": [
             {
                 "theirs": rounded(theirs[each].mean(), theirs.std(), len(each)),

@@ -78,7 +78,7 @@ def _open(source: TableSource, title: str, expected: Sequence[str], tell: Tell) 
 
 
 def _subjects(table: Table) -> pd.Series:
-    """Libraries write the id 7 as `7.0` in one table and not in the next, and lose nothing."""
+    """Read the ids, taking `7.0` as `7`, since libraries write the same id either way."""
     table.mangled_ids("subject", decimals=False)
     cells = table.cells("subject")
     table.complain(cells == "", "subject has no value. Fill it in")
@@ -97,7 +97,7 @@ def _names(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def _probability_columns(table: Table) -> dict[str, str]:
-    """By class, in lower case, its column."""
+    """Map each class, in lower case, to its `p_` column."""
     matches = filter(None, map(PROBABILITY.fullmatch, table.headers))
     columns = {match[1].casefold(): match[0] for match in matches}
     if not 2 <= len(columns) <= MAX_CLASSES:
@@ -111,7 +111,10 @@ def _probability_columns(table: Table) -> dict[str, str]:
 def _classes(
     tables: Sequence[Table], frames: Sequence[Table], given: Sequence[str], tell: Tell
 ) -> list[str]:
-    """In order of severity, and spelt as the labels mostly are. `frames` were DataFrames."""
+    """List the classes, mildest first, in the labels' commonest spelling.
+
+    `frames` are the tables that came as DataFrames, whose order of columns is trusted.
+    """
     orders = [list(_probability_columns(table)) for table in tables]
     keys = [name.casefold() for name in given] or orders[0]
     for table, order in zip(tables, orders, strict=True):

@@ -64,7 +64,7 @@ def balanced_accuracy(matrix: np.ndarray) -> np.ndarray:
 
 
 def _macro(values: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """The mean over the classes that someone has. Or one stray call would add a zero to it."""
+    """Average over the classes that someone has, so that predicting another adds no zero."""
     return values.sum(-1) / (matrix.sum(-1) > 0).sum(-1)
 
 

@@ -18,7 +18,7 @@ from alzfuse.evaluation.predictions import (
     probabilities_of,
 )
 
-# Lets through probabilities that were rounded to two decimals.
+# Lets through three classes' probabilities that were rounded to two decimals.
 SUM_TOLERANCE = 0.0151
 
 
@@ -153,8 +153,8 @@ def _check_alone(name: str, table: pd.DataFrame) -> None:
     if len(short := rows.index[rows < table["repeat"].nunique()]):
         raise InputError(f"{name}: some repeat has no row for {_some(short)}. Add the rows")
     labels = table.groupby("subject")["label"].nunique()
-    if len(torn := labels.index[labels > 1]):
-        raise InputError(f"{name}: the label of {_some(torn)} differs between repeats")
+    if len(conflicting := labels.index[labels > 1]):
+        raise InputError(f"{name}: the label of {_some(conflicting)} differs between repeats")
     blank = table["decision"] == NOT_SCORED
     if blank.all() or (blank.any() and blank.groupby(subjects).nunique().max() > 1):
         raise InputError(f"{name}: should score someone, and the same people in every repeat")

@@ -26,9 +26,10 @@ def summary(statistics: Statistics) -> dict[str, dict[str, Any]]:
 
     Each is a column of `dvc exp show`.
     """
-    featured, rows = featured_model(statistics), dict[str, dict[str, Any]]()
+    featured = featured_model(statistics)
+    rows: dict[str, dict[str, Any]] = {}
     details = [*(f"f1_{name}" for name in statistics["classes"]), "severe_errors"]
-    for model in sorted(statistics["models"], key=featured.__ne__):
+    for model in sorted(statistics["models"], key=lambda name: name != featured):
         if model in statistics["ranking"]:
             scores, names = statistics["models"][model], [*SUMMARISED, *details * (not rows)]
             rows[model] = {n: scores["pooled"][n] for n in names if n in scores["pooled"]}

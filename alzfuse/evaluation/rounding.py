@@ -2,7 +2,7 @@
 
 From the means of n people and of all but one, n * mean - (n - 1) * mean' is that person's value.
 Rounded to a step of 5 SD / n, the two leave a range of about 10 SD for it. The step still
-shrinks faster than the standard error, and is the smaller of the two from 25 people on.
+shrinks faster than the standard error, and is below it from 25 people on.
 """
 
 import math

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 
 ALPHA = 0.05
-NORMAL_REACH = 1.96  # SDs, of a 95% interval
+Z_95 = 1.96  # half of a normal 95% interval, in SDs
 MAX_EXACT_RUNS = 16
 RANDOM_FLIPS = 20_000
 
@@ -32,11 +32,11 @@ def corrected_t_test(differences: np.ndarray, test_share: float) -> Difference:
 
 
 def jackknife_t_test(mean: float, changes: list[np.ndarray], sizes: list[np.ndarray]) -> Difference:
-    """Run that test on a pooled difference, for folds that differ in size or in their classes.
+    """Run the corrected t-test on a pooled difference, for folds that differ in size or classes.
 
     For each repeat, `changes` says how the difference moves when each fold is left out, and `sizes`
     counts the folds' people. A tiny fold moves little, and adds little to the effective number of
-    folds. With equal folds, one repeat and a metric that is a mean, it is the test above.
+    folds. With equal folds, one repeat and a metric that is a mean, it is `corrected_t_test`.
     """
     folds = np.mean([each.sum() ** 2 / (each**2).sum() for each in sizes])
     between_folds = (folds - 1) * np.mean([(each**2).sum() for each in changes])
@@ -47,7 +47,7 @@ def jackknife_t_test(mean: float, changes: list[np.ndarray], sizes: list[np.ndar
 def bootstrap_test(mean: float, replicates: np.ndarray, people: int) -> Difference:
     """Test a difference by its spread over resampled people, with the fitted models fixed."""
     low, high = np.nanquantile(replicates, [ALPHA / 2, 1 - ALPHA / 2])
-    return t_test(mean, max(np.nanstd(replicates), (high - low) / 2 / NORMAL_REACH), people - 1)
+    return t_test(mean, max(np.nanstd(replicates), (high - low) / 2 / Z_95), people - 1)
 
 
 def more_cautious(first: Difference, second: Difference) -> Difference:
@@ -58,12 +58,12 @@ def more_cautious(first: Difference, second: Difference) -> Difference:
     return Difference(first.mean, low, high, max(first.p, second.p))
 
 
-def t_test(mean: float, error: float, freedom: float) -> Difference:
+def t_test(mean: float, error: float, df: float) -> Difference:
     """Test a mean against zero, given its standard error and degrees of freedom."""
     if error < 1e-12:  # results that agree exactly say nothing about the spread
         return Difference(mean, np.nan, np.nan, 1.0)
-    reach = stdtrit(freedom, 1 - ALPHA / 2) * error
-    return Difference(mean, mean - reach, mean + reach, 2 * stdtr(freedom, -abs(mean) / error))
+    margin = stdtrit(df, 1 - ALPHA / 2) * error
+    return Difference(mean, mean - margin, mean + margin, 2 * stdtr(df, -abs(mean) / error))
 
 
 def mcnemar(first_only: int, second_only: int) -> float:

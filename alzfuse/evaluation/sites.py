@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.evaluation.out_of_fold import OutOfFold
-from alzfuse.evaluation.panel import mean_of_defined, one_vs_rest
+from alzfuse.evaluation.panel import everyone, mean_of_defined, one_vs_rest
 from alzfuse.evaluation.scoring import weighted_scores
 
 SITE_ONLY = "site_only"
@@ -68,7 +68,7 @@ def describe_sites(
         if (inside := (sites == site).to_numpy() & scored).sum() >= smallest_group:
             counts = np.bincount(aligned.labels[inside], minlength=len(aligned.classes))
             own = aligned.take(models[:1], inside)
-            found = weighted_scores(own, models[0], np.ones((inside.sum(), 1)))
+            found = weighted_scores(own, models[0], everyone(inside.sum()))
             recalls = np.hstack([found[f"recall_{name}"] for name in aligned.classes])
             rows.append(
                 {"site": site, "people": inside.sum(), "classes": counts}

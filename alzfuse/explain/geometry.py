@@ -11,7 +11,7 @@ from alzfuse.models.networks.transforms import ImageTransform, VolumeTransform
 
 
 class Geometry:
-    """Of one view of a brain, which fills `inside` on the template's grid."""
+    """The brain and regions after one input transform. `inside` is the brain on the template."""
 
     def __init__(self, transform: ImageTransform, inside: np.ndarray) -> None:
         self.transform, self.box = transform, transform.box(inside)
@@ -28,7 +28,7 @@ class Geometry:
 
 
 def geometry_of(transform: ImageTransform, scan: Path) -> Geometry:
-    """A view of the whole grid is the same for everyone; any other follows this person's brain."""
+    """Locate the brain: the template's for an uncropped volume, and else this person's."""
     if isinstance(transform, VolumeTransform) and not transform.crop:
         return _on_template(transform)
     return Geometry(transform, load_volume(scan / f"{transform.source}_mni.nii.gz").data[::-1] != 0)

@@ -28,7 +28,7 @@ class Case:
     network: nn.Module
     images: Tensor
     table: Tensor
-    geometries: list[Geometry]  # one per view
+    geometries: list[Geometry]  # one per input transform
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class FoldNetworks:
     folder_of: Callable[[int, int], Path]
 
     def cases(self, rows: pd.DataFrame) -> Iterator[Case]:
-        """For rows of a prediction table, fold by fold."""
+        """Yield the case of each row of a prediction table, fold by fold."""
         transforms = cast(list[ImageTransform], self.model.transforms())
         with claim_device() as device:
             for (repeat, fold), subjects in rows.groupby(["repeat", "fold"])["subject"]:

@@ -13,7 +13,7 @@ from alzfuse.explain.settings import ExplainSettings
 
 
 def choose_people(table: pd.DataFrame, settings: ExplainSettings) -> pd.DataFrame:
-    """From the first repeat, taking the classes in turn. Nobody is picked for their picture."""
+    """Pick right and wrong calls of the first repeat, by class in turn and not by their maps."""
     rows = table[table["repeat"] == table["repeat"].min()]
     right = rows["label"] == rows["decision"]
     turns = rows.groupby([right, "label"]).cumcount()
@@ -26,7 +26,7 @@ def choose_people(table: pd.DataFrame, settings: ExplainSettings) -> pd.DataFram
 def draw_montage(
     path: Path, title: str, networks: FoldNetworks, chosen: pd.DataFrame, reference: Tensor
 ) -> None:
-    """Everyone shares one scale, so that a person with little evidence gets a faint map."""
+    """Draw everyone's maps on one scale, so that little evidence gives a faint map."""
     panels = {case.subject: _panels(case, reference) for case in networks.cases(chosen)}
     if not panels or not all(panels.values()):
         print(f"No {path.name}: nobody was chosen, or the network has no spatial maps.")

@@ -35,7 +35,7 @@ def occlusion_table(
 
 
 def occlusion_drops(case: Case, reference: torch.Tensor, regions: list[str]) -> dict[str, float]:
-    """By region; missing where the network is shown none of it."""
+    """Compute each region's drop in the contrast. It is NaN for one outside the input."""
 
     def contrast(images: torch.Tensor) -> float:
         with torch.no_grad():

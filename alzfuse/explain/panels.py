@@ -20,7 +20,7 @@ def three_planes(image: np.ndarray, heat: np.ndarray) -> list[Panel]:
 
 
 def draw_rows(path: Path, title: str, rows: Mapping[str, list[Panel]]) -> None:
-    """Maps run from -1, in blue, to 1, in red."""
+    """Save captioned rows of panels as a PNG. Maps run from -1, in blue, to 1, in red."""
     from matplotlib.figure import Figure
 
     across, down = -(-len(rows) // ROWS_PER_COLUMN), min(len(rows), ROWS_PER_COLUMN)

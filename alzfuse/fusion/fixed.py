@@ -13,7 +13,7 @@ def soft_encode(decisions: np.ndarray, classes: int, confidence: float) -> np.nd
 
 
 def branch_scores(branches: OutOfFold, soft: SoftDecision) -> np.ndarray:
-    """(repeats, n, branches, classes): what every fusion is given. NaN is no answer."""
+    """Stack the fusions' input, as (repeats, n, branches, classes). NaN is no answer."""
     scores = [
         soft_encode(branches.decisions[name], len(branches.classes), soft.confidence)
         if name in soft.branches

@@ -31,6 +31,7 @@ AnchorName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 
 
 def equal_without(branch: str) -> str:
+    """Name the equal-weight fusion that leaves this branch out."""
     return f"{EQUAL}_without_{branch}"
 
 
@@ -109,7 +110,7 @@ class StackSettings(Settings):
     select: Selection | None = None
 
     def meta_weights(self, class_count: int, ordered: bool) -> dict[str, tuple[ClassWeights, ...]]:
-        """The class weights that each meta-learner tries. Three stages default to A.6's."""
+        """The class weights that each meta-learner tries. Three stages get the paper's (A.6)."""
         if self.mci_class_weights:
             need_three_stages("stack.mci_class_weights", class_count, ordered, "Remove it")
         for weights in (*(self.class_weights or ()), *(self.mci_class_weights or ())):
@@ -126,6 +127,7 @@ class StackSettings(Settings):
         }
 
     def superlearner(self, anchor: str) -> str:
+        """Name the superlearner that is pulled to this anchor."""
         return SUPERLEARNER if anchor == self.primary_anchor else f"{SUPERLEARNER}_{anchor}"
 
     def models(self, branches: Sequence[str]) -> list[str]:

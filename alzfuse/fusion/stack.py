@@ -35,7 +35,7 @@ def stack(
     settings: StackSettings,
     nested: pd.DataFrame | None = None,
 ) -> tuple[OutOfFold, Records]:
-    """Out-of-fold predictions, and by learned fusion what each fold chose.
+    """Return the fusions' out-of-fold predictions, and what each learned one chose per fold.
 
     Each fold's fusions train on its rows of the `nested` predictions. Without those they train on
     the other folds' scores, whose branches had been fitted on this fold's held-out people.
@@ -53,7 +53,7 @@ def stack(
                 rest = folds != fold
                 training = scores[repeat, rest], branches.labels[rest], folds[rest]
             else:
-                inner = _inside(nested, repeat, fold, branches.models)
+                inner = _inner_predictions(nested, repeat, fold, branches.models)
                 training = branch_scores(inner, soft)[0], inner.labels, inner.folds[0]
             if not test.any():
                 continue
@@ -72,7 +72,9 @@ def _any_answer(scores: np.ndarray) -> np.ndarray:
     return ~np.isnan(scores).all((-2, -1))
 
 
-def _inside(nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str]) -> OutOfFold:
+def _inner_predictions(
+    nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str]
+) -> OutOfFold:
     rows = nested[(nested["repeat"] == repeat) & (nested[OUTER_FOLD] == fold)]
     return align({name: rows[rows["model"] == name] for name in models})
 
@@ -80,7 +82,7 @@ def _inside(nested: pd.DataFrame, repeat: int, fold: int, models: Sequence[str])
 def candidate_grids(
     branches: Sequence[str], settings: StackSettings, class_count: int, ordered: bool
 ) -> dict[str, list[Candidate]]:
-    """Simpler candidates come first, and so win ties."""
+    """List each learned fusion's candidates. Simpler ones come first, and so win ties."""
 
     def convex(anchor: Sequence[float], penalties: Sequence[float]) -> list[Candidate]:
         grid = product((False, True), sorted(penalties, reverse=True))
@@ -104,7 +106,7 @@ def learn_fusions(
     held_out: np.ndarray,
     as_paper: bool,
 ) -> tuple[dict[str, np.ndarray], dict[str, dict[str, Any]]]:
-    """Each fusion's probabilities for the `held_out` scores, and what it chose without them."""
+    """Fit each fusion on `scores`. Return its probabilities for `held_out`, and its choices."""
     choices = {name: choose(grid, scores, labels, folds, as_paper) for name, grid in grids.items()}
     results = {name: choice.fitted.predict(held_out) for name, choice in choices.items()}
     for name, method in CALIBRATED.items():

@@ -34,7 +34,7 @@ def fits_row(entry: Mapping[str, Any], row: str) -> bool:
 
 
 def declared_row(entry: Mapping[str, Any] | None) -> str | None:
-    """The entry's row. An experiment that swaps its model for another kind takes that away."""
+    """The row that an entry declares, or None if its model is not of that row's kind."""
     row = (entry or {}).get("paper")
     return row if entry and row and fits_row(entry, row) else None
 

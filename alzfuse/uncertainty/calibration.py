@@ -77,7 +77,7 @@ class Calibration(Settings):
 
     @classmethod
     def fit(cls, fusion: OutOfFold, people: np.ndarray) -> "Calibration":
-        """Fit on the people for whom the mask `people` is true. A fold without any is kept."""
+        """Fit on the people in the mask `people`. A fold with none of them gets empty scores."""
         fused, labels = fusion.probabilities[FUSION][:, people], fusion.labels[people]
         scaling = fit_scaling(fused, labels).round(9)
         scaled, folds = scale(fused, scaling), []

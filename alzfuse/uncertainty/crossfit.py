@@ -20,7 +20,7 @@ from alzfuse.uncertainty.settings import UncertaintySettings
 class HeldOut:
     """The branches' predictions as they were, and with sources withheld from everyone.
 
-    `withheld` is by the sources withheld. `has` marks who has each source, a row per person.
+    The keys of `withheld` are those sources. `has` marks who has each source, a row per person.
     """
 
     branches: OutOfFold
@@ -62,7 +62,7 @@ class HeldOut:
             decisions={name: each.decisions[name] for name, each in tables.items()},
         )
         fused = pattern.fuse(branches, self.fusion.soft_decision)
-        # The others' results are never used, and only have to be numbers.
+        # People whom no branch scores get even odds. They are masked out, but NaN would spread.
         fusion = branches.with_models({FUSION: np.nan_to_num(fused, nan=1 / fused.shape[-1])})
         return fusion, self.has[list(pattern.uses)].all(axis=1).to_numpy()
 

@@ -13,7 +13,6 @@ from alzfuse.evaluation.panel import (
     everyone,
     log_loss,
     mean_of_defined,
-    one_vs_rest,
 )
 from alzfuse.uncertainty.calibration import CURVE_RECALLS, Assessment
 from alzfuse.uncertainty.operating import SOUGHT
@@ -68,7 +67,7 @@ def _figures(assessed: Assessment, labels: np.ndarray, mmse: np.ndarray) -> dict
     return {
         "accuracy": metrics.accuracy(matrix),
         "macro_f1": metrics.macro_f1(matrix),
-        "auc": mean_of_defined(one_vs_rest(labels, assessed.fused, once)[0][0]),
+        "auc": metrics.macro_auc(labels, assessed.fused),
         "recall": mean_of_defined(member.T * (assessed.decisions == labels)),
         "log_loss": log_loss(labels, assessed.fused, once)[0],
         "calibrated_log_loss": log_loss(labels, assessed.calibrated, once)[0],
