@@ -6,7 +6,8 @@ from multiprocessing import current_process
 from typing import TypeVar
 
 from alzfuse.core.memory import OutOfMemoryError
-from alzfuse.core.process import ONE_THREAD, WORKER_ENVIRONMENT, exit_with_parent
+from alzfuse.core.pool import new_pool
+from alzfuse.core.process import ONE_THREAD
 
 T = TypeVar("T")
 
@@ -19,12 +20,9 @@ def on_one_thread(job: Callable[[], T]) -> T:
     """
     if ONE_THREAD.items() <= os.environ.items() or current_process().daemon:
         return job()
-    from joblib.externals.loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
+    from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    # Not loky's reusable pool, which the caller's own joblib shares.
-    pool = ProcessPoolExecutor(
-        1, env=WORKER_ENVIRONMENT, initializer=exit_with_parent, initargs=(os.getpid(),)
-    )
+    pool = new_pool(1)
     try:
         return pool.submit(job).result()
     except TerminatedWorkerError:

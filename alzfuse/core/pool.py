@@ -87,6 +87,18 @@ def _gpu_memories() -> list[int]:
     return [cuda.get_device_properties(gpu).total_memory for gpu in range(cuda.device_count())]
 
 
+def new_pool(size: int) -> Any:
+    """Start a pool of one-thread workers, which end with this process.
+
+    It is not loky's reusable pool, which the caller's own joblib shares.
+    """
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    return ProcessPoolExecutor(
+        size, env=WORKER_ENVIRONMENT, initializer=_start_worker, initargs=(os.getpid(),), timeout=60
+    )
+
+
 def _start_worker(parent: int) -> None:
     from joblib.externals.loky import process_executor
 
@@ -97,8 +109,8 @@ def _start_worker(parent: int) -> None:
     start_and_exit_quickly()
 
 
-def _deaf_to_ctrl_c() -> None:
-    """Processes that this thread starts stay deaf: we end them, and they print no traceback."""
+def _block_ctrl_c() -> None:
+    """Workers that this thread starts inherit the block, so they print no traceback."""
     resource_tracker.ensure_running()  # its start would lift the block
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
 
@@ -118,34 +130,23 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, bool]
             workers = max(1, 3 * workers // 4)
 
 
-def _pool(needed: int, allowed: int) -> Any:
-    """The last call's pool if its size suits, since workers take seconds to import their libraries.
-
-    Not loky's reusable pool, which the caller's own joblib shares.
-    """
-    from joblib.externals.loky import ProcessPoolExecutor
-
+def _warm_pool(needed: int, allowed: int) -> Any:
+    """The last call's pool if its size suits: workers take seconds to import their libraries."""
     for size in list(_WARM_POOLS):
         if needed <= size <= allowed:
             return _WARM_POOLS[size]
         _WARM_POOLS.pop(size).shutdown()
     # A pool even for one worker: thread counts can only be fixed before the libraries load.
-    _WARM_POOLS[needed] = ProcessPoolExecutor(
-        needed,
-        env=WORKER_ENVIRONMENT,
-        initializer=_start_worker,
-        initargs=(os.getpid(),),
-        timeout=60,
-    )
+    _WARM_POOLS[needed] = new_pool(needed)
     return _WARM_POOLS[needed]
 
 
 def _run_in_pool(jobs: dict[int, Job], workers: int) -> Iterator[tuple[int, bool]]:
-    pool = _pool(min(workers, len(jobs)), workers)
+    pool = _warm_pool(min(workers, len(jobs)), workers)
     first, *others = jobs
     try:
         # The first job starts the workers. In a thread, since Ctrl-C must not cut that short.
-        with ThreadPoolExecutor(1, initializer=_deaf_to_ctrl_c) as starter:
+        with ThreadPoolExecutor(1, initializer=_block_ctrl_c) as starter:
             futures = {starter.submit(pool.submit, completes, jobs[first]).result(): first}
         futures |= {pool.submit(completes, jobs[number]): number for number in others}
         for future in as_completed(futures):
