@@ -36,7 +36,8 @@ def run_all(
 
         run = partial(run_on_cluster, scheduler=scheduler)
     else:
-        run = partial(_run_locally, workers=min(worker_count(), most_workers() or len(jobs)))
+        workers = worker_count()
+        run = partial(_run_locally, workers=min(workers, most_workers() or workers))
     with progress(what, len(jobs), training) as advance:
 
         def unfinished(batch: Sequence[Job]) -> Iterator[Job]:

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from alzfuse.core.cache import Cache, Task
 from alzfuse.core.entry import MANIFEST, publish
 from alzfuse.core.errors import InputError
 from alzfuse.core.keys import Stored, content_key
+from alzfuse.core.one_thread import on_one_thread
 from tests.core import work
 
 
@@ -94,6 +96,19 @@ def test_workers_have_one_thread_whatever_ours_are(cache, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "7")
     (folder,) = cache.map([Task(work.threads, 0)], "threads")
     assert (folder / "threads").read_text() == "1"
+
+
+def test_a_smaller_batch_runs_on_the_workers_that_are_warm(cache, monkeypatch):
+    monkeypatch.setenv("ALZFUSE_WORKERS", "2")
+    squares(cache, [1, 2])
+    warm = [child.pid for child in psutil.Process().children()]
+    (folder,) = cache.map([Task(work.process_id, 0)], "ids")
+    assert int((folder / "id").read_text()) in warm
+
+
+def test_one_call_gets_one_thread_whatever_ours_are(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    assert on_one_thread(partial(os.getenv, "OMP_NUM_THREADS")) == "1"
 
 
 def test_a_killed_worker_is_explained(cache):

@@ -22,6 +22,10 @@ def threads(folder, _):
     (folder / "threads").write_text(os.environ["OMP_NUM_THREADS"])
 
 
+def process_id(folder, _):
+    (folder / "id").write_text(str(os.getpid()))
+
+
 def die(folder, _):
     os.kill(os.getpid(), 9)
 
