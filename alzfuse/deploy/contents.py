@@ -35,11 +35,16 @@ class Software(Settings):
 
 
 def prediction_versions(models: Iterable[Model], with_scans: bool) -> Versions:
-    """Those of all the code between a raw scan and these models' probabilities, as installed."""
+    """The installed versions of all code between a raw scan and these models' probabilities."""
     found = step_versions(["fit", *SCAN_STEPS * with_scans])
     for model in models:
         found |= model.versions()
     return found
+
+
+def tracer_key(pet: str) -> str:
+    """The key of a PET's tracer in a study's `acquisition`."""
+    return "tracer" if pet == "pet" else f"{pet}_tracer"
 
 
 class ExportedModel(Requirements):

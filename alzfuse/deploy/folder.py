@@ -70,7 +70,7 @@ class ModelFolder:
         return {name: parse_model(b.recipe, f"{CONTENTS}: {name}") for name, b in exported.items()}
 
     def _outside_code(self) -> list[str]:
-        """Found without importing any of it, and without believing what the folder says."""
+        """List the code that needs consent, without importing it or relying on `code`."""
         code = []
         for name, branch in self.contents.exported.items():
             if IMPORT_PATH.fullmatch(kind := str(branch.recipe.get("model"))):
@@ -80,12 +80,12 @@ class ModelFolder:
             code += model.code_to_trust()
             for split in self.contents.fits if isinstance(model, Sklearn) else ():
                 for without in branch.reduced():
-                    code += untrusted_types(self.path / _fit_name(fit_name(name, without), split))
+                    code += untrusted_types(self.path / _fit_path(fit_name(name, without), split))
         return list(dict.fromkeys(code))
 
     def fit(self, branch: str, split: Split) -> Stored:
         """One fold's fitted model."""
-        name = _fit_name(branch, split)
+        name = _fit_path(branch, split)
         files = {key: value for key, value in self.digests.items() if key.startswith(f"{name}/")}
         return Stored(self.path / name, content_key(name, files))
 
@@ -119,7 +119,7 @@ def write_folder(
             (made / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, made / name)
         for key, source in fits.items():
-            shutil.copytree(source, made / _fit_name(*key), copy_function=shutil.copyfile)
+            shutil.copytree(source, made / _fit_path(*key), copy_function=shutil.copyfile)
         write_json(made / CONTENTS, contents.model_dump(mode="json", by_alias=True))
         write_json(made / REFERENCE, reference.model_dump(mode="json"))
         write_text(made / CARD, card)
@@ -131,7 +131,7 @@ def _output(path: Path) -> OutputFolder:
     return OutputFolder(path, "export", patterns)
 
 
-def _fit_name(branch: str, split: Split) -> str:
+def _fit_path(branch: str, split: Split) -> str:
     return f"{FITS}/{branch}/repeat{split[0]}-fold{split[1]}"
 
 
@@ -158,7 +158,7 @@ def _read_manifest(path: Path) -> tuple[int, dict[str, str]]:
 
 
 def _digests(path: Path) -> dict[str, str]:
-    """Of what is there, so that no name in a manifest is ever opened. The card may be edited."""
+    """Digest the files on disk, never a path that a manifest names. The card may be edited."""
     entries = [path / CONTENTS, path / REFERENCE, path / FITS, path / PLUGINS, *_parts(path)]
     for entry in entries:
         _refuse_link(entry)

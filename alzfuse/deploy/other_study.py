@@ -7,7 +7,7 @@ from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.indicators import add_indicators
 from alzfuse.cohort.sources import is_pet, is_scan, source_of, title
 from alzfuse.core.errors import InputError
-from alzfuse.deploy.contents import Contents
+from alzfuse.deploy.contents import Contents, tracer_key
 from alzfuse.deploy.people import NewPeople
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.report.words import describe_target, listed
@@ -103,7 +103,7 @@ def _shared_scans(model: Contents, cohort: Cohort) -> list[str]:
 def _decisive(model: Contents, cohort: Cohort) -> dict[str, str]:
     """The keys of the acquisition that must agree, for the data that both studies have."""
     keys = {
-        "tracer" if name == "pet" else f"{name}_tracer": f"{title(name)} tracer"
+        tracer_key(name): f"{title(name)} tracer"
         for name in filter(is_pet, _shared_scans(model, cohort))
     }
     shared = set(model.all_inputs) & set(cohort.description.inputs)

@@ -21,13 +21,13 @@ def page_file(folder: Path, visit: str) -> Path:
 
 
 def check_folder(folder: Path, visits: pd.DataFrame) -> None:
-    """Before hours of work: whatever comes of these visits can be written."""
+    """Check, before any work, that the results for these visits can be written."""
     validating = "label" in visits and visits["label"].nunique() > 1
     _output(folder).check(_files(visits.index, validating))
 
 
 def check_manifest_is_safe(folder: Path, manifest: Path) -> None:
-    """No record could claim a manifest, so this only gives the better reason, and sooner."""
+    """Refuse a manifest that an output would replace, with a clearer reason than `check_folder`."""
     replace(_output(folder), inputs={manifest: "the manifest"}).check([TABLE, REGIONS])
 
 

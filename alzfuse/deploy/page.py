@@ -13,6 +13,7 @@ from alzfuse.cohort.scan_settings import Reference
 from alzfuse.cohort.sources import title
 from alzfuse.core.templates import render
 from alzfuse.deploy.card import cautions
+from alzfuse.deploy.contents import tracer_key
 from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.imaging.anatomy.names import MACRO
 from alzfuse.imaging.dictionary import REFERENCES
@@ -123,8 +124,7 @@ def _wording(
 ) -> dict[str, str]:
     if modality == "mri":
         return {"title": "Atrophy", "caption": MEASURES[measure]}
-    key = "tracer" if modality == "pet" else f"{modality}_tracer"
-    shows = PATHOLOGY.get(acquisition.get(key, ""), "")
+    shows = PATHOLOGY.get(acquisition.get(tracer_key(modality), ""), "")
     return {
         "title": TITLES.get(shows, f"{capital(title(modality))} uptake"),
         "caption": f"SUVR against {REFERENCES[reference]}" if reference else MEASURES[measure],

@@ -29,7 +29,7 @@ from alzfuse.deploy.output import check_folder, keep_cache_out_of_git
 from alzfuse.deploy.people import NewPeople, read_manifest, read_person
 from alzfuse.deploy.predictions import Predictions
 from alzfuse.deploy.scans import Quality, model_inputs, preprocess
-from alzfuse.deploy.votes import Subjects, fold_votes
+from alzfuse.deploy.votes import VisitInputs, fold_votes
 from alzfuse.imaging.features import stored_scans
 from alzfuse.report.words import listed
 from alzfuse.tables.findings import printable
@@ -131,7 +131,7 @@ class Predictor:
     def predict_people(
         self, people: NewPeople, out: Location | None, fallback: Cache | None = None
     ) -> Predictions:
-        """What the other methods end in. `fallback` serves if the predictor has no cache."""
+        """Predict people who are already read. `fallback` is used if there is no `cache`."""
         if out is not None:
             check_folder(Path(out), people.visits)
         visits, model = people.visits, self.model
@@ -154,25 +154,17 @@ class Predictor:
                             folders[visit], people.scans[visit].keys() & left
                         )
             table = model_inputs(visits.loc[list(passed)], scans, model, cache)
-            subjects, outcomes = Subjects(table, scans, people.sites), dict[str, Outcome]()
+            inputs, outcomes = VisitInputs(table, scans, people.sites), dict[str, Outcome]()
             for pattern in model.patterns:
                 if group := [visit for visit, own in passed.items() if own == pattern]:
-                    outcomes |= self._assess(pattern, subjects.take(group), cache)
+                    outcomes |= self._assess(pattern, inputs.take(group), cache)
             validating = "label" in visits and visits.loc[list(passed), "label"].nunique() > 1
-            baselines = (
-                baseline_votes(self.folder, self.fits, subjects, cache) if validating else {}
-            )
+            baselines = baseline_votes(self.folder, self.fits, inputs, cache) if validating else {}
         differences = list(people.differences)
         if validating and (unscored := [name for name in model.baselines if name not in baselines]):
             differences.append(f"These people lack inputs of the baseline {listed(unscored)}.")
-        for visit, how in self.folder.reference.unlike(table):
-            quality[visit].flags.append(how)
-        for visit, outcome in outcomes.items():
-            if imputed := self._imputed(visits.loc[visit], outcome.pattern):
-                quality[visit].flags.append(f"not given, and so imputed: {', '.join(imputed)}")
-            known = map(site_key, model.harmonised_sites)
-            if model.harmonised_sites and site_key(people.sites.get(visit, "")) not in known:
-                quality[visit].flags.append(NEW_SITE)
+        for visit, flag in self._flags(people, table, outcomes):
+            quality[visit].flags.append(flag)
         predictions = Predictions(
             model,
             self.folder.reference,
@@ -189,8 +181,8 @@ class Predictor:
             predictions.write(out)
         return predictions
 
-    def _assess(self, pattern: Pattern, subjects: Subjects, cache: Cache) -> dict[str, Outcome]:
-        votes = fold_votes(self.folder, pattern.weights, pattern.uses, self.fits, subjects, cache)
+    def _assess(self, pattern: Pattern, inputs: VisitInputs, cache: Cache) -> dict[str, Outcome]:
+        votes = fold_votes(self.folder, pattern.weights, pattern.uses, self.fits, inputs, cache)
         by_branch = {name: votes_by_visit(votes, name) for name in votes.models}
         calibration = self.model.calibrations[pattern.name]
         folds = tuple(each for each in calibration.folds if (each.repeat, each.fold) in self.fits)
@@ -205,16 +197,28 @@ class Predictor:
                 too_few,
                 {name: each[row] for name, each in by_branch.items()},
             )
-            for row, visit in enumerate(subjects.table.index)
+            for row, visit in enumerate(inputs.table.index)
         }
+
+    def _flags(
+        self, people: NewPeople, table: pd.DataFrame, outcomes: Mapping[str, Outcome]
+    ) -> Iterator[tuple[str, str]]:
+        """Each visit whose inputs call for care, and why."""
+        yield from self.folder.reference.unlike(table)
+        known_sites = set(map(site_key, self.model.harmonised_sites))
+        for visit, outcome in outcomes.items():
+            if imputed := self._imputed(people.visits.loc[visit], outcome.pattern):
+                yield visit, f"not given, and so imputed: {', '.join(imputed)}"
+            if known_sites and site_key(people.sites.get(visit, "")) not in known_sites:
+                yield visit, NEW_SITE
 
     def _imputed(self, given: pd.Series, pattern: Pattern) -> list[str]:
         """The gaps in sources that were used. One that is wholly absent is reported as that."""
         model = self.model
         used = {"plasma": model.markers, "table": model.measures}
         read = {column for name in pattern.weights for column in model.branches[name].columns}
-        inputs = (name for source in pattern.uses for name in used.get(source, ()))
-        gaps = (name for name in inputs if name in read and pd.isna(given[name]))
+        names = (name for source in pattern.uses for name in used.get(source, ()))
+        gaps = (name for name in names if name in read and pd.isna(given[name]))
         return list(dict.fromkeys(map(model.written_as, gaps)))
 
     def _why_none_runs(self, people: NewPeople, visit: str, has: set[str]) -> str:

@@ -44,7 +44,7 @@ def preprocess(
 ) -> tuple[dict[str, Path], dict[str, Quality]]:
     """The verdict on each of these visits that has a T1, and its folder if it has one."""
     scans = {visit: dict(people.scans[visit]) for visit in visits if "t1" in people.scans[visit]}
-    # As one person's, since nothing is trained here: a shared scan is flagged, and not refused.
+    # All get one subject id, so that a shared scan is only flagged below: nothing is trained here.
     cohort = Cohort(_description(model), pd.DataFrame({"subject": "", "visit": visits}), scans)
     if not all(scan.digest for own in scans.values() for scan in own.values()):
         cohort = with_digests(cohort, Path(), cache.root / "raw-digests.json")

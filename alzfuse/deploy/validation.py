@@ -58,7 +58,7 @@ def write_validation(folder: Path, predictions: Outcomes, visits: list[str]) -> 
         n: [v.probabilities if v else blank for v in each] for n, each in votes.items()
     }
     decisions = {name: [v.decision if v else -1 for v in each] for name, each in votes.items()}
-    aligned = OutOfFold(
+    predicted = OutOfFold(
         model.classes,
         people.assign(repeat=0, fold=0).reset_index()[KEY_COLUMNS],
         {name: np.array([p]) for name, p in probabilities.items()} | {FUSION: assessed.fused[None]},
@@ -67,7 +67,7 @@ def write_validation(folder: Path, predictions: Outcomes, visits: list[str]) -> 
     )
     facts, inputs = people.set_index("subject"), model.written_inputs
     context = Context(roles, facts, inputs, records, model.origin.synthetic, external=True)
-    statistics = evaluate(aligned, context, EvaluateSettings())
+    statistics = evaluate(predicted, context, EvaluateSettings())
 
     mmse = people.reindex(columns=["mmse"])["mmse"].to_numpy(float)
     own = np.array([each.pattern.name for each in outcomes])
@@ -76,11 +76,11 @@ def write_validation(folder: Path, predictions: Outcomes, visits: list[str]) -> 
         "synthetic": model.origin.synthetic,
         "settings": predictions.settings.model_dump(),
         "refused_visits": len(predictions.visits) - len(predictions.outcomes),
-        "overall": quality(assessed, aligned.labels, model.classes, mmse, 1, model.ordered),
+        "overall": quality(assessed, predicted.labels, model.classes, mmse, 1, model.ordered),
         "patterns": {
             name: quality(
                 assessed.take(rows),
-                aligned.labels[rows],
+                predicted.labels[rows],
                 model.classes,
                 mmse[rows],
                 1,

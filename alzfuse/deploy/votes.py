@@ -1,7 +1,7 @@
 """Exported fold models, applied to new people."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -24,16 +24,20 @@ BYTES_PER_WORKER = 200_000_000
 
 
 @dataclass(frozen=True)
-class Subjects:
+class VisitInputs:
     """By visit: the inputs, the preprocessed scans, and any site to harmonise for."""
 
     table: pd.DataFrame
     scans: Mapping[str, VisitScans]
     sites: Mapping[str, str]
 
-    def take(self, visits: Sequence[str]) -> "Subjects":
+    def take(self, visits: Sequence[str]) -> "VisitInputs":
         """Keep these visits."""
-        return replace(self, table=self.table.loc[visits])
+        return VisitInputs(
+            self.table.loc[visits],
+            {visit: self.scans[visit] for visit in visits if visit in self.scans},
+            {visit: self.sites[visit] for visit in visits if visit in self.sites},
+        )
 
 
 def fold_votes(
@@ -41,48 +45,50 @@ def fold_votes(
     names: Collection[str],
     has: Collection[str],
     fits: Sequence[Split],
-    subjects: Subjects,
+    visits: VisitInputs,
     cache: Cache,
 ) -> OutOfFold:
-    """The named models' votes, from the sources that all these subjects have.
+    """The named models' votes, from the sources that all these visits have.
 
-    Each fit stands where a study has a repeat.
+    In the result, each fit counts as a repeat and each visit as a subject.
     """
-    table, scans = subjects.table, subjects.scans
-    sites = {visit: subjects.sites[visit] for visit in table.index if visit in subjects.sites}
-    contents = folder.contents
-    stored = {visit: scans[visit] for visit in table.index if visit in scans}
+    table, scans, contents = visits.table, visits.scans, folder.contents
     models = {name: model for name, model in folder.models().items() if name in names}
     transforms = [transform for model in models.values() for transform in model.transforms()]
     rendering = [
         transform.task(each[transform.modality])
         for transform in transforms
-        for each in stored.values()
+        for each in scans.values()
     ]
-    cache.map(rendering, "model inputs", lambda: min(len(stored), gpu_sharers() or len(stored)))
+    cache.map(rendering, "model inputs", lambda: min(len(scans), gpu_sharers() or len(scans)))
 
-    tasks, weights = [], 0
+    tasks, size = [], 0
     for name, model in models.items():
         seen = {
             transform.modality: {
-                visit: (each[transform.modality],) for visit, each in stored.items()
+                visit: (each[transform.modality],) for visit, each in scans.items()
             }
             for transform in model.transforms()
         }
         branch = contents.exported[name]
         without = list(filter(is_scan, branch.lacking(has) or ()))
         inputs = table.reindex(columns=kept_columns(branch.columns, without))
-        people = Dataset(inputs, seen, cache, {}, len(contents.classes), contents.ordered)
-        people = replace(people, sites=sites if model.harmonise else {})
+        people = Dataset(
+            inputs,
+            seen,
+            cache,
+            class_count=len(contents.classes),
+            ordered=contents.ordered,
+            sites=visits.sites if model.harmonise else {},
+        )
         further = further_files_digest(model, people)
         fitted = [folder.fit(fit_name(name, without), split) for split in fits]
-        weights += sum(file.stat().st_size for each in fitted for file in each.path.rglob("*"))
+        size += sum(file.stat().st_size for each in fitted for file in each.path.rglob("*"))
         tasks += [Task(save_vote, model, people, each, further) for each in fitted]
-    run_fits(tasks, cache, "fold models", lambda: len(table) * (1 + weights // BYTES_PER_WORKER))
-    entries = [cache.folder(task.key) for task in tasks]
-    votes = [load_arrays(entry / VOTE_FILE) for entry in entries]
+    run_fits(tasks, cache, "fold models", lambda: len(table) * (1 + size // BYTES_PER_WORKER))
+    votes = [load_arrays(cache.folder(task.key) / VOTE_FILE) for task in tasks]
 
-    def by_branch(field: str) -> dict[str, np.ndarray]:
+    def by_model(field: str) -> dict[str, np.ndarray]:
         return dict(
             zip(models, np.split(np.array([v[field] for v in votes]), len(models)), strict=True)
         )
@@ -91,8 +97,8 @@ def fold_votes(
         [range(len(fits)), table.index], names=["repeat", "subject"]
     )
     return OutOfFold(
-        folder.contents.classes,
+        contents.classes,
         splits.to_frame(index=False).assign(fold=0, label=None),
-        by_branch("probabilities"),
-        by_branch("decisions"),
+        by_model("probabilities"),
+        by_model("decisions"),
     )
