@@ -25,6 +25,7 @@ from alzfuse.core.user_code import code_versions
 from alzfuse.models.transform import INPUT_FILE, InputTransform
 
 Scans = Mapping[str, Mapping[str, tuple[Stored, ...]]]
+DEMOGRAPHICS = ("age", "sex")  # everyone has these
 
 
 def _barred_from_diagnosis(name: str) -> str:
@@ -80,7 +81,7 @@ class Dataset:
 
     def sources(self) -> list[str]:
         """The scans, `plasma` and `table` that these data come from, age and sex aside."""
-        columns = self.table.columns.difference(["age", "sex"])
+        columns = self.table.columns.difference(DEMOGRAPHICS)
         return sorted({*self.scans, *map(source_of, columns)})
 
     def has(self, source: str) -> np.ndarray:

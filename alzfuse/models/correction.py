@@ -14,12 +14,11 @@ from alzfuse.cohort.names import site_key
 from alzfuse.core.errors import InputError
 from alzfuse.core.files import read_json, write_json
 from alzfuse.models.arrays import load_arrays, save_arrays
-from alzfuse.models.contract import Dataset, Model
+from alzfuse.models.contract import DEMOGRAPHICS, Dataset, Model
 from alzfuse.models.harmonisation import MIN_SITE_PEOPLE, NO_SITE, Combat, covariate_slopes
-from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.tabular.scaling import SCALER_FILE, Scaler
 
 FOLDER, NAMES_FILE = "correction", "names.json"
-DEMOGRAPHICS = ("age", "sex")
 MAX_CATEGORIES = 3  # a column with so few values, such as an allele count, is no measurement
 
 
@@ -39,12 +38,12 @@ def columns_read(model: Model, people: Dataset) -> list[str]:
     return list(dict.fromkeys([*model.columns(people), *covariates_of(model, people)]))
 
 
-def check_correction(model: Model, people: Dataset) -> None:
-    """Refuse a correction that could not do what it says."""
+def check_correction(model: Model, people: Dataset, columns: set[str]) -> None:
+    """Refuse a correction that could not do what it says. `columns` are the model's own."""
     if "site" in (model.adjust_for or ()):
         raise InputError("adjust_for takes numbers. For the site, write harmonise: combat")
     untouched = {*DEMOGRAPHICS, *covariates_of(model, people)}
-    if is_corrected(model) and not set(model.columns(people)) - untouched:
+    if is_corrected(model) and columns <= untouched:
         raise InputError(
             f"{'harmonise' if model.harmonise else 'adjust_for'} corrects features other than age, "
             "sex and the covariates, and never voxels. This model reads none, so remove that key"
@@ -103,7 +102,7 @@ class Correction:
         """Write the correction into a fit's folder."""
         names = {key: getattr(self, key) for key in ("columns", "features", "covariates", "sites")}
         write_json(fit / FOLDER / NAMES_FILE, names)
-        self.scaler.save(fit / FOLDER / "scaler.safetensors")
+        self.scaler.save(fit / FOLDER / SCALER_FILE)
         save_arrays(fit / FOLDER / "combat.safetensors", vars(self.combat))
         save_arrays(fit / FOLDER / "adjustment.safetensors", {"slopes": self.slopes})
 
@@ -112,7 +111,7 @@ class Correction:
         """Read what `save` wrote."""
         return cls(
             **read_json(fit / FOLDER / NAMES_FILE),
-            scaler=Scaler.load(fit / FOLDER / "scaler.safetensors"),
+            scaler=Scaler.load(fit / FOLDER / SCALER_FILE),
             combat=Combat(**load_arrays(fit / FOLDER / "combat.safetensors")),
             slopes=load_arrays(fit / FOLDER / "adjustment.safetensors")["slopes"],
         )

@@ -69,10 +69,10 @@ def cross_validate_here(
     scratch: Path,
 ) -> list[Fit]:
     """As `cross_validate`, but for one model, in this process, into `scratch` and not the cache."""
-    seen, fits = narrow(people, model, name), list[Fit]()
-    if model.transforms():
-        people.cache.map(_transform_tasks([model], seen), "model inputs", gpu_sharers)
-    for fit, task in planned_fits(name, model, people, labels, classes, folds):
+    planned = list(planned_fits(name, model, people, labels, classes, folds))
+    people.cache.map(_transform_tasks([model], people), "model inputs", gpu_sharers)
+    fits: list[Fit] = []
+    for fit, task in planned:
         (folder := scratch / str(len(fits))).mkdir(parents=True)
         task.function(folder, *task.arguments)
         fits.append(replace(fit, folder=folder))
@@ -111,7 +111,7 @@ def _check_classes(training: TrainingSet, classes: Sequence[str], name: str, who
 def run_fits(
     tasks: Sequence[Task], cache: Cache, what: str, most_workers: Cap = lambda: None
 ) -> None:
-    """Run tasks whose first argument is a model. Those that need a GPU wait for one apart."""
+    """Run tasks whose first argument is a model. Those that need a GPU run one per GPU."""
     networks = [task for task in tasks if task.arguments[0].uses_gpu]
     others = [task for task in tasks if not task.arguments[0].uses_gpu]
     if cache.lacks(networks) and gpu_count():
@@ -131,7 +131,8 @@ def narrow(people: Dataset, model: Model, name: str) -> Dataset:
             why = f"which cannot be an input: {reason}" if reason else "and this study has none"
             raise InputError(f"needs {modality.upper()} scans, {why}. Switch it off with null")
         model.check_target(people.class_count, people.ordered)
-        check_correction(model, people)
+        own = set(model.columns(people))
+        check_correction(model, people, own)
         columns = columns_read(model, people)
         seen = Dataset(
             people.table[columns],
@@ -142,9 +143,9 @@ def narrow(people: Dataset, model: Model, name: str) -> Dataset:
             people.ordered,
             people.optional,
             sites=people.sites if model.harmonise else {},
-            only_for_correction=tuple(columns[len(model.columns(people)) :]),
+            only_for_correction=tuple(column for column in columns if column not in own),
         )
-        requirements(model, seen)
+        requirements(model, seen)  # refuses a `needs` that it does not read
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
     return seen

@@ -16,7 +16,7 @@ from alzfuse.core.plugins import use_plugins
 from alzfuse.evaluation.metrics import macro_auc
 from alzfuse.evaluation.predictions import class_numbers
 from alzfuse.models.adapters.objects import as_model
-from alzfuse.models.contract import Dataset, Model, TrainingSet
+from alzfuse.models.contract import DEMOGRAPHICS, Dataset, Model, TrainingSet
 from alzfuse.models.crossval import fold_tasks, narrow
 from alzfuse.models.fit import MODEL_FOLDER, fit_and_predict, predict
 from alzfuse.study.inputs import Inputs
@@ -58,7 +58,7 @@ def check_model(
     patterns = getattr(model, "features", ())
     columns = [re.sub(r"\[(.).*?\]|[*?]", lambda m: m[1] or "x", each.lower()) for each in patterns]
     with tempfile.TemporaryDirectory() as scratch:
-        more = [name for name in columns if name not in ("age", "sex")]
+        more = [name for name in columns if name not in DEMOGRAPHICS]
         inputs = make_inputs(Path(scratch), more, bool(model.transforms()), classes, ordered)
         check_on(model, inputs, Path(scratch) / "fits", min_auc)
 
@@ -139,7 +139,7 @@ def _with_others_changed(people: Dataset) -> Dataset:
     """Everyone but the first gets other values and scans, and one of them gets no value at all."""
     others, table = people.table.index[1:], people.table.copy()
     table.loc[others] = 50 + 10 * table.loc[others]
-    table.loc[others[0], table.columns.difference(["age", "sex"])] = np.nan
+    table.loc[others[0], table.columns.difference(DEMOGRAPHICS)] = np.nan
     scans = {
         modality: {**own, **dict.fromkeys(others, own[others[-1]])}
         for modality, own in people.scans.items()

@@ -19,7 +19,7 @@ from alzfuse.core.files import read_json, write_json
 from alzfuse.core.plugins import ImportPath, describe_exception, import_object
 from alzfuse.models.adapters.options import Options
 from alzfuse.models.contract import Dataset, Model, TrainingSet
-from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.tabular.scaling import SCALER_FILE, Scaler
 
 ESTIMATOR_FILE = "estimator.skops"
 
@@ -62,7 +62,7 @@ class EstimatorModel(Model):
     def fit(self, training: TrainingSet, folder: Path) -> None:
         estimator = _seeded(self.build(), training.seed)
         write_json(folder / "inputs.json", self._preparation(estimator))
-        Scaler.fit(training.people.values()).save(folder / "scaler.safetensors")
+        Scaler.fit(training.people.values()).save(folder / SCALER_FILE)
         estimator = _with_probabilities(estimator, training.inner)
         try:
             with warnings.catch_warnings(record=True) as caught:
@@ -89,10 +89,7 @@ class EstimatorModel(Model):
         }
 
     def _inputs(self, people: Dataset, folder: Path) -> pd.DataFrame:
-        scaler, steps = (
-            Scaler.load(folder / "scaler.safetensors"),
-            read_json(folder / "inputs.json"),
-        )
+        scaler, steps = Scaler.load(folder / SCALER_FILE), read_json(folder / "inputs.json")
         raw = people.values()
         values = scaler(raw) if steps["scale"] else np.where(np.isnan(raw), scaler.fill, raw)
         values = values if steps["impute"] else np.where(np.isnan(raw), np.nan, values)

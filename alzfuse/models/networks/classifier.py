@@ -13,7 +13,7 @@ from alzfuse.models.contract import Dataset, Prediction, TrainingSet
 from alzfuse.models.networks.checkpoints import SCORES
 from alzfuse.models.networks.model import NetworkModel
 from alzfuse.models.networks.settings import LossSettings
-from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.tabular.scaling import SCALER_FILE, Scaler
 from alzfuse.models.transform import InputTransform
 from alzfuse.papers.selection import AD, CN, MCI, balanced_score, is_three_stages, need_three_stages
 
@@ -42,7 +42,7 @@ class Classifier(NetworkModel):
         from alzfuse.models.networks.fitting import apply_network, fresh_network, save_network
 
         people, validation = training.people, training.is_validation
-        Scaler.fit(people.values()[~validation]).save(folder / "scaler.safetensors")
+        Scaler.fit(people.values()[~validation]).save(folder / SCALER_FILE)
         histories, votes = [], []
         expect_epochs(self.members * self.training.epochs)
         with claim_device(self.uses_gpu) as device:
@@ -95,7 +95,7 @@ class Classifier(NetworkModel):
     ) -> "Samples":
         from alzfuse.models.networks.samples import Samples
 
-        table = Scaler.load(folder / "scaler.safetensors")(people.values())
+        table = Scaler.load(folder / SCALER_FILE)(people.values())
         return Samples(people, transforms, table, device)
 
     def _load(

@@ -7,7 +7,7 @@ import scipy
 from pydantic import Field
 
 from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
-from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.tabular.scaling import SCALER_FILE, Scaler
 from alzfuse.models.weights import balanced_samples
 
 
@@ -39,12 +39,12 @@ class Boosting(Model):
         }
         rows = xgboost.DMatrix(scaler(values), labels, weight=balanced_samples(labels))
         xgboost.train(recipe, rows, self.trees).save_model(folder / "trees.json")
-        scaler.save(folder / "scaler.safetensors")
+        scaler.save(folder / SCALER_FILE)
         return {}
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
         import xgboost
 
-        rows = xgboost.DMatrix(Scaler.load(folder / "scaler.safetensors")(people.values()))
+        rows = xgboost.DMatrix(Scaler.load(folder / SCALER_FILE)(people.values()))
         logits = xgboost.Booster(model_file=folder / "trees.json").predict(rows, output_margin=True)
         return Prediction.most_probable(scipy.special.softmax(logits.astype(float), axis=-1))

@@ -7,6 +7,8 @@ import numpy as np
 
 from alzfuse.models.arrays import load_arrays, save_arrays
 
+SCALER_FILE = "scaler.safetensors"
+
 
 @dataclass(frozen=True)
 class Scaler:

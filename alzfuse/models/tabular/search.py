@@ -15,7 +15,7 @@ from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
 from alzfuse.models.tabular.design import Block, Design, TrainingSplit
 from alzfuse.models.tabular.elastic_net import elastic_net_probabilities, fit_elastic_nets
 from alzfuse.models.tabular.forest import fit_forest, forest_probabilities
-from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.tabular.scaling import SCALER_FILE, Scaler
 from alzfuse.models.weights import balanced_samples
 from alzfuse.papers.selection import Selection, macro_score, tabular_score, uses_paper_score
 
@@ -111,7 +111,7 @@ class TabularSearch(Model):
         best = np.argsort(-scores, kind="stable")[: self.ensemble]
         chosen, shares = [candidates[i] for i in best], ensemble_weights(scores[best])
         split = TrainingSplit(values, labels, blocks)
-        split.scaler.save(folder / "scaler.safetensors")
+        split.scaler.save(folder / SCALER_FILE)
         for number, member in enumerate(self._fit_all(chosen, split, training.seed)):
             save_arrays(folder / f"member{number}.safetensors", member | {"share": shares[number]})
         selected = split.ranked[: max(candidate.top_k for candidate in chosen)]
@@ -126,7 +126,7 @@ class TabularSearch(Model):
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
         """Average the members' probabilities by their weights."""
-        scaled = Scaler.load(folder / "scaler.safetensors")(self._values(people))
+        scaled = Scaler.load(folder / SCALER_FILE)(self._values(people))
         members = map(load_arrays, sorted(folder.glob("member*.safetensors")))
         votes = [member["share"] * _probabilities(member, scaled) for member in members]
         return Prediction.most_probable(np.sum(votes, axis=0))

@@ -12,7 +12,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.models.arrays import load_arrays, save_arrays
 from alzfuse.models.contract import Dataset, Model, Prediction, TrainingSet
 from alzfuse.models.tabular.linear import Linear
-from alzfuse.models.tabular.scaling import Scaler
+from alzfuse.models.tabular.scaling import SCALER_FILE, Scaler
 from alzfuse.models.transform import InputTransform, Modality
 from alzfuse.models.voxel.maps import MapTransform, brain, region_voxels
 from alzfuse.models.voxel.ordinal import fit_ordinal, ordinal_probabilities
@@ -71,7 +71,7 @@ class VoxelModel(Model):
         if by_class:
             Linear.fit(inputs, labels, self.c, self.balanced).save(folder / "linear.safetensors")
         else:
-            (scaler := Scaler.fit(inputs)).save(folder / "scaler.safetensors")
+            (scaler := Scaler.fit(inputs)).save(folder / SCALER_FILE)
             arrays["ordinal"] = fit_ordinal(scaler(inputs), labels, balance, self.c)
         save_arrays(folder / "voxels.safetensors", arrays)
         return {"ridges": [ridge for record in records for ridge in record]}
@@ -111,14 +111,14 @@ class VoxelModel(Model):
         if _by_class(people):
             linear = Linear.load(folder / "linear.safetensors")
             return Prediction.most_probable(linear.probabilities(inputs))
-        inputs = Scaler.load(folder / "scaler.safetensors")(inputs)
+        inputs = Scaler.load(folder / SCALER_FILE)(inputs)
         return Prediction.most_probable(ordinal_probabilities(fitted["ordinal"], inputs))
 
     def weight_maps(self, folder: Path) -> np.ndarray:
         """Return each voxel's weight for the last class against the first, as (maps, voxels)."""
         fitted = load_arrays(folder / "voxels.safetensors")
         if "ordinal" in fitted:
-            slope = fitted["ordinal"][0] / Scaler.load(folder / "scaler.safetensors").scale[0]
+            slope = fitted["ordinal"][0] / Scaler.load(folder / SCALER_FILE).scale[0]
             return slope * fitted["weights"].sum(0)
         linear = Linear.load(folder / "linear.safetensors")
         slopes = (linear.weights[-1] - linear.weights[0])[:-1] / linear.scaler.scale
