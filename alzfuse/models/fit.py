@@ -31,6 +31,7 @@ def fit_and_predict(folder: Path, model: Model, training: TrainingSet, held_out:
         training = replace(training, people=correction(training.people))
     diagnostics = _plain_diagnostics(model, model.fit(training, fitted))
     inputs = {"reads": held_out.sources(), "voxels": bool(held_out.scans)}
+    # These keys come first, and the model cannot overwrite them.
     write_json(folder / DIAGNOSTICS_FILE, inputs | diagnostics | inputs)
     prediction = predict(model, held_out, fitted)
     write_json(folder / HELD_OUT_FILE, _plain(held_out, prediction))

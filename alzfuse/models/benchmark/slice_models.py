@@ -35,7 +35,7 @@ class TriFuse(BenchmarkNetwork):
     """The ablations: A1 `planes: [axial]`, A2 `pooling: mean`, A3 `features: []`,
     A4 `join: concat`, A5 `loss: {name: weighted_ce}`.
 
-    In the paper's network the image is memorised before the table is heard. With `table_skip`, the
+    The paper's network overfits the image before it learns from the table. With `table_skip`, the
     logits are those of a logistic regression on the table, and the network learns what to add.
     That addition is then shrunk, by how surely it helps the validation people.
     """
@@ -59,7 +59,7 @@ class TriFuse(BenchmarkNetwork):
     @model_validator(mode="before")
     @classmethod
     def _defaults_with_skip(cls, given: Any) -> Any:
-        """The network then starts as a sound model, which any epoch can make a little worse."""
+        """With `table_skip` the network starts out fitted, so its first epoch may be its best."""
         if not isinstance(given, dict) or not isinstance(given.get("training", {}), dict):
             return given
         features = given.get("features", cls.model_fields["features"].default)

@@ -56,9 +56,9 @@ class Hierarchical(StageNetworks):
     def _networks_task(self, training: TrainingSet) -> Task:
         """Cached apart, and without the table, so that a change to plasma retrains no network."""
         keys = StageNetworks.model_fields.keys() - {"harmonise", "adjust_for"}
-        recipe = StageNetworks(**{key: getattr(self, key) for key in keys})
+        networks = StageNetworks(**{key: getattr(self, key) for key in keys})
         people = replace(training.people, table=training.people.table[[]])
-        return Task(_fit_networks, recipe, replace(training, people=people))
+        return Task(_fit_networks, networks, replace(training, people=people))
 
     def _fit_stage(
         self, stage: int, training: TrainingSet, pet: np.ndarray, folder: Path
@@ -106,5 +106,5 @@ class Hierarchical(StageNetworks):
         return Prediction(recompose(impaired, dementia), decisions, scores)
 
 
-def _fit_networks(folder: Path, recipe: StageNetworks, training: TrainingSet) -> None:
-    write_json(folder / SCORES_FILE, recipe.fit(training, folder))
+def _fit_networks(folder: Path, networks: StageNetworks, training: TrainingSet) -> None:
+    write_json(folder / SCORES_FILE, networks.fit(training, folder))

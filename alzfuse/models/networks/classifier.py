@@ -109,7 +109,7 @@ class Classifier(NetworkModel):
 
 
 def tuned_thresholds(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
-    """Section 4.4's CN and AD thresholds. They are only recorded: decisions stay argmax."""
+    """Tune the CN and AD thresholds (fusion paper 4.4). They are recorded, and never applied."""
     cn, ad = (axis.reshape(-1, 1) for axis in np.meshgrid(THRESHOLDS, THRESHOLDS))
     decisions = np.select([probabilities[:, AD] >= ad, probabilities[:, CN] >= cn], [AD, CN], MCI)
     scores = balanced_score(confusion(labels, decisions, 3))

@@ -1,4 +1,4 @@
-"""A recipe's network on a device: fresh, saved, or loaded and applied."""
+"""A model's network on a device: fresh, saved, or loaded and applied."""
 
 from pathlib import Path
 
@@ -14,11 +14,11 @@ from alzfuse.models.networks.samples import Samples
 
 
 def fresh_network(
-    recipe: NetworkModel, classes: int, samples: Samples, seed: int, pretrained: bool = True
+    model: NetworkModel, classes: int, samples: Samples, seed: int, pretrained: bool = True
 ) -> nn.Module:
     """The seed also starts the draws of dropout and augmentation."""
     torch.manual_seed(seed)
-    network = recipe.build(classes, samples.table.shape[1], pretrained)
+    network = model.build(classes, samples.table.shape[1], pretrained)
     return prepare_kernels(network, samples.device)
 
 
@@ -29,8 +29,8 @@ def save_network(path: Path, network: nn.Module) -> None:
     path.write_bytes(save(state))
 
 
-def load_network(path: Path, recipe: NetworkModel, classes: int, samples: Samples) -> nn.Module:
-    network = fresh_network(recipe, classes, samples, seed=0, pretrained=False)
+def load_network(path: Path, model: NetworkModel, classes: int, samples: Samples) -> nn.Module:
+    network = fresh_network(model, classes, samples, seed=0, pretrained=False)
     network.load_state_dict(load(path.read_bytes()))
     set_training(network, False)
     return network

@@ -24,7 +24,10 @@ class Loss:
 def focal(
     logits: Tensor, labels: Tensor, weights: Tensor, gamma: float, smoothing: float = 0
 ) -> Tensor:
-    """Eq. 4 and 15; without smoothing, Eq. 24; with `gamma` zero too, Eq. 6."""
+    """Class-weighted focal loss with label smoothing (fusion paper, Eq. 4 and 15).
+
+    Without smoothing it is Eq. 24, and with `gamma` zero too, the weighted cross-entropy of Eq. 6.
+    """
     entropy = functional.cross_entropy(logits, labels, reduction="none", label_smoothing=smoothing)
     # The floor keeps the gradient finite for a `gamma` below one.
     doubt = (-torch.expm1(-entropy)).clamp_min(1e-12)
@@ -35,7 +38,10 @@ weighted_cross_entropy = partial(focal, gamma=0)
 
 
 def blended(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    """Eq. 25. On two logits, cross-entropy is BCE on their difference."""
+    """A blend of weighted cross-entropy and focal loss (fusion paper, Eq. 25).
+
+    On two logits, cross-entropy is the paper's binary cross-entropy on their difference.
+    """
     unweighted_focal = focal(logits, labels, torch.ones_like(weights), gamma=1)
     return 0.75 * weighted_cross_entropy(logits, labels, weights) + 0.25 * unweighted_focal
 

@@ -15,7 +15,7 @@ CPU_BYTES = 2**28  # little, since every worker has a copy of its own
 
 
 class Samples:
-    """Images wait on the device in half precision where they fit, and otherwise on disk."""
+    """Images are kept on the device in half precision if they fit, and otherwise read from disk."""
 
     def __init__(
         self,
@@ -73,7 +73,7 @@ class Samples:
             yield images.to(self.device).float(), self.table[batch], batch
 
     def per_person(self, samples: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-        """Eq. 3: the mean over each person's scans."""
+        """Average the probabilities of each person's scans (fusion paper, Eq. 3)."""
         _, starts, counts = np.unique(self.owners[samples], return_index=True, return_counts=True)
         return np.add.reduceat(probabilities, starts) / counts[:, None]
 

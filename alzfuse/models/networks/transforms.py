@@ -34,7 +34,7 @@ def normalised(scan: Path, modality: Modality) -> tuple[np.ndarray, np.ndarray]:
 
 
 class ImageTransform(InputTransform):
-    """A view that is cut from a box of the template's grid, and resized."""
+    """An image that is cut from a box of the template's grid, and resized."""
 
     source: Modality
 
@@ -54,7 +54,7 @@ class ImageTransform(InputTransform):
 
     @abstractmethod
     def spacing(self, box_mm: np.ndarray) -> np.ndarray:
-        """The size in mm of one of the view's voxels, along each axis but the first."""
+        """The size in mm of one of the result's voxels, along each axis but the first."""
 
     def render(self, scan: Path) -> np.ndarray:
         image, inside = normalised(scan, self.source)

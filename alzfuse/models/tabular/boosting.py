@@ -28,7 +28,7 @@ class Boosting(Model):
 
         values, labels = training.people.values(), training.labels
         scaler = Scaler.fit(values)
-        recipe = {
+        parameters = {
             "objective": "multi:softprob",
             "num_class": training.people.class_count,
             "max_depth": self.depth,
@@ -38,7 +38,7 @@ class Boosting(Model):
             "nthread": 1,
         }
         rows = xgboost.DMatrix(scaler(values), labels, weight=balanced_samples(labels))
-        xgboost.train(recipe, rows, self.trees).save_model(folder / "trees.json")
+        xgboost.train(parameters, rows, self.trees).save_model(folder / "trees.json")
         scaler.save(folder / SCALER_FILE)
         return {}
 
