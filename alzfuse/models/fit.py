@@ -36,7 +36,7 @@ def fit_and_predict(folder: Path, model: Model, training: TrainingSet, held_out:
     prediction = predict(model, held_out, fitted)
     write_json(folder / HELD_OUT_FILE, _plain(held_out, prediction))
     # What the same people would get without plasma, to calibrate for new people who lack it.
-    if markers := held_out.columns(["plasma.*"]):
+    if (markers := held_out.columns(["plasma.*"])) and "plasma" not in (model.needs or ()):
         masked = replace(held_out, table=held_out.table.assign(**dict.fromkeys(markers, np.nan)))
         try:
             prediction = predict(model, masked, fitted)

@@ -120,6 +120,20 @@ def test_a_model_answers_for_whoever_has_what_it_needs(recipe, answers_all, part
     assert macro_auc(class_numbers(labels, classes)[scored], probabilities_of(table)[scored]) > 0.65
 
 
+def test_a_model_that_needs_plasma_is_never_asked_to_do_without(inputs, tmp_path):
+    recipe = {
+        "model": "sklearn",
+        "estimator": "sklearn.linear_model.LogisticRegression",
+        "features": ["plasma.*"],
+        "impute": False,
+        "needs": "plasma",
+    }
+    people, labels, classes, _ = inputs
+    table = collect_predictions(fitted(recipe, inputs, tmp_path), labels, classes)
+    decisions = table.set_index("subject").loc[labels.index, "decision"]
+    assert ((decisions != NOT_SCORED) == people.has("plasma")).all()
+
+
 def test_each_person_gets_the_model_of_a_study_of_what_they_have(partial, tmp_path):
     people, labels, classes, _ = partial
     has = pd.Series(people.has("pet"), labels.index)
