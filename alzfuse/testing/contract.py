@@ -55,7 +55,7 @@ def check_model(
     if isinstance(model, Mapping):
         use_plugins(Path())
     model = as_model(model, features)
-    patterns = getattr(model, "features", ())
+    patterns = [*getattr(model, "features", ()), *(model.adjust_for or ())]
     columns = [re.sub(r"\[(.).*?\]|[*?]", lambda m: m[1] or "x", each.lower()) for each in patterns]
     with tempfile.TemporaryDirectory() as scratch:
         more = [name for name in columns if name not in DEMOGRAPHICS]

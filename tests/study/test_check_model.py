@@ -95,6 +95,10 @@ def test_an_estimator_passes():
     check_model(SVC(), ["fs.[lr]h_*"], min_auc=0.85)
 
 
+def test_a_column_is_made_up_for_each_covariate_too():
+    check_model(Sound(adjust_for=("education", "age")))
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [
