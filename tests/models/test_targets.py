@@ -120,7 +120,7 @@ def test_a_model_answers_for_whoever_has_what_it_needs(recipe, answers_all, part
     assert macro_auc(class_numbers(labels, classes)[scored], probabilities_of(table)[scored]) > 0.65
 
 
-def test_a_model_that_needs_plasma_is_never_asked_to_do_without(inputs, tmp_path):
+def test_a_model_that_needs_plasma_is_never_asked_to_do_without(tmp_path):
     recipe = {
         "model": "sklearn",
         "estimator": "sklearn.linear_model.LogisticRegression",
@@ -128,7 +128,7 @@ def test_a_model_that_needs_plasma_is_never_asked_to_do_without(inputs, tmp_path
         "impute": False,
         "needs": "plasma",
     }
-    people, labels, classes, _ = inputs
+    people, labels, classes, _ = inputs = make_inputs(tmp_path, scans=False)
     table = collect_predictions(fitted(recipe, inputs, tmp_path), labels, classes)
     decisions = table.set_index("subject").loc[labels.index, "decision"]
     assert ((decisions != NOT_SCORED) == people.has("plasma")).all()
