@@ -30,43 +30,43 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "5ea091855dba"
+  code: "b5306f924ff8"
 stage.explain:
   revision: 2
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "642c0c5a299d"
+  code: "6ac3ffa29e5c"
 stage.fuse:
   revision: 1
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "33d5a594672a"
+  code: "2b64d31a0e86"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "a98c38538810"
+  code: "fe5e108cac7e"
 stage.evaluate:
   revision: 3
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "4b1fe744e84c"
+  code: "0d081975a2bb"
 stage.uncertainty:
   revision: 2
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "5fed003b710c"
+  code: "133391d221c3"
 stage.report:
-  revision: 2
+  revision: 3
   module: stages.report
   uses: [atlas, cerebra, model_input]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "73d822e839a8"
+  code: "31cc0a122481"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -162,118 +162,118 @@ fit:
   module: alzfuse.models.fit
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "1b0f8d8237c4"
+  code: "a24a8e438ae2"
 vote:
   revision: 1
   module: alzfuse.deploy.vote
   uses: [model_input, fit]
   libraries: [numpy, scikit-learn, scipy]
-  code: "a1c3c4ce6995"
+  code: "95bec75c1728"
 model.logistic:
   revision: 1
   module: alzfuse.models.tabular.logistic
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "09fb90a40ecc"
+  code: "22eb776123b4"
 model.sklearn:
   revision: 1
   module: alzfuse.models.adapters.estimator
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "060d51af2c22"
+  code: "27811f60ecb9"
 model.torch:
   revision: 1
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "fc36f5320aa6"
+  code: "b993239781ab"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, xgboost]
-  code: "3b6c0fba5666"
+  code: "9edd9859d828"
 model.tabular_search:
   revision: 1
   module: alzfuse.models.tabular.search
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "7d5d89935b92"
+  code: "7e6c63c2374a"
 model.densenet3d:
   revision: 1
   module: alzfuse.models.networks.densenet3d
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "29effb2941ad"
+  code: "63eefa492349"
 model.hierarchical:
   revision: 1
   module: alzfuse.models.hierarchical.model
   uses: [model_input, model.densenet3d]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "cd602cb9190b"
+  code: "f648a04b31ab"
 model.voxel:
   revision: 2
   module: alzfuse.models.voxel.model
   uses: [model_input, voxel_maps]
   libraries: [numpy, scikit-learn, scipy]
-  code: "ac0858da1548"
+  code: "5de1a52833d6"
 model.tabular_mlp:
   revision: 1
   module: alzfuse.models.benchmark.mlp
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "1c9a30f9f302"
+  code: "95ec6b5b3fe5"
 model.resnet50:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "b92b6b573ea3"
+  code: "9b9bb1188d53"
 model.densenet121:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "b92b6b573ea3"
+  code: "9b9bb1188d53"
 model.vit_b16:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "b92b6b573ea3"
+  code: "9b9bb1188d53"
 model.densenet_concat:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "b92b6b573ea3"
+  code: "9b9bb1188d53"
 model.trifuse:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "b92b6b573ea3"
+  code: "9b9bb1188d53"
 model.resnet18_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "3a3f848a74c9"
+  code: "217af9081aaa"
 model.swin_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "3a3f848a74c9"
+  code: "217af9081aaa"
 model.hcct:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "3a3f848a74c9"
+  code: "217af9081aaa"
 model.cnn_vswin:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "3a3f848a74c9"
+  code: "217af9081aaa"
