@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from alzfuse.core.errors import InputError
-from tests.cohort.downloads import ANN, BOB, CAT, PTDEMOG, Folder, manifest
+from tests.cohort.downloads import ANN, BOB, CAT, DXSUM, PTDEMOG, Folder, manifest
 from tests.cohort.test_bids import Bids
 
 
@@ -48,6 +48,17 @@ def test_a_wide_pattern_takes_no_id_no_free_text_and_nothing_that_the_target_bar
 def test_inputs_that_cannot_be_read_are_named(table, inputs, message):
     with pytest.raises(InputError, match=message):
         table.read(inputs=inputs)
+
+
+def test_columns_that_would_share_a_name_are_refused(table):
+    table.write("t.csv", "subject,Volume,Volume (%)", "sub-01,4000,0.3")
+    with pytest.raises(InputError, match=r"Volume and Volume \(%\) would both be .* t\.volume"):
+        table.read(tables={"t": {"file": "t.csv"}})
+    chosen = table.read(tables={"t": {"file": "t.csv", "columns": "volume"}})
+    assert values(chosen, "t.volume")[0] == 4000
+    table.write("manifest.csv", "subject,label,age,sex,plasma.ptau,plasma.%ptau", "a,CN,70,F,1,4")
+    with pytest.raises(InputError, match=r"would both be the input plasma\.ptau"):
+        table.read()
 
 
 def test_a_word_among_numbers_is_a_fault_and_no_level(table):
@@ -108,6 +119,22 @@ def test_a_table_joins_by_the_nearest_date_and_by_rid(adni):
     adni.write("csf.csv", "RID,EXAMDATE,PTAU", *rows)
     cohort = adni.read(tables={"csf": {"file": "csf.csv", "date": "EXAMDATE"}})
     np.testing.assert_equal(values(cohort, "csf.ptau"), [1, np.nan, np.nan])
+
+
+def test_a_strangers_site_is_not_taken_for_a_rid(adni):
+    adni.person("904_S_0137", 1)
+    adni.write("fs.csv", "subject,x", f"{ANN}_bl,1", "137_S_0999_bl,2")
+    cohort = adni.read(tables={"fs": {"file": "fs.csv"}})
+    np.testing.assert_equal(values(cohort, "fs.x"), [1, np.nan, np.nan, np.nan])
+
+
+@pytest.mark.parametrize("ids", [("RID", 40), ("PTID", "904_S_0040")])
+def test_a_table_joins_someone_known_only_by_rid(adni, ids):
+    adni.add(PTDEMOG, ",40,2019-12-13,1,01/1950,1950-01-01")
+    adni.add(DXSUM, "ADNI3,,40,bl,2020-01-25,1,")
+    adni.write("csf.csv", f"{ids[0]},PTAU", f"{ids[1]},7")
+    visits = adni.visits(images=[], tables={"csf": {"file": "csf.csv"}})
+    assert visits["csf.ptau"].dropna().to_dict() == {"RID_0040_2020-01-25": 7}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,12 @@ from alzfuse.cohort.barred import DEFINES_THE_LABEL, is_label_like, refusal
 from alzfuse.cohort.names import input_name, is_pattern, names_input, site_key
 from alzfuse.cohort.readers.candidates import AGES, SEXES
 from alzfuse.cohort.readers.download import Download
-from alzfuse.cohort.readers.inputs import CODE_HINT, chosen_columns, read_numbers_or_text
+from alzfuse.cohort.readers.inputs import (
+    CODE_HINT,
+    by_input_name,
+    chosen_columns,
+    read_numbers_or_text,
+)
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.tables.findings import Finding, Refusal
 from alzfuse.tables.sheets import column_key
@@ -80,9 +85,9 @@ def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
     )
     labels = set(map(column_key, names_for("label", settings)))
     roles = [name for role in (*USUAL_NAMES, *settings.pets) for name in names_for(role, settings)]
+    chosen = [*markers, *chosen_columns(table, settings.inputs, [*roles, *_TAKEN])]
     inputs = {}
-    for column in (*markers, *chosen_columns(table, settings.inputs, [*roles, *_TAKEN])):
-        name = input_name(column)
+    for name, column in by_input_name(table, chosen, input_name).items():
         if column_key(column) in labels or (column in markers and is_label_like(column)):
             raise Refusal(refusal(column, DEFINES_THE_LABEL), table.name)
         if name in _TAKEN:

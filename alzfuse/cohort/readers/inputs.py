@@ -1,7 +1,7 @@
 """A table's columns as inputs: chosen by name or pattern, and read as numbers or as text."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from unicodedata import normalize
 
 import pandas as pd
@@ -33,6 +33,19 @@ def chosen_columns(
             matches = names_input(pattern, input_name(header))
             if matches and column_key(header) not in taken and not _is_free_text(table, header):
                 yield header
+
+
+def by_input_name(
+    table: Table, columns: Iterable[str], name_of: Callable[[str], str]
+) -> dict[str, str]:
+    """Map each input's name to its column, and refuse two columns that would share a name."""
+    named: dict[str, str] = {}
+    for column in columns:
+        first = named.setdefault(name := name_of(column), column)
+        if column_key(first) != column_key(column):
+            what = f"the columns {first} and {column} would both be the input {name}. Rename one"
+            raise Refusal(what, table.name)
+    return named
 
 
 def read_input(

@@ -8,12 +8,11 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.names import is_pattern, slug
-from alzfuse.cohort.readers.adni.images import PTID, rid_of
 from alzfuse.cohort.readers.adni.tables import MISSING_CODES
 from alzfuse.cohort.readers.candidates import Candidates
 from alzfuse.cohort.readers.columns import USUAL_NAMES
 from alzfuse.cohort.readers.download import Download
-from alzfuse.cohort.readers.inputs import chosen_columns, read_numbers_or_text
+from alzfuse.cohort.readers.inputs import by_input_name, chosen_columns, read_numbers_or_text
 from alzfuse.cohort.settings import TableSettings
 from alzfuse.core.errors import did_you_mean
 from alzfuse.tables.findings import Findings, Refusal
@@ -98,11 +97,10 @@ def _values(
 ) -> pd.DataFrame:
     table.require_each([each] for each in settings.columns if not is_pattern(each))
     keys = [*ID_COLUMNS, *filter(None, (subject, settings.visit, settings.date))]
+    chosen = chosen_columns(table, settings.columns, keys)
     values = {
-        (own := f"{name}.{slug(column)}"): read_numbers_or_text(
-            table, column, own, download.settings, codes
-        )
-        for column in chosen_columns(table, settings.columns, keys)
+        own: read_numbers_or_text(table, header, own, download.settings, codes)
+        for own, header in by_input_name(table, chosen, lambda h: f"{name}.{slug(h)}").items()
     }
     if not values:
         raise Refusal(f"data.tables.{name}.columns chooses no column. Correct it", table.name)
@@ -117,18 +115,18 @@ def _values(
 def _owners(
     table: Table, column: str, settings: TableSettings, visits: pd.DataFrame, format: str
 ) -> tuple[str, pd.Series]:
-    """Whether the rows are of a `subject` or a `visit`, and whose each is."""
+    """Return the column to join on, `subject` or `visit`, and each row's value of it."""
     table.mangled_ids(column)
-    cells = table.cells(column).map(_key)
-    people = {_key(subject): subject for subject in visits["subject"].dropna()}
-    if format == "adni":
-        people |= {str(rid_of(s)): s for s in people.values() if re.fullmatch(PTID, s)}
+    key = _adni_key if format == "adni" else _key
+    cells = table.cells(column).map(key)
+    people = {key(subject): subject for subject in visits["subject"].dropna()}
     if settings.visit:
-        cells = cells.map(people).fillna("").map(_key) + "_" + table.cells(settings.visit).map(_key)
+        cells = cells.map(people).fillna("").map(key) + "_" + table.cells(settings.visit).map(_key)
     named = visits.dropna(subset="visit")
     named = named["visit"][named["visit"] != named["subject"]]
-    levels = {"visit": {_key(visit): visit for visit in named}, "subject": people}
-    levels.pop("subject" if settings.visit else "visit" if settings.date else "", None)
+    levels = {"visit": {key(visit): visit for visit in named}, "subject": people}
+    if settings.visit or settings.date:
+        del levels["subject" if settings.visit else "visit"]
     # An id may be followed by more, as a folder of FreeSurfer's is, but only if no id is exact.
     for exact in (True, False):
         for by, known in levels.items():
@@ -144,6 +142,11 @@ def _key(text: str) -> str:
     """An id without its folder, its case, or the `sub-` and `ses-` that BIDS puts before labels."""
     name = posixpath.basename(text.replace("\\", "/").rstrip("/")).casefold()
     return re.sub(r"^(?:sub|ses)-", "", name).replace("_ses-", "_")
+
+
+def _adni_key(text: str) -> str:
+    """As `_key`, with a PTID reduced to its RID, so that its site cannot pass for another RID."""
+    return re.sub(r"^(?:\d{3}_s_|rid_)0*(?=\d)", "", _key(text))
 
 
 def _by_prefix(cells: pd.Series, known: Mapping[str, str]) -> pd.Series:
