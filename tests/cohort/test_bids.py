@@ -103,6 +103,14 @@ def test_clinicas_oasis_output_is_labelled_by_cdr(bids):
     assert list(cohort.visits["age"]) == [75] * 3
 
 
+def test_age_bl_is_read_as_age_is(bids):
+    rows = [f"{subject},{label},70,F" for subject, label in LABELS.items()]
+    rows += ["sub-04,CN,16,F", "sub-05,CN,999,F"]
+    bids.table("participants.tsv", "participant_id,diagnosis,age_bl,sex", *rows)
+    reasons = bids.reasons(min_age=60, missing_codes={"age": [999]})
+    assert reasons == {"sub-04": "younger than 60", "sub-05": "no age"}
+
+
 def test_scans_of_different_sessions_are_paired_by_date(bids):
     bids.participants()
     bids.image("sub-01", "ses-20190101", "T1w")
@@ -191,6 +199,18 @@ def test_the_late_corrected_pet_is_chosen(simple):
     timing = {"InjectionStart": 0, "FrameTimesStart": 4800, "FrameDuration": 1200}
     simple.write("pet.json", json.dumps(timing | {"TracerName": "AV1451"}))
     assert chosen(simple, "pet", pet_minutes=[68, 100]) == late
+
+
+def test_a_further_pets_faults_name_its_own_keys(simple):
+    pets = {"amyloid": {"tracer": "AV45"}}
+    name = timed(simple, "trc-AV45_pet", 0).replace(".nii.gz", ".json")
+    simple.edit(name, "{", '{"TracerName": "AV45", ')
+    with pytest.raises(InputError, match=r"set data\.pets\.amyloid\.pet_start_minutes"):
+        simple.read(pets=pets)
+    other = simple.image("sub-02", "", "trc-AV45_rec-6mm_pet")
+    simple.write(other.replace(".nii.gz", ".json"), '{"TracerName": "AV45"}')
+    with pytest.raises(InputError, match=r"Set data\.pets\.amyloid\.reconstruction"):
+        simple.read(pets=pets)
 
 
 def test_untimed_pet_runs_need_a_choice(simple):

@@ -17,7 +17,7 @@ from alzfuse.cohort.pet.sidecars import Pet, entities, read_pet, sidecar_name
 from alzfuse.cohort.pet.timing import WINDOW, frame_weights, minutes_after_injection, retiming
 from alzfuse.cohort.readers.download import Download
 from alzfuse.cohort.sources import is_pet
-from alzfuse.tables.findings import Findings, Refusal
+from alzfuse.tables.findings import Refusal
 
 
 class Sidecars:
@@ -58,17 +58,18 @@ def _timed(cohort: Cohort, kind: str, download: Download) -> Cohort:
     pets = {visit: scans[kind] for visit, scans in cohort.scans.items() if kind in scans}
     sidecars, spans = Sidecars(download), {}
     for visit, scan in pets.items():
-        with _noting(download.findings, visit, scan):
+        with _recording_refusals(download, visit, scan):
             pets[visit] = scan = sidecars.read(scan).timed(scan, download.settings)
             if not scan.dicom:
                 frame_weights(scan)
                 spans[visit] = minutes_after_injection(scan)
                 if note := retiming(scan):
-                    download.findings.warn(f"{note}. Exclude it if it is an early scan", visit)
+                    what = f"{download.with_pet_keys(note)}. Exclude it if it is an early scan"
+                    download.findings.warn(what, visit)
     known = {visit: span for visit, span in spans.items() if span}
     notes = dict(cohort.description.notes)
     notes[f"{kind}_with_frame_timing"] = sum(bool(scan.times.durations) for scan in pets.values())
-    if minutes := download.settings.pet_minutes or _usual_minutes(known, download.findings):
+    if minutes := download.settings.pet_minutes or _usual_minutes(known, download):
         notes[f"{kind}_minutes"] = format_minutes(minutes)
     return replace(
         cohort,
@@ -80,24 +81,26 @@ def _timed(cohort: Cohort, kind: str, download: Download) -> Cohort:
 
 
 @contextmanager
-def _noting(findings: Findings, visit: str, scan: Scan) -> Iterator[None]:
+def _recording_refusals(download: Download, visit: str, scan: Scan) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
         where, name = refusal.finding.where, scan.files[0]
         detail = f" ({where})" if where not in ("", name) else ""
-        findings.problem(refusal.finding.what, f"{visit}, {name}{detail}")
+        download.findings.problem(
+            download.with_pet_keys(refusal.finding.what), f"{visit}, {name}{detail}"
+        )
 
 
-def _usual_minutes(spans: dict[str, Minutes], findings: Findings) -> Minutes | None:
-    """Notes a problem for each scan from other minutes. QC does the same once DICOM is read."""
+def _usual_minutes(spans: dict[str, Minutes], download: Download) -> Minutes | None:
+    """Find the usual minutes, and report each scan outside them. For DICOM, QC does so later."""
     if not (usual := usual_minutes(spans.values())):
         return None
     for visit, (start, end) in spans.items():
         if shared_minutes((start, end), usual) < MIN_SHARED:
-            findings.problem(
-                f"a PET shares no minute after injection with most others. Set {WINDOW}, or "
-                "exclude the visit",
+            download.findings.problem(
+                "a PET shares no minute after injection with most others. "
+                f"Set {download.with_pet_keys(WINDOW)}, or exclude the visit",
                 f"{visit}: minutes {start:.0f} to {end:.0f}, against {format_minutes(usual)}",
             )
     return usual

@@ -57,10 +57,7 @@ def read_columns(
         hint = ", or map it to a class in data.labels"
         rows["label"] = table.choice(column, label_meanings(column, settings), hint=hint)
     if column := table.find(*names_for("age", settings)):
-        codes = settings.missing_codes.get("age", ())
-        least = AGES[0] if settings.min_age is None else 0  # min_age leaves the young out
-        # Censored, because BIDS writes 89+.
-        rows["age"] = table.numbers(column, least, AGES[1], codes, censored=True, hint=CODE_HINT)
+        rows["age"] = read_ages(table, column, settings)
     if column := table.find(*names_for("sex", settings)):
         rows["sex"] = table.choice(
             column,
@@ -76,6 +73,13 @@ def read_columns(
             codes = (-1, -4, *settings.missing_codes.get(name, ()))
             rows[name] = table.numbers(column, 0, high, codes, hint=CODE_HINT)
     return rows
+
+
+def read_ages(table: Table, column: str, settings: DataSettings) -> pd.Series:
+    """Read a column of ages in years. BIDS's `89+` is read as 89."""
+    codes = settings.missing_codes.get("age", ())
+    youngest = AGES[0] if settings.min_age is None else 0  # min_age leaves the young out
+    return table.numbers(column, youngest, AGES[1], codes, censored=True, hint=CODE_HINT)
 
 
 def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:

@@ -53,6 +53,15 @@ class Download:
         other.settings, other.pet_section = self.settings.for_pet(name), f"data.pets.{name}"
         return other
 
+    def with_pet_keys(self, message: str) -> str:
+        """Point a message's `data.pet_` keys to the section of the PET that is being read."""
+        return message.replace("data.pet_", f"{self.pet_section}.pet_")
+
+    def no_pet_remedy(self, *keys: str) -> str:
+        """Say which keys to set when no PET matches. The main PET can be left out instead."""
+        remedy = "Set " + " and ".join(f"{self.pet_section}.{key}" for key in keys)
+        return f"{remedy}, or data.images to [t1]" if self.pet_section == "data" else remedy
+
     def pass_over_tracer(self, names: Collection[str], tracer: str) -> None:
         """Note a PET of another tracer as unused, unless it is another of the study's."""
         if tracer not in self.tracers:
@@ -115,6 +124,11 @@ class Download:
                     self.findings.problem(f"{what}, {remedy}", names[0])
             self.findings.warn("no T1 image was found, so only models that need none can run")
         return found if images is None else kind in images
+
+    def wanted_pets(self, found: bool) -> list[str]:
+        """Name the study's PET scans: `pet` if it is wanted, and each further one."""
+        further = list(self.settings.pets)
+        return ["pet", *further] if self.wants("pet", found) else further
 
     def account(self, names: Iterable[str]) -> None:
         """Mark files as dealt with, so that they are not listed as unused."""

@@ -110,7 +110,7 @@ def _read_images(
     """For each of the study's scans: `subject, day, scan`, one per person and day."""
     chosen = {"t1": [each for each in series if each.is_t1]}
     pets = [each for each in series if each.is_pet]
-    if names := [*["pet"] * download.wants("pet", bool(pets)), *download.settings.pets]:
+    if names := download.wanted_pets(bool(pets)):
         listed = read_listings(download, series)
         chosen |= {n: choose_pet(_wanted_pet(download.for_pet(n), pets, listed)) for n in names}
     if not download.wants("t1", bool(series)):
@@ -170,10 +170,7 @@ def _wanted_pet(download: Download, pets: list[Series], listed: dict[int, str]) 
         seen = ", ".join(f"{count} of {kind}" for kind, count in counts.most_common())
         download.findings.problem(
             f"no PET has the tracer {wanted[0]} and the level {wanted[1]}; found "
-            f"{seen or 'none'}. Set {download.pet_section}.tracer and "
-            f"{download.pet_section}.pet_level"
-            + ", or data.images to [t1]"
-            * (download.pet_section == "data")
+            f"{seen or 'none'}. {download.no_pet_remedy('tracer', 'pet_level')}"
         )
     return chosen
 

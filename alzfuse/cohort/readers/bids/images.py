@@ -75,7 +75,7 @@ def find_images(download: Download, top: str) -> dict[str, list[Image]]:
     if not download.wants("t1", any(found.values())):
         return {}
     t1 = _one_per_session(download, found["t1"], "t1", lambda runs: runs[0])
-    pets = [*["pet"] * download.wants("pet", bool(found["pet"])), *download.settings.pets]
+    pets = download.wanted_pets(bool(found["pet"]))
     return {"t1": t1} | {name: _choose_pet(download.for_pet(name), found["pet"]) for name in pets}
 
 
@@ -172,9 +172,7 @@ def _of_the_tracer(download: Download, images: list[Image]) -> dict[Image, Pet]:
     if wanted not in tracers:
         download.findings.problem(
             f"no PET has the tracer {wanted}; found {', '.join(sorted(tracers)) or 'none'}. "
-            f"Set {download.pet_section}.tracer"
-            + ", or data.images to [t1]"
-            * (download.pet_section == "data")
+            + download.no_pet_remedy("tracer")
         )
     return pets
 
@@ -213,7 +211,7 @@ def _of_one_reconstruction(download: Download, images: list[Image]) -> list[Imag
     if images and wanted not in present and (wanted or len(present) > 1):
         download.findings.problem(
             f"PET comes in the reconstructions {', '.join(present)}, which cannot be mixed. "
-            "Set data.reconstruction to one of them"
+            f"Set {download.pet_section}.reconstruction to one of them"
         )
         return list({(image.subject, image.session): image for image in images}.values())
     for image, level in levels.items():

@@ -9,10 +9,11 @@ from alzfuse.cohort.pet.tracers import tracer_name
 from alzfuse.cohort.readers.bids.clinica import labelled_by_cdr, sex_codes, with_oasis3_days
 from alzfuse.cohort.readers.bids.images import LABEL, Image, find_images
 from alzfuse.cohort.readers.bids.sessions import KEYS, place_in_time
-from alzfuse.cohort.readers.candidates import AGES, Candidates, Dated, anchors
+from alzfuse.cohort.readers.candidates import Candidates, Dated, anchors
 from alzfuse.cohort.readers.columns import (
     account_for_columns,
     names_for,
+    read_ages,
     read_columns,
     read_inputs,
     with_inputs,
@@ -96,7 +97,7 @@ def _read_tables(
     inputs = [read_inputs(table, settings) for table in (participants, sessions)]
     people = with_inputs(read_columns(participants, settings, sex_codes(participants)), inputs[0])
     if "age" not in people and participants.find("age_bl"):
-        people["age"] = participants.numbers("age_bl", *AGES, censored=True)
+        people["age"] = read_ages(participants, "age_bl", settings)
     people = people.drop(columns="day", errors="ignore").groupby(participants.people).first()
     clinical = with_inputs(read_columns(sessions, settings), inputs[1])
     clinical = clinical.assign(
