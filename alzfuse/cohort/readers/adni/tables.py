@@ -196,18 +196,25 @@ def read_demographics(tables: StudyTables) -> pd.DataFrame:
 
 @cache  # a few hundred months of birth serve all rows
 def _birthday(month_text: str, year_text: str) -> int | None:
-    """The middle of the month of birth, or of the year. A spreadsheet makes 03/1945 `Mar-45`."""
+    """The middle of the month of birth, or else of the year."""
     year = _birth_year(year_text)
-    for text in (f"15/{month_text}", f"{month_text}-15", month_text):
-        if found := date_readings(text):
-            days = {found["day-first"]} if text.startswith("15/") else set(found.values())
-            # ADNI gives no day of birth, so a spreadsheet's full date is the first of the month.
-            if len(days) > 1:
-                days = {day for day in days if day.day == 1}
-            if len(days) == 1:
-                day = days.pop()
-                return date(year or _in_past_century(day.year), day.month, 15).toordinal()
+    if day := _birth_month(month_text):
+        return date(year or _in_past_century(day.year), day.month, 15).toordinal()
     return date(year, 7, 1).toordinal() if year else None
+
+
+def _birth_month(text: str) -> date | None:
+    """A day in the month that is written as `03/1945`, `Mar-45`, `1945-03` or a full date."""
+    if day := date_readings(f"15/{text}").get("day-first"):
+        return day
+    for full in (f"{text}-15", text):
+        days = set(date_readings(full).values())
+        # ADNI gives no day of birth, so a spreadsheet's full date is the first of the month.
+        if len(days) > 1:
+            days = {day for day in days if day.day == 1}
+        if len(days) == 1:
+            return days.pop()
+    return None
 
 
 def _birth_year(text: str) -> int | None:
