@@ -138,6 +138,10 @@ class Cohort:
         """Return the site of each subject who has one."""
         return self.subjects().set_index("subject")["site"].dropna().astype(str).to_dict()
 
+    def with_description(self, **changes: Any) -> "Cohort":
+        """Change some fields of the description."""
+        return replace(self, description=self.description.model_copy(update=changes))
+
     def without(self, reasons: dict[str, str]) -> "Cohort":
         """Leave out visits, each for its reason."""
         gone = self.visits["visit"].isin(reasons)
@@ -182,11 +186,9 @@ class Cohort:
             for visit, scans in read_json(folder / "scans.json").items()
         }
         description = Description(**read_json(folder / "description.json"))
-        names = (
-            "visits.csv",
-            "excluded.csv",
-            *[PROSPECTIVE_FILE] * (folder / PROSPECTIVE_FILE).exists(),
-        )
+        names = ["visits.csv", "excluded.csv"]
+        if (folder / PROSPECTIVE_FILE).exists():
+            names.append(PROSPECTIVE_FILE)
         text = (*TEXT_COLUMNS, *description.levels)
         visits, *others = (read_csv(folder / name, text).copy() for name in names)  # as one block
         return cls(description, visits, scans, *others)

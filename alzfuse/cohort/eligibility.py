@@ -10,6 +10,7 @@ from alzfuse.cohort.readers.candidates import Candidates, Dated
 from alzfuse.cohort.readers.matching import nearest, within
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.cohort.sources import in_order
+from alzfuse.cohort.visits import ONLY_THE_FIRST
 
 FIRST_COLUMNS = ["subject", "visit", "label", "age", "sex", "site"]
 BY_HAND = "excluded by hand"
@@ -49,7 +50,7 @@ def select(
         "later visit, after a change of diagnosis", changed.groupby(visits["subject"]).cummax()
     )
     if settings.visits == "first":
-        leave_out("later visit, as only the first is wanted", visits.duplicated("subject"))
+        leave_out(ONLY_THE_FIRST, visits.duplicated("subject"))
     t1 = visits["visit"].map(lambda visit: found.scans.get(visit, {}).get("t1"))
     repeated = t1.notna() & visits.assign(t1=t1).duplicated(["subject", "t1"])
     leave_out("later visit, with the T1 of an earlier one", repeated)

@@ -4,9 +4,8 @@ from itertools import pairwise
 
 import pandas as pd
 
-from alzfuse.cohort.readers.matching import FAR_APART
+from alzfuse.cohort.readers.matching import DAYS_PER_MONTH, FAR_APART
 
-DAYS_PER_MONTH = 365.25 / 12
 FOLLOWED = "follow_up_months"
 
 

@@ -26,8 +26,7 @@ def with_indicators(cohort: Cohort) -> Cohort:
                 )
     inputs = [each for name in facts.inputs for each in levels.get(name, {"": name}).values()]
     return replace(
-        cohort,
-        description=facts.model_copy(update={"inputs": tuple(inputs), "levels": levels}),
+        cohort.with_description(inputs=tuple(inputs), levels=levels),
         visits=add_indicators(cohort.visits, levels),
         prospective=add_indicators(cohort.prospective, levels),
     )

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.follow_up import FOLLOWED, months_to
 from alzfuse.cohort.target_settings import TargetSettings
+from alzfuse.cohort.visits import ONLY_THE_FIRST
 from alzfuse.core.errors import did_you_mean
 from alzfuse.tables.findings import Refusal
 
@@ -42,7 +42,7 @@ def with_target(
         cohort = cohort.without(dict.fromkeys(visits, reason))
     if target.converts_to or target.column:  # the label is not known to hold at later visits
         later = cohort.visits["visit"][cohort.visits.duplicated("subject")]
-        cohort = cohort.without(dict.fromkeys(later, "later visit, as only the first is wanted"))
+        cohort = cohort.without(dict.fromkeys(later, ONLY_THE_FIRST))
     cohort = _relabelled(cohort, target, labels)
     _check_classes(cohort)
     return _with_allowed_inputs(cohort)
@@ -157,7 +157,7 @@ def _with_allowed_inputs(cohort: Cohort) -> Cohort:
         for name in dict.fromkeys([*facts.inputs, *scores])
         if not facts.why_barred(name) and (name not in indicators or people[name].any())
     )
-    cohort = replace(cohort, description=facts.model_copy(update={"inputs": inputs}))
+    cohort = cohort.with_description(inputs=inputs)
     _refuse_disguises(cohort)
     return cohort
 

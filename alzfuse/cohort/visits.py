@@ -10,6 +10,7 @@ import pandas as pd
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.sources import source_of
 
+ONLY_THE_FIRST = "later visit, as only the first is wanted"
 AFTER_A_FAILED_FIRST = "later visit, after a first that failed QC"
 
 

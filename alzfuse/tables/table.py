@@ -17,7 +17,7 @@ import pandas as pd
 
 from alzfuse.tables.findings import Finding, Findings, Refusal
 from alzfuse.tables.sheets import NO_RESULT, Row, column_key, read_rows, tidy
-from alzfuse.tables.values import DATE_ORDERS, DateOrder, date_readings, number_readings
+from alzfuse.tables.values import DATE_ORDERS, DateOrder, date_readings, number_readings, uncensored
 
 MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–"])
 # Safe as a folder's name, in a page and in a spreadsheet.
@@ -245,9 +245,7 @@ class Table:
         """
         texts = self.text(column, codes)
         meanings = {
-            text: self._values(
-                text.lstrip("<>=≤≥ ").rstrip("+") if censored else text, low, high, whole
-            )
+            text: self._values(uncensored(text) if censored else text, low, high, whole)
             for text in texts.dropna().unique()
         }
         counts, numbers = _settle(texts, meanings)

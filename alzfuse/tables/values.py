@@ -35,6 +35,11 @@ def number_readings(text: str) -> dict[str, float]:
     }
 
 
+def uncensored(text: str) -> str:
+    """Drop the signs of a censored value, so that `<0.1` and `89+` read as their limits."""
+    return text.lstrip("<>=≤≥ ").rstrip("+")
+
+
 def date_readings(text: str) -> dict[DateOrder, date]:
     """Parse a date under each order that fits. An unambiguous one fits every order."""
     text = re.sub(r"(?<=\d)(?:ST|ND|RD|TH)\b", "", _TIME.sub("", text.upper()))

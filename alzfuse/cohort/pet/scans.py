@@ -71,13 +71,8 @@ def _timed(cohort: Cohort, kind: str, download: Download) -> Cohort:
     notes[f"{kind}_with_frame_timing"] = sum(bool(scan.times.durations) for scan in pets.values())
     if minutes := download.settings.pet_minutes or _usual_minutes(known, download):
         notes[f"{kind}_minutes"] = format_minutes(minutes)
-    return replace(
-        cohort,
-        description=cohort.description.model_copy(update={"notes": notes}),
-        scans={
-            v: scans | {kind: pets[v]} if v in pets else scans for v, scans in cohort.scans.items()
-        },
-    )
+    timed = {visit: cohort.scans[visit] | {kind: scan} for visit, scan in pets.items()}
+    return replace(cohort.with_description(notes=notes), scans=cohort.scans | timed)
 
 
 @contextmanager

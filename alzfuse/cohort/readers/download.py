@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from copy import copy
 from pathlib import Path
-from posixpath import basename, dirname
+from posixpath import basename, dirname, normpath
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.settings import DataSettings
@@ -17,6 +17,11 @@ from alzfuse.tables.unfetched import UNFETCHED, refuse_unfetched
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 IMAGE_SUFFIXES = (".nii", ".nii.gz", ".mgz", ".mgh", ".img", ".dcm", ".v")
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.xz", ".7z")
+
+
+def file_name(path: str) -> str:
+    """Spell a relative path from params as `Download.files` does."""
+    return normpath(path.replace("\\", "/"))
 
 
 class Download:

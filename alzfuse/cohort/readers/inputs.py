@@ -11,7 +11,7 @@ from alzfuse.cohort.settings import DataSettings
 from alzfuse.tables.findings import Refusal
 from alzfuse.tables.sheets import column_key
 from alzfuse.tables.table import Table
-from alzfuse.tables.values import number_readings
+from alzfuse.tables.values import number_readings, uncensored
 
 CODE_HINT = ", or list a code for missing data in the study's data.missing_codes"
 MAX_LEVELS = 20
@@ -86,7 +86,7 @@ def _level(cell: str) -> str:
 def _is_text(cells: pd.Series) -> bool:
     """Unless most of its values are words, a word in a column is a fault to report."""
     distinct = cells.dropna().unique()
-    numbers = sum(bool(number_readings(cell.lstrip("<>=≤≥ ").rstrip("+"))) for cell in distinct)
+    numbers = sum(bool(number_readings(uncensored(cell))) for cell in distinct)
     return 2 * numbers < len(distinct)
 
 

@@ -1,14 +1,11 @@
 """The user's masks in MNI152, for the scales of `data.scales`."""
 
-import posixpath
-from dataclasses import replace
-
 import nibabel as nib
 import numpy as np
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.pet_measures import PackedMask, Scale
-from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.readers.download import Download, file_name
 from alzfuse.tables.findings import Refusal
 
 BRAIN_BOX_MM = ((-85, -120, -85), (85, 90, 95))  # with a margin
@@ -28,11 +25,11 @@ def with_scales(cohort: Cohort, download: Download) -> Cohort:
             )
             scales = measures[scale.scan].scales | {name: own}
             measures[scale.scan] = measures[scale.scan].model_copy(update={"scales": scales})
-    return replace(cohort, description=cohort.description.model_copy(update={"measures": measures}))
+    return cohort.with_description(measures=measures)
 
 
 def _read(download: Download, name: str) -> PackedMask:
-    name = posixpath.normpath(name.replace("\\", "/"))
+    name = file_name(name)
     if name not in download.files:  # whose changes DVC sees
         raise Refusal("data.scales: there is no such file in the raw data's folder", name)
     download.account([name])

@@ -4,6 +4,8 @@ import re
 
 import pandas as pd
 
+DAYS_PER_YEAR = 365.25
+DAYS_PER_MONTH = DAYS_PER_YEAR / 12
 # Visits with no known time are placed further apart than any window or follow-up reaches.
 FAR_APART = 100_000
 

@@ -54,7 +54,7 @@ def read_oasis(download: Download) -> Candidates:
     rows = _read_sessions(download, session)
     unlisted = pd.DataFrame({"visit": sorted(scans.keys() - set(rows["visit"]))}, dtype=object)
     visits = pd.concat([rows, unlisted], ignore_index=True)
-    visits["subject"] = visits["visit"].map(lambda name: name[:9])
+    visits["subject"] = visits["visit"].map(_subject)
     visits["label"] = visits["cdr"].map(CDR_CLASSES)
     number, delay = visits["visit"].map(lambda name: int(name[-1])), visits.pop("delay")
     timed = delay.notna().groupby(visits["subject"]).transform("all").astype(bool)
@@ -71,6 +71,11 @@ def read_oasis(download: Download) -> Candidates:
         unfit["no T1"] = ~visits["visit"].isin(scans)
     by_visit = {visit: {"t1": scan} for visit, scan in scans.items()}
     return Candidates(visits, history, unfit, by_visit, inputs, {"image_kind": kind})
+
+
+def _subject(session: str) -> str:
+    """`OAS1_0001` of `OAS1_0001_MR1`."""
+    return session.rpartition("_")[0]
 
 
 def _scores_asked(download: Download) -> Iterator[str]:
@@ -100,7 +105,7 @@ def _find_scans(download: Download, session: str) -> tuple[str, dict[str, Scan]]
                 download.pass_over(names, f"another kind of image than {chosen[0]}")
             elif not files.issuperset(names):
                 what = "an image needs both its .hdr and its .img file. Unpack the disc again"
-                download.findings.problem(what, name, visit[:9])
+                download.findings.problem(what, name, _subject(visit))
             elif visit not in scans:
                 # Whoever converted an image to NIfTI has settled its orientation in the header.
                 how = geometry if len(names) == 2 else "header"
@@ -163,7 +168,7 @@ def _disagreements(
             agree = first[column] == second[column]
         agree |= second[column].isna() | (first[column].isna() & blanks_agree)
         for visit in first.index[~agree]:
-            yield column, f"{first['place'][visit]} and {second['place'][visit]}", visit[:9]
+            yield column, f"{first['place'][visit]} and {second['place'][visit]}", _subject(visit)
 
 
 def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
@@ -177,7 +182,7 @@ def _sessions(table: Table, session: str, download: Download) -> pd.DataFrame:
     )
     table.keep(sound)
     visits = visits[sound]
-    table.people = visits.map(lambda name: name[:9])
+    table.people = visits.map(_subject)
     table.complain(visits.duplicated(keep=False), "a session has several rows. Keep one", column)
     codes = download.settings.missing_codes
     rows = pd.DataFrame(

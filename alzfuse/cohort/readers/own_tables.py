@@ -11,7 +11,7 @@ from alzfuse.cohort.names import is_pattern, slug
 from alzfuse.cohort.readers.adni.tables import MISSING_CODES
 from alzfuse.cohort.readers.candidates import Candidates
 from alzfuse.cohort.readers.columns import USUAL_NAMES
-from alzfuse.cohort.readers.download import Download
+from alzfuse.cohort.readers.download import Download, file_name
 from alzfuse.cohort.readers.inputs import by_input_name, chosen_columns, read_numbers_or_text
 from alzfuse.cohort.settings import TableSettings
 from alzfuse.core.errors import did_you_mean
@@ -48,7 +48,7 @@ def check_coverage(cohort: Cohort, names: Mapping[str, TableSettings], findings:
 
 def _join(name: str, settings: TableSettings, found: Candidates, download: Download) -> None:
     key, data = f"data.tables.{name}", download.settings
-    file = posixpath.normpath(settings.file.replace("\\", "/"))
+    file = file_name(settings.file)
     if file not in download.files:
         hint = did_you_mean(file, download.tables(".*"))
         raise Refusal(f"{key}.file is not in the raw data's folder. Move or link it there", hint)

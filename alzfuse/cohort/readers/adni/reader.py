@@ -16,7 +16,7 @@ from alzfuse.cohort.readers.adni.plasma import read_plasma
 from alzfuse.cohort.readers.adni.tables import StudyTables
 from alzfuse.cohort.readers.candidates import AGES, Candidates, Dated, anchors
 from alzfuse.cohort.readers.download import Download
-from alzfuse.cohort.readers.matching import nearest, within
+from alzfuse.cohort.readers.matching import DAYS_PER_YEAR, nearest, within
 from alzfuse.tables.findings import Findings, Refusal
 
 FAILED_PET = "failed ADNI's PET quality control"
@@ -236,7 +236,8 @@ def _add_labels(found: Candidates, diagnoses: pd.DataFrame, download: Download) 
 def _add_demographics(found: Candidates, people: pd.DataFrame, download: Download) -> None:
     visits = found.visits
     visits["sex"] = visits["subject"].map(people["sex"])
-    visits["age"] = ((visits["day"] - visits["subject"].map(people["born"])) / 365.25).round(2)
+    born = visits["subject"].map(people["born"])
+    visits["age"] = ((visits["day"] - born) / DAYS_PER_YEAR).round(2)
     impossible = visits[(visits["age"] < AGES[0]) | (visits["age"] > AGES[1])]
     for subject, visit, age in impossible[["subject", "visit", "age"]].to_numpy():
         download.findings.problem(

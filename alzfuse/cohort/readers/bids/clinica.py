@@ -4,6 +4,7 @@ import pandas as pd
 
 from alzfuse.cohort.readers.candidates import SEXES
 from alzfuse.cohort.readers.columns import SCORES, USUAL_NAMES
+from alzfuse.cohort.readers.matching import DAYS_PER_YEAR
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.tables.findings import Refusal
 from alzfuse.tables.table import Table
@@ -53,7 +54,7 @@ def with_oasis3_days(clinical: pd.DataFrame, sessions: Table, people: pd.DataFra
     _refuse_copied_ratings(clinical)
     clinical = clinical.assign(day=days)
     if "age" in people:  # at entry, from which the days count
-        exact = clinical["subject"].map(people["age"]) + clinical["day"] / 365.25
+        exact = clinical["subject"].map(people["age"]) + clinical["day"] / DAYS_PER_YEAR
         clinical["age"] = exact.fillna(clinical["age"]) if "age" in clinical else exact
     return clinical
 

@@ -21,6 +21,7 @@ _IMAGE = re.compile(
 _NOT_A_BRAIN = re.compile(r"(?i)spine(?!cho)|spinal|localiz|scout|survey")
 # Files that differ only in these are repeats or parts of one acquisition.
 _NO_VARIANT = ("sub", "ses", "run", "echo", "part", "trc")
+FURTHER_RUN = "a further run of the same session or day"
 _OTHER_MINUTES = "PET from other minutes after injection"
 
 
@@ -131,7 +132,7 @@ def _one_per_session(
             if image is best:
                 chosen.append(image)
             elif best and image.variant == best.variant:
-                download.pass_over([image.name], "a further run of the same session or day")
+                download.pass_over([image.name], FURTHER_RUN)
             else:
                 download.pass_over([image.name], f"another kind of {title} ({image.variant})")
     return chosen

@@ -7,7 +7,7 @@ import pandas as pd
 
 from alzfuse.cohort.pet.tracers import tracer_name
 from alzfuse.cohort.readers.bids.clinica import labelled_by_cdr, sex_codes, with_oasis3_days
-from alzfuse.cohort.readers.bids.images import LABEL, Image, find_images
+from alzfuse.cohort.readers.bids.images import FURTHER_RUN, LABEL, Image, find_images
 from alzfuse.cohort.readers.bids.sessions import KEYS, place_in_time
 from alzfuse.cohort.readers.candidates import Candidates, Dated, anchors
 from alzfuse.cohort.readers.columns import (
@@ -19,7 +19,7 @@ from alzfuse.cohort.readers.columns import (
     with_inputs,
 )
 from alzfuse.cohort.readers.download import Download
-from alzfuse.cohort.readers.matching import FAR_APART, nearest, within
+from alzfuse.cohort.readers.matching import DAYS_PER_YEAR, FAR_APART, nearest, within
 from alzfuse.cohort.settings import DataSettings, Role
 from alzfuse.tables.findings import Findings, Refusal
 from alzfuse.tables.table import Table
@@ -40,7 +40,7 @@ def read_bids(download: Download) -> Candidates:
     for kind, rows in scans.items():
         scans[kind] = rows[~(rows.duplicated(KEYS) | rows.duplicated(["subject", "day"]))]
         for scan in rows["scan"].drop(scans[kind].index):
-            download.pass_over(scan.files, "a further run of the same session or day")
+            download.pass_over(scan.files, FURTHER_RUN)
 
     rows = anchors(scans, clinical, settings)[[*KEYS, "day"]]
     others = {*people.index, *clinical["subject"], *scans.get("t1", rows)["subject"]}
@@ -167,7 +167,7 @@ def _add_columns(
             window = settings.windows.plasma if column in markers else settings.windows.diagnosis
             if column == "age":
                 matched = within(matched, FAR_APART / 2)
-                values = matched["age"] - matched["gap"] / 365.25
+                values = matched["age"] - matched["gap"] / DAYS_PER_YEAR
             elif column in ("sex", "site"):
                 values = matched[column]
             else:
@@ -182,7 +182,7 @@ def _add_columns(
             # A person's general value must not stand in for a session's that is too far away.
             general = visits["subject"].map(people[column])
             if column == "age":  # it is the age at the first session
-                general += elapsed / 365.25
+                general += elapsed / DAYS_PER_YEAR
             values = values.where(visits["subject"].isin(known["subject"]), general)
         is_text = column in ("label", "sex", "site") or any(isinstance(v, str) for v in values)
         visits[column] = values if is_text else values.astype(float)

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from alzfuse.cohort.readers.matching import FAR_APART, natural_key
+from alzfuse.cohort.readers.matching import DAYS_PER_MONTH, FAR_APART, natural_key
 from alzfuse.tables.values import date_readings
 
 KEYS = ["subject", "session"]
@@ -49,5 +49,5 @@ def _date_in_name(session: str) -> int | None:
 def _days_in_name(session: str) -> float | None:
     """`ses-M012` counts months from baseline, as Clinica writes it, and `ses-d0129` days."""
     if match := re.fullmatch(r"ses-(?:M(\d{2,3})|d(\d{4}))", session):
-        return round(int(match[1]) * 365.25 / 12) if match[1] else int(match[2])
+        return round(int(match[1]) * DAYS_PER_MONTH) if match[1] else int(match[2])
     return None
