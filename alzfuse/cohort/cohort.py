@@ -56,7 +56,7 @@ class Scan(Settings):
     @model_validator(mode="before")
     @classmethod
     def _as_stored_by_0_1(cls, given: Any) -> Any:
-        """It kept each frame's seconds within the window, and nothing else of the timing."""
+        """Version 0.1 stored only each frame's seconds within the window."""
         if isinstance(given, dict) and "frame_seconds" in given:
             given = dict(given)
             given["times"] = {"durations": given.pop("frame_seconds") or ()}
@@ -117,7 +117,8 @@ class Cohort:
     person without one, that was left out. Its `reason` is counted in the metrics, so it never holds
     an id, a date or a path.
 
-    `prospective` has each first `visit`'s dated measures again, from nothing later than its scans.
+    `prospective` has each first `visit`'s dated measures, matched only to rows that are no later
+    than its scans. A conversion target uses these.
     """
 
     description: Description

@@ -1,5 +1,6 @@
 """The one fold table that every model shares (fusion paper 3.2, benchmark paper 5)."""
 
+import math
 from typing import Annotated, Literal
 
 import numpy as np
@@ -22,7 +23,7 @@ class FoldSettings(Settings):
 
     k: int = Field(5, ge=2, le=MAX_FOLDS)
     seeds: tuple[Annotated[int, Field(ge=0, lt=2**32)], ...] = Field((7,), min_length=1)
-    inner: int = Field(5, ge=2, le=100)
+    inner: int = Field(5, ge=2, le=MAX_FOLDS)
     balance: tuple[Literal["age_band", "sex"], ...] = ()
     age_bands: tuple[float, ...] = (70, 80)
     hold_out: Literal["people", "sites", "each_site"] = "people"
@@ -51,7 +52,7 @@ def make_folds(
     `scans` marks, by subject, who has each optional scan. Those people are spread evenly too.
     """
     if subjects["subject"].duplicated().any():
-        raise ValueError("folds are dealt from one row per person, not per visit")
+        raise ValueError("folds are made from one row per person, not per visit")
     check_class_sizes(subjects["label"], settings)
     people = subjects.sort_values("subject", ignore_index=True)
     people["age_band"] = np.searchsorted(sorted(settings.age_bands), people["age"], side="right")
@@ -117,16 +118,16 @@ def min_class_size(settings: FoldSettings) -> int:
     """Count the people that a class needs to appear in every outer and inner fold."""
     if settings.hold_out == "each_site":
         return settings.inner
-    return max(settings.k, -(-settings.inner * settings.k // (settings.k - 1)))
+    return max(settings.k, math.ceil(settings.inner * settings.k / (settings.k - 1)))
 
 
 def check_class_sizes(labels: pd.Series, settings: FoldSettings) -> None:
     """Refuse classes that are too small to appear in every outer and inner fold."""
-    least = min_class_size(settings)
+    needed = min_class_size(settings)
     counts = labels.value_counts()
-    if small := [f"{name} has {count}" for name, count in counts.items() if count < least]:
+    if small := [f"{name} has {count}" for name, count in counts.items() if count < needed]:
         raise InputError(
-            f"folds: k={settings.k} with inner={settings.inner} needs {least} people in each "
+            f"folds: k={settings.k} with inner={settings.inner} needs {needed} people in each "
             f"class, but {' and '.join(small)}. Lower folds.k or folds.inner, or add people"
         )
 
@@ -138,12 +139,16 @@ def _split_by_site(people: pd.DataFrame, settings: FoldSettings, seed: int) -> n
             f"folds.hold_out: {settings.hold_out} needs a site for everyone, but "
             f"{sites.isna().sum()} people have none. Give them one, or hold out people"
         )
-    least, most = (2, MAX_FOLDS) if each else (settings.k, np.inf)
-    if not least <= sites.nunique() <= most:
+    count = sites.nunique()
+    if each and not 2 <= count <= MAX_FOLDS:
         raise InputError(
-            f"folds.hold_out: {settings.hold_out} needs at least {least} sites"
-            + f" and at most {most}" * each
-            + f", but there are {sites.nunique()}. Choose {'another' if each else 'each_site'}"
+            f"folds.hold_out: each_site needs at least 2 sites and at most {MAX_FOLDS}, but there "
+            f"are {count}. Set it to {'people' if count < 2 else 'sites'}"
+        )
+    if not each and count < settings.k:
+        raise InputError(
+            f"folds.hold_out: sites needs at least {settings.k} sites, but there are {count}. "
+            f"Set it to {'people' if count < 2 else 'each_site'}"
         )
     if each:
         outer = pd.factorize(sites, sort=True)[0]

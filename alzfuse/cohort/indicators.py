@@ -33,7 +33,7 @@ def with_indicators(cohort: Cohort) -> Cohort:
 
 
 def add_indicators(table: pd.DataFrame, levels: Mapping[str, Mapping[str, str]]) -> pd.DataFrame:
-    """Add them for those text columns that the table has. A missing value is missing in each."""
+    """Add the indicators of the table's text columns. A missing value is missing in each."""
     columns = {
         column: table[name].eq(level).astype(float).where(table[name].notna())
         for name in levels

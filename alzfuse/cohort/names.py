@@ -74,6 +74,6 @@ def _one_as_a_list(given: object) -> object:
 
 ClassName = Annotated[str, BeforeValidator(_class_name)]
 Classes = Annotated[tuple[ClassName, ...], AfterValidator(_distinct)]
-# By a value as it is written, its class. Whoever has one that maps to null is left out.
+# Maps a value, as it is written, to its class. People whose value maps to null are left out.
 Labels = Annotated[dict[str, str | None], BeforeValidator(codes_as_text)]
 Names = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_one_as_a_list)]

@@ -12,7 +12,7 @@ from alzfuse.cohort.settings import ASSAYS, DataSettings
 from alzfuse.core.robust import SD_PER_MAD
 from alzfuse.tables.findings import Findings
 
-# 99, 999.9 and their kin, as surveys and NACC write "unknown", "not done" and "refused".
+# Codes such as 99 and 999.9, with which surveys and NACC write "unknown", "not done" and "refused".
 CODES = frozenset(
     [int(digit * length) for digit in "6789" for length in range(2, 9)]
     + [int("9" * length + digit) for digit in "5678" for length in range(1, 5)]
@@ -54,7 +54,7 @@ def _screen(name: str, visits: pd.DataFrame, findings: Findings) -> None:
     if apart.empty and name.startswith("plasma."):  # other measures can differ so by site
         apart = other_unit_at_a_site(logs, visits.loc[logs.index])
     table = name.partition(".")[0] if "." in name.removeprefix("plasma.") else ""
-    limits = f", or give data.tables.{table}.range" * bool(table)
+    limits = f", or give data.tables.{table}.range" if table else ""
     real = f"If they are true, set data.real_values: [{name}]"
     code = (
         f"{name} has values that look like a code for missing data. If they are, list the code, "
@@ -120,15 +120,15 @@ def missing_value_codes(values: pd.Series) -> list[float]:
 
 
 def _negative_codes(distinct: pd.Index) -> list[float]:
-    """Such as -4 in a measure that is otherwise never negative, unlike a score of -1, 0 or 1."""
+    """Find codes such as -4 in a measure that is otherwise never negative, unlike a signed one."""
     negative = [value for value in distinct if value < 0]
     coded = all(value in range(-9, 0) or -value in CODES for value in negative)
     signed = {-2, -1, 0} <= set(distinct) or distinct.min() == -distinct.max()
-    return negative if coded and not signed and len(negative) <= 3 < len(distinct) + 1 else []
+    return negative if coded and not signed and len(negative) <= 3 <= len(distinct) else []
 
 
 def _is_spike(code: float, count: int, rest: pd.Series) -> bool:
-    """Whether nines inside a wide range, such as GFAP's, repeat as no value near them does."""
+    """Whether a code such as 99 is far more frequent than its neighbours, as in GFAP's range."""
     at = rest.index.searchsorted(code)
     nearby = rest.iloc[max(0, at - 10) : at + 10]
     nines = abs(code) > 9 and set(f"{abs(code):.10g}") <= set("9.")
@@ -137,7 +137,7 @@ def _is_spike(code: float, count: int, rest: pd.Series) -> bool:
 
 
 def _is_past_a_scale(nines: int, levels: pd.Index) -> bool:
-    """Whether 9 repeats too often for a tail that skips the levels below it, as after 1 to 5."""
+    """Whether 9 is too frequent to be a true value past a gap, as after a scale of 1 to 5."""
     skipped = (9 - levels[-1]) / np.diff(levels).max() - 1
     return bool((levels % 1 == 0).all() and nines * skipped >= MIN_NINES_PAST_A_SCALE)
 

@@ -101,7 +101,7 @@ Prefix = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,29}$"), AfterValidator
 
 
 class Windows(Settings):
-    """How many days each may lie before or after the scan that anchors a visit."""
+    """How many days a T1, diagnosis or plasma sample may lie from a visit's anchor scan."""
 
     t1: Days = 180
     diagnosis: Days = 180
@@ -160,7 +160,7 @@ class TableSettings(Settings):
         if self.visit and self.date:
             raise ValueError("give visit or date, not both")
         if self.range and self.range[0] >= self.range[1]:
-            raise ValueError("range should be a least and a greater most, such as [0.5, 6]")
+            raise ValueError("range should be a minimum and a greater maximum, such as [0.5, 6]")
         return self
 
 
@@ -256,9 +256,10 @@ class DataSettings(ScanSettings):
         return self
 
     def _scan_faults(self) -> list[str]:
-        scans = ("t1", "pet", *self.pets)
+        pets = ("pet", *self.pets)
+        scans = ("t1", *pets)
         faults = [
-            f"optional: {name!r} is no scan: {did_you_mean(name, scans)}"
+            f"optional: {name!r} is not a scan: {did_you_mean(name, scans)}"
             for name in self.optional
             if name not in (*scans, "plasma")  # which is optional anyway
         ]
@@ -266,9 +267,9 @@ class DataSettings(ScanSettings):
             f"{name} names both a PET and a table" for name in self.pets if name in self.tables
         ]
         faults += [
-            f"scales.{name}.scan: {scale.scan!r} is no PET: {did_you_mean(scale.scan, scans[1:])}"
+            f"scales.{name}.scan: {scale.scan!r} is not a PET: {did_you_mean(scale.scan, pets)}"
             for name, scale in self.scales.items()
-            if scale.scan not in scans[1:]
+            if scale.scan not in pets
         ]
         faults += [
             f"scales: {name} is the name of a region. Choose another"

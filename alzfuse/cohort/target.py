@@ -14,7 +14,8 @@ from alzfuse.core.errors import did_you_mean
 from alzfuse.tables.findings import Refusal
 
 SCORES = ("mmse", "cdr")  # always read, and inputs wherever the target allows
-# By reason, in the order applied: the people whom it leaves out.
+MIN_PEOPLE_FOR_DISGUISE = 15  # in fewer, an input can match the classes by chance
+# Each reason for leaving people out, in the order applied, and whom it marks.
 LeftOut = dict[str, pd.Series]
 
 
@@ -28,16 +29,15 @@ def with_target(
     diagnoses, people = cohort.description.classes, cohort.subjects().set_index("subject")
     if faults := target.faults(diagnoses):
         raise Refusal("; ".join(faults))
+    outside = ~people["label"].isin(target.among or diagnoses)
     if target.converts_to:
         labels, left_out = _conversion(people, target, diagnoses)
     elif target.column:
         labels, left_out = _from_column(people, target, measured)
     else:
         labels, left_out = people["label"].map(target.class_of_diagnosis(diagnoses)), {}
-    among = people["label"].isin(target.among or diagnoses)
-    left_out = {"a diagnosis outside the target": ~among} | left_out
-    left_out["a diagnosis outside the target"] |= labels.isna() & (len(left_out) == 1)
-    for reason, gone in left_out.items():
+        outside |= labels.isna()
+    for reason, gone in ({"a diagnosis outside the target": outside} | left_out).items():
         visits = cohort.visits["visit"][cohort.visits["subject"].map(gone).astype(bool)]
         cohort = cohort.without(dict.fromkeys(visits, reason))
     if target.converts_to or target.column:  # the label is not known to hold at later visits
@@ -169,5 +169,5 @@ def _refuse_disguises(cohort: Cohort) -> None:
         labels, classes = people.groupby(column)["label"], len(facts.classes)
         few = min(classes, 3) <= labels.ngroups <= classes + 2
         pure = few and labels.nunique().max() == 1 and labels.first().nunique() > 1
-        if pure and labels.count().sum() >= 15:
+        if pure and labels.count().sum() >= MIN_PEOPLE_FOR_DISGUISE:
             raise Refusal(f"the input {column} is the label in disguise. Remove it from params")

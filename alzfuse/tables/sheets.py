@@ -43,8 +43,7 @@ def read_rows(path: Path, name: str, expected: Collection[str], findings: Findin
     """Read a CSV or xlsx file as (row number, cells), the header first.
 
     The header is the row that holds most `expected` names. Messages call the file `name`.
-
-    `findings` is warned of every other row that is not blank.
+    `findings` is warned of every skipped row that is not blank.
     """
     try:
         refuse_unfetched(path, name)
@@ -150,7 +149,7 @@ def _sheet_rows(sheet: Any) -> Iterator[Row]:
 
 
 def _computed_rows(results: Any, formulas: Any, never_computed: bool) -> Iterator[Row]:
-    """Libraries compute nothing: openpyxl saves no result, and XlsxWriter saves 0 for each."""
+    """Mark formulas that were never computed: openpyxl saves no result, and XlsxWriter saves 0."""
 
     def text(result: Any, formula: Any) -> str:
         absent = result.value is None and result.data_type != "str"  # "" is a result too
@@ -207,7 +206,7 @@ def _gather(rows: Iterator[Row], start: int, name: str, findings: Findings) -> l
 
 
 def _ends_in_totals(rows: list[Row]) -> bool:
-    """A word such as Total, then only numbers. A person or a model may have that name too."""
+    """Whether the last row is a word such as Total, which no other row has, then only numbers."""
     word, *rest = filter(str.strip, rows[-1][1])
     return (
         column_key(word) in TOTALS

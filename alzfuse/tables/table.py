@@ -60,7 +60,7 @@ def stack(name: str, parts: Mapping[str, list[Row]], findings: Findings) -> "Tab
 
 
 def _numbered(header: list[str]) -> Iterator[tuple[tuple[str, int], str]]:
-    """Tell namesakes apart, so that they stay two columns."""
+    """Number the columns that share a name, so that they stay apart."""
     seen: Counter[str] = Counter()
     for cell in header:
         key = column_key(cell)

@@ -109,7 +109,7 @@ class Pet:
 
 
 def _in_milliseconds(starts: np.ndarray, durations: np.ndarray) -> bool:
-    """One frame, or else both the starts and all frames together, would take too long."""
+    """Whether, read as seconds, one frame is too long, or both the last start and the sum are."""
     together = min(durations.sum(), starts.max(initial=0))
     return bool(max(durations.max(initial=0), together) > MAX_SCAN_SECONDS)
 

@@ -106,7 +106,7 @@ def _with_each_duration(scan: Scan, frames: int | None) -> Scan:
 
 
 def _after_injection(scan: Scan) -> np.ndarray:
-    """Each frame's start, or nothing."""
+    """Each frame's start in seconds after the injection. It is empty if that is unknown."""
     if scan.pet_start_minutes is None or not _takes_given_start(scan):
         return _stated_starts(scan.times)
     starts = _on_any_clock(scan.times)
@@ -120,7 +120,7 @@ def _stated_starts(times: FrameTimes) -> np.ndarray:
 
 
 def _takes_given_start(scan: Scan) -> bool:
-    """The files' own times stand, unless they are a static scan's and would be refused."""
+    """Whether `pet_start_minutes` applies: if times are absent, or a static scan's are refused."""
     if not _stated_starts(scan.times).size:
         return True
     try:

@@ -16,7 +16,7 @@ SEXES = {"F": "F", "M": "M", "female": "F", "male": "M", "woman": "F", "man": "M
 
 
 class Dated(NamedTuple):
-    """Measures as rows of `subject`, `day` and values, and the days that they may lie off."""
+    """Measures as rows of `subject`, `day` and values, and the matching window in days."""
 
     rows: pd.DataFrame
     window: int

@@ -27,7 +27,7 @@ def file_name(path: str) -> str:
 class Download:
     """A folder of raw data, and which of its files were used.
 
-    Only ever read. `files` are relative to `root`, in order, without hidden ones.
+    Nothing writes to it. `files` are relative to `root`, in order, without hidden ones.
     """
 
     def __init__(self, root: Path, settings: DataSettings, findings: Findings) -> None:

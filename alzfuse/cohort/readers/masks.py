@@ -10,6 +10,7 @@ from alzfuse.tables.findings import Refusal
 
 BRAIN_BOX_MM = ((-85, -120, -85), (85, 90, 95))  # with a margin
 MAX_VOXELS = 100_000_000
+MAX_LABELS = 200  # so many whole values are probabilities on a scale such as 0 to 255
 
 
 def with_scales(cohort: Cohort, download: Download) -> Cohort:
@@ -30,7 +31,7 @@ def with_scales(cohort: Cohort, download: Download) -> Cohort:
 
 def _read(download: Download, name: str) -> PackedMask:
     name = file_name(name)
-    if name not in download.files:  # whose changes DVC sees
+    if name not in download.files:  # DVC sees changes only to these
         raise Refusal("data.scales: there is no such file in the raw data's folder", name)
     download.account([name])
     try:
@@ -42,9 +43,8 @@ def _read(download: Download, name: str) -> PackedMask:
         raise Refusal("data.scales: this is no sound NIfTI file. Save it again", name) from None
     if values.ndim != 3 or not (mask := values > values.max() / 2).any():
         raise Refusal("data.scales: a mask should be one volume, and not empty", name)
-    if np.isclose(values, values.round()).all() and len(np.unique(values[values > 0])) in range(
-        2, 200
-    ):
+    levels = len(np.unique(values[values > 0]))
+    if np.isclose(values, values.round()).all() and 1 < levels < MAX_LABELS:
         raise Refusal("data.scales: this has several labels. Save one mask of 0 and 1", name)
     points = nib.affines.apply_affine(image.affine, np.argwhere(mask))
     oriented = image.header["sform_code"] or image.header["qform_code"]

@@ -88,7 +88,7 @@ def _replacements_first(series: list[Series]) -> list[Series]:
 def _standard_if_any(
     download: Download, series: list[Series], kinds: dict[Series, Acquisition]
 ) -> Iterator[Series]:
-    """Another kind stands in only for someone with no standard T1 within the window."""
+    """Keep an ultrafast or other T1 only if the person has no standard one within the window."""
     standard: dict[int, list[int]] = {}
     for each in series:
         if kinds[each] < Acquisition.ULTRAFAST:
@@ -153,5 +153,7 @@ def _read_ratings(tables: StudyTables, series: list[Series]) -> dict[Series, Rat
 def _ids(table: Table, column: str) -> pd.Series:
     """Older tables write `I123` and `S123`, and R writes 100000 as `1e+05`."""
     ids = pd.to_numeric(table.cells(column).str.lstrip("ISis"), errors="coerce")
-    table.warn(ids.isna() & table.text(column).notna(), f"{column} is no id, so a row is not used")
+    table.warn(
+        ids.isna() & table.text(column).notna(), f"{column} is not an id, so a row is not used"
+    )
     return ids.where(ids > 0)

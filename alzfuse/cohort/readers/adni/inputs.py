@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import pandas as pd
 
@@ -15,11 +16,11 @@ from alzfuse.tables.table import Table
 
 @dataclass(frozen=True)
 class Measure:
-    """The sum of `columns` in one of ADNI's tables. Each runs from 0 to `most`."""
+    """The sum of `columns` in one of ADNI's tables. Each runs from 0 to `maximum`."""
 
     table: str
     columns: tuple[str, ...]
-    most: float
+    maximum: float
     description: str
 
 
@@ -54,16 +55,13 @@ def add_inputs(found: Candidates, tables: StudyTables) -> None:
     for pattern in patterns:
         with download.findings.attempt():
             asked |= _choose(pattern, tables)
-    opened: dict[str, Table | None] = {}
+    read_once = cache(tables.require)
     for name, measure in ({each: MEASURES[each] for each in DESCRIBING} | asked).items():
         with download.findings.attempt():
-            if measure.table not in opened or (name in asked and not opened[measure.table]):
-                opened[measure.table] = (tables.require if name in asked else tables.open)(
-                    measure.table
-                )
-            if (table := opened[measure.table]) is not None:
-                _add(found, name, measure, table, tables)
-                found.inputs += (name,) * (name in asked)
+            if name in asked or tables.find(measure.table):
+                _add(found, name, measure, read_once(measure.table), tables)
+            if name in asked:
+                found.inputs += (name,)
     if regions := [each for each in download.settings.inputs if each not in patterns]:
         with download.findings.attempt():
             _add_freesurfer(found, regions, tables)
@@ -96,7 +94,7 @@ def _add(found: Candidates, name: str, measure: Measure, table: Table, tables: S
         settings.missing_codes.get(name, ()) if name in DESCRIBING else settings.codes_for(name)
     )
     codes = MISSING_CODES + declared
-    parts = [table.numbers(column, 0, measure.most, codes) for column in measure.columns]
+    parts = [table.numbers(column, 0, measure.maximum, codes) for column in measure.columns]
     values = pd.concat(parts, axis=1).sum(axis=1, skipna=False)
     if measure.table == "PTDEMOG":  # as with sex and birth, the earliest value counts
         rows = (

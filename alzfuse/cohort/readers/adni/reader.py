@@ -1,6 +1,7 @@
 """An ADNI download. A visit is a tau scan, with the T1, diagnosis and plasma nearest in time."""
 
 from collections import Counter
+from collections.abc import Collection
 from datetime import date
 
 import pandas as pd
@@ -27,7 +28,7 @@ def read_adni(download: Download) -> Candidates:
     settings, findings = download.settings, download.findings
     tables = StudyTables(download)
     series = sorted(find_series(download), key=lambda each: (each.day, each.files))
-    owners = [tables.subject(each.rid, each.ptid) for each in series]
+    owners = {each: tables.subject(each.rid, each.ptid) for each in series}
     images = _read_images(download, tables, series)
     diagnoses = people = plasma = None
     with findings.attempt():
@@ -45,14 +46,12 @@ def read_adni(download: Download) -> Candidates:
             failed = adni_tables.read_failed_scans(tables)
         if "pet" in settings.optional:
             images["pet"], failed = _passed(images["pet"], failed, download), set()
-    anchor = "tau PET" if "pet" in images else "T1" if images else "diagnosis"
-    if (images and "t1" in settings.optional) or ("pet" in settings.optional and "pet" in images):
-        anchor = "diagnosis" if "t1" in settings.optional else "T1"
+    anchor = _anchor_title(images, settings.optional)
     rows = anchors(images, _visits_with_plasma(diagnoses, plasma, download), settings)
     found = _visits(rows, anchor, diagnoses, tables.everyone())
     if anchor == "tau PET":
-        scanned = {owner for owner, each in zip(owners, series, strict=True) if each.is_pet}
-        readable = {o for o, e in zip(owners, series, strict=True) if e.is_pet and e.scan()}
+        scanned = {owners[each] for each in series if each.is_pet}
+        readable = {owners[each] for each in series if each.is_pet and each.scan()}
         without = found.visits["subject"].where(found.visits["visit"].isna())
         found.unfit = {
             "PET only with another tracer or level": without.isin(readable),
@@ -75,6 +74,13 @@ def read_adni(download: Download) -> Candidates:
     if "pet" in images:
         _describe_pet(found, tables, failed)
     return found
+
+
+def _anchor_title(kinds: Collection[str], optional: Collection[str]) -> str:
+    """Name what a person must have to get a visit."""
+    if not kinds or "t1" in optional:
+        return "diagnosis"
+    return "tau PET" if "pet" in kinds and "pet" not in optional else "T1"
 
 
 def _passed(pets: pd.DataFrame, failed: set[tuple[str, float]], download: Download) -> pd.DataFrame:
@@ -183,7 +189,7 @@ def _unreadable(series: Series) -> str:
 
 
 def _acquisitions(download: Download, tables: StudyTables, series: list[Series]) -> pd.DataFrame:
-    """Of each person and day, the first that can be read."""
+    """Keep the first readable series of each person and day, as `subject, day, scan`."""
     scans = {}
     for each in sorted(series, key=lambda each: each.scan() is None):
         key = tables.subject(each.rid), each.day

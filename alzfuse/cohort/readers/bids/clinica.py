@@ -24,9 +24,11 @@ def labelled_by_cdr(settings: DataSettings, participants: Table, sessions: Table
     tables, names = (sessions, participants), SCORES["cdr"][0]
     column = sessions.find(*names) or participants.find(*names)
     labelled = any(table.find(*USUAL_NAMES["label"]) for table in tables)
-    if _has(participants, "OASIS"):
+    if _has_prefix(participants, "OASIS"):
         column = column or participants.require(*names)
-    elif not (_has(participants, "OAS2") or (_has(participants, "OAS3") and not labelled)):
+    elif not (
+        _has_prefix(participants, "OAS2") or (_has_prefix(participants, "OAS3") and not labelled)
+    ):
         column = None
     if column is None:
         return settings
@@ -38,7 +40,7 @@ def labelled_by_cdr(settings: DataSettings, participants: Table, sessions: Table
 
 def sex_codes(participants: Table) -> dict[str, str]:
     """Return the codes for sex, with OASIS-3's numbers, which the converter passes on."""
-    return SEXES | ({"1": "M", "2": "F"} if _has(participants, "OAS3") else {})
+    return SEXES | ({"1": "M", "2": "F"} if _has_prefix(participants, "OAS3") else {})
 
 
 def with_oasis3_days(clinical: pd.DataFrame, sessions: Table, people: pd.DataFrame) -> pd.DataFrame:
@@ -72,5 +74,5 @@ def _refuse_copied_ratings(clinical: pd.DataFrame) -> None:
         )
 
 
-def _has(participants: Table, prefix: str) -> bool:
+def _has_prefix(participants: Table, prefix: str) -> bool:
     return any(name.startswith(f"sub-{prefix}") for name in participants.cells("participant_id"))

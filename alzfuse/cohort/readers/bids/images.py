@@ -67,7 +67,7 @@ def find_images(download: Download, top: str) -> dict[str, list[Image]]:
                 download.findings.problem(what, name, image.subject)
             elif "ce" in parts or parts.get("part", "mag") != "mag":
                 download.pass_over([name], "a T1 with contrast agent, or a phase image")
-            elif match[3] and _is_no_brain(image, download):
+            elif match[3] and _is_not_a_brain(image, download):
                 download.pass_over([name], "a T1 of the spine, or a localizer")
             else:
                 found["t1" if match[3] else "pet"].append(image)
@@ -90,7 +90,7 @@ def find_tracers(download: Download, top: str) -> set[str]:
     return tracers
 
 
-def _is_no_brain(image: Image, download: Download) -> bool:
+def _is_not_a_brain(image: Image, download: Download) -> bool:
     chosen = image.is_named(*download.settings.t1_variants)
     return not chosen and bool(_NOT_A_BRAIN.search(image.variant))
 
@@ -101,7 +101,7 @@ def _one_per_session(
     kind: str,
     best_run: Callable[[list[Image]], Image | None],
 ) -> list[Image]:
-    """A name does not say which of two acquisitions is the better, so params must."""
+    """Choose each session's image. Between different acquisitions, params must decide."""
     key, title = f"{kind}_variants", kind.upper()
     section = download.pet_section
     preferred: tuple[str, ...] = getattr(download.settings, key)
@@ -189,7 +189,7 @@ def _tracer(pet: Pet) -> str:
 
 
 def _without(images: list[Image], unfit: set[Image], why: str, download: Download) -> list[Image]:
-    """Someone with only unfit scans keeps them, so as to be reported and not just lost."""
+    """Drop unfit scans, unless a person has no other: those are refused later, with the cause."""
     served = {image.subject for image in images if image not in unfit}
     dropped = {image for image in images if image in unfit and image.subject in served}
     for image in filter(dropped.__contains__, images):

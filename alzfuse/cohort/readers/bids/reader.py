@@ -92,8 +92,8 @@ def _read_tables(
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[str, ...]]:
     """A row per person, a row per session, and the inputs among their columns."""
     participants.people = _labels(participants, "participant_id", "sub")
-    once = participants.people.duplicated(keep=False)
-    participants.complain(once, "a person has several rows. Keep one", "participant_id")
+    repeated = participants.people.duplicated(keep=False)
+    participants.complain(repeated, "a person has several rows. Keep one", "participant_id")
     inputs = [read_inputs(table, settings) for table in (participants, sessions)]
     people = with_inputs(read_columns(participants, settings, sex_codes(participants)), inputs[0])
     if "age" not in people and participants.find("age_bl"):
