@@ -1,15 +1,20 @@
 """One call on one thread, from a process whose libraries may have loaded with many."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable
-from multiprocessing import current_process
-from typing import TypeVar
+from multiprocessing import current_process, parent_process
+from pathlib import Path
+from typing import Any, TypeVar
 
 from alzfuse.core.memory import OutOfMemoryError
 from alzfuse.core.pool import new_pool
 from alzfuse.core.process import ONE_THREAD
 
 T = TypeVar("T")
+# Workers take seconds to import their libraries, so a loop over people keeps one. It ends by itself
+# after a minute without work. It has the folder and the environment that it started with.
+_IDLE_POOLS: dict[object, list[Any]] = defaultdict(list)
 
 
 def on_one_thread(job: Callable[[], T]) -> T:
@@ -22,10 +27,20 @@ def on_one_thread(job: Callable[[], T]) -> T:
         return job()
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-    pool = new_pool(1)
+    idle = _IDLE_POOLS[os.getpid(), Path.cwd(), frozenset(os.environ.items())]
     try:
-        return pool.submit(job).result()
+        pool = idle.pop()
+    except IndexError:
+        pool = new_pool(1)
+    keep = False
+    try:
+        result = pool.submit(job).result()
+        keep = parent_process() is None  # a child would wait for it before exiting
+        return result
     except TerminatedWorkerError:
         raise OutOfMemoryError("the worker was killed. Run again with more memory") from None
     finally:
-        pool.shutdown(kill_workers=True)
+        if keep:
+            idle.append(pool)
+        else:
+            pool.shutdown(kill_workers=True)

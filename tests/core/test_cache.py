@@ -111,6 +111,15 @@ def test_one_call_gets_one_thread_whatever_ours_are(monkeypatch):
     assert on_one_thread(partial(os.getenv, "OMP_NUM_THREADS")) == "1"
 
 
+def test_calls_share_a_worker_until_the_folder_or_the_environment_changes(monkeypatch, tmp_path):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    assert on_one_thread(os.getpid) == on_one_thread(os.getpid) != os.getpid()
+    monkeypatch.chdir(tmp_path)
+    assert on_one_thread(Path.cwd) == tmp_path
+    monkeypatch.setenv("FSLDIR", "elsewhere")
+    assert on_one_thread(partial(os.getenv, "FSLDIR")) == "elsewhere"
+
+
 def test_a_killed_worker_is_explained(cache):
     with pytest.raises(InputError, match="ran out of memory or were killed"):
         cache.map([Task(work.die, 0)], "doomed")
