@@ -18,8 +18,7 @@ from alzfuse.evaluation.predictions import (
     probabilities_of,
 )
 
-# Lets through three classes' probabilities that were rounded to two decimals.
-SUM_TOLERANCE = 0.0151
+ROUNDING_ERROR = 0.00501  # of a probability that was rounded to two decimals
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,8 @@ def _check_alone(name: str, table: pd.DataFrame) -> None:
         raise InputError(f"{name}: should score someone, and the same people in every repeat")
     probabilities = probabilities_of(table)
     in_range = (probabilities >= 0) & (probabilities <= 1 + 1e-6)
-    valid = in_range.all(1) & (np.abs(probabilities.sum(1) - 1) <= SUM_TOLERANCE)
+    tolerance = ROUNDING_ERROR * max(probabilities.shape[1], 3)
+    valid = in_range.all(1) & (np.abs(probabilities.sum(1) - 1) <= tolerance)
     valid = np.where(blank, np.isnan(probabilities).all(1), valid)
     if not valid.all():
         example = probabilities[~valid][0]

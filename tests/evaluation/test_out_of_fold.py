@@ -56,3 +56,17 @@ FAULTS = {
 def test_tables_that_differ_are_refused(tables, message, spoil):
     with pytest.raises(InputError, match=message):
         align(tables | {"mri": spoil(tables["mri"])})
+
+
+@pytest.mark.parametrize("count", range(2, 11))
+def test_probabilities_rounded_to_two_decimals_are_taken(count):
+    classes = [f"class{number}" for number in range(count)]
+    rounded = np.random.default_rng(count).dirichlet(np.ones(count), 2000).round(2)
+    table = pd.DataFrame(rounded, columns=[f"p_{name}" for name in classes])
+    labels = np.resize(classes, len(table))
+    table = table.assign(model="m", repeat=0, fold=0, subject=table.index.astype(str), label=labels)
+    table["decision"] = labels
+    assert align({"m": table}).probabilities["m"].shape == (1, 2000, count)
+    table.iloc[0, :count] = 0.93 / count
+    with pytest.raises(InputError, match="sum to one"):
+        align({"m": table})
