@@ -5,6 +5,7 @@ Outputs are hardlinked to caches, so a write in place would corrupt those too.
 
 import hashlib
 import json
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -72,6 +73,12 @@ def link(source: Path, target: Path) -> None:
             partial.hardlink_to(source)
         except OSError:
             shutil.copyfile(source, partial)
+
+
+def is_writable(folder: Path) -> bool:
+    """Whether files can be made in a folder, which need not exist yet."""
+    nearest = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def file_digest(path: Path) -> str:

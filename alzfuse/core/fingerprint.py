@@ -10,7 +10,7 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
-from alzfuse.core.files import file_digest, read_json, write_text
+from alzfuse.core.files import file_digest, is_writable, read_json, write_text
 
 # Some file systems count time in steps of two seconds, and hide a second edit within one step.
 SETTLED_SECONDS = 2
@@ -89,6 +89,6 @@ def remembered_digests(
         digests = threads.map(digest_of, [Path(path) for path, _ in changed.values()])
     for (key, (_, stamp)), digest in zip(changed.items(), digests, strict=True):
         known[key] = stamp, digest
-    if any(stamp for _, stamp in changed.values()):
+    if any(stamp for _, stamp in changed.values()) and is_writable(memory.parent):
         write_text(memory, json.dumps(known))
     return {key: known[key][1] for key in files}

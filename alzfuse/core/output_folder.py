@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 
 from alzfuse.core import ignoring
 from alzfuse.core.errors import InputError
-from alzfuse.core.files import file_digest, read_json, write_json
+from alzfuse.core.files import file_digest, is_writable, read_json, write_json
 from alzfuse.core.locks import folder_lock
 
 MAX_LISTED = 10
@@ -67,8 +67,7 @@ class OutputFolder:
             undo.pop_all()
 
     def _check_writable(self) -> None:
-        nearest = next(filter(os.path.lexists, (self.path, *self.path.absolute().parents)))
-        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        if not is_writable(self.path):
             raise InputError(f"{self.path} cannot be written to. Choose another folder")
 
     def _replace(self, scratch: Path) -> None:

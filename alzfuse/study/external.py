@@ -9,6 +9,7 @@ from alzfuse.cohort.settings import DataSettings
 from alzfuse.cohort.sources import is_scan, source_of
 from alzfuse.cohort.target import with_target
 from alzfuse.core.errors import InputError
+from alzfuse.core.files import is_writable
 from alzfuse.core.locks import folder_lock
 from alzfuse.deploy.other_study import conflicts, differences, people_of
 from alzfuse.deploy.predictions import Predictions
@@ -25,7 +26,7 @@ def validate_on(
 ) -> Predictions:
     """Predict each person's first visit. The study needs its raw data, and need not have run.
 
-    Scans that it has preprocessed with the model's settings come from its cache.
+    The work goes through its cache, unless that is read-only or the predictor has its own.
     """
     data, model = study.settings(DataSettings, "data"), predictor.model
     cohort = _labelled_cohort(study, data)
@@ -39,6 +40,8 @@ def validate_on(
         model, cohort, acquisition, study.settings(PreprocessSettings, "preprocess")
     )
     people = replace(people_of(cohort, study.raw.absolute(), model), differences=found)
+    if not is_writable(study.cache.root):
+        return predictor.predict_people(people, out)
     study.cache.root.mkdir(parents=True, exist_ok=True)
     with folder_lock(study.cache.root, shared=True):
         return predictor.predict_people(people, out, study.cache)
@@ -54,6 +57,6 @@ def _labelled_cohort(study: StudyFolder, data: DataSettings) -> Cohort:
     cohort, findings = read_cohort(study.raw, data, exclusions_file(study), study.target)
     findings.raise_problems()
     assert cohort is not None
-    facts = cohort.description.model_copy(update={"synthetic": study.is_synthetic})
-    cohort = with_digests(replace(cohort, description=facts), study.raw, study.digest_memory)
+    cohort = cohort.with_description(synthetic=study.is_synthetic)
+    cohort = with_digests(cohort, study.raw, study.digest_memory)
     return with_target(cohort, study.target)

@@ -1,5 +1,6 @@
 """External validation on another study, with baselines and harmonisation."""
 
+import os
 from contextlib import chdir
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import pytest
 
 import alzfuse
 from alzfuse.cohort.cohort import Cohort, Description
+from alzfuse.core import fingerprint
 from alzfuse.core.files import read_csv, read_json, write_csv, write_json
 from alzfuse.deploy.other_study import conflicts
 from alzfuse.evaluation.predictions import read_predictions
@@ -120,6 +122,23 @@ def test_lacking_inputs_and_classes_are_named_and_a_crippled_baseline_does_not_r
     assert "This study has no volume, which the model can use." in found.differences
     assert "These people lack inputs of the baseline tab." in found.differences
     assert (tmp_path / "out/validation/report.html").exists()
+
+
+def test_a_read_only_study_gives_the_same_predictions_and_is_not_written_to(
+    ours, tmp_path, monkeypatch
+):
+    study_of(tmp_path, at_sites(30, seed=7))
+    study, predictor = alzfuse.Study(tmp_path), alzfuse.Predictor.load(ours.root / "model")
+    before, access = set(tmp_path.rglob("*")), os.access
+    monkeypatch.setattr(fingerprint, "SETTLED_SECONDS", 0)  # so that its digests would be stored
+    with monkeypatch.context() as patch:  # root may write whatever a folder's mode is
+        patch.setattr(
+            os, "access", lambda at, mode: access(at, mode) and f"{tmp_path}/" not in f"{at}/"
+        )
+        found = study.validate(predictor)
+    assert set(tmp_path.rglob("*")) == before
+    assert found.table.equals(study.validate(predictor).table)
+    assert set(tmp_path.rglob("*")) > before
 
 
 def test_a_class_that_the_model_lacks_is_refused(predictor, tmp_path):
