@@ -56,5 +56,4 @@ def main(study: StudyFolder) -> None:
 
 def _without_failed_scans(cohort: Cohort, dropped: dict[str, list[str]]) -> Cohort:
     counts = Counter(f"{kind}_failed_qc" for kinds in dropped.values() for kind in kinds)
-    facts = cohort.description.model_copy(update={"notes": cohort.description.notes | counts})
-    return replace(cohort.without_scans(dropped), description=facts)
+    return cohort.without_scans(dropped).with_description(notes=cohort.description.notes | counts)

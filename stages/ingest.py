@@ -1,7 +1,5 @@
 """Raw data to a table of visits and their scans."""
 
-from dataclasses import replace
-
 from alzfuse.cohort.exclusions import without_names
 from alzfuse.cohort.read import read_cohort, with_digests
 from alzfuse.cohort.settings import DataSettings
@@ -19,8 +17,7 @@ def main(study: StudyFolder) -> None:
     assert cohort is not None
     cohort = with_digests(cohort, root, study.digest_memory)
     synthetic = study.is_synthetic or (root / NOTICE).is_file()  # linked as if it were real
-    description = cohort.description.model_copy(update={"synthetic": synthetic})
-    without_names(replace(cohort, description=description)).save(study.ingested)
+    without_names(cohort.with_description(synthetic=synthetic)).save(study.ingested)
     for line in describe(findings.warnings, examples=0):
         print(line)
     print(

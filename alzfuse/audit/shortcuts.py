@@ -20,6 +20,7 @@ from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.scoring import score_on
 from alzfuse.evaluation.significance import ALPHA, holm
 from alzfuse.evaluation.sites import within_site_auc
+from alzfuse.models.contract import DEMOGRAPHICS
 from alzfuse.models.harmonisation import MIN_SITE_PEOPLE
 
 
@@ -139,7 +140,7 @@ def site_shortcut(
     chance = f"p = {p:.1g}" if p >= 0.001 else "p < 0.001"
     lines = [f"The class follows the site (Cramér's V {strength:.2f}, {chance})."]
     large = sites.map(sites.value_counts()) >= MIN_SITE_PEOPLE
-    features = table.drop(columns=["age", "sex"], errors="ignore")
+    features = table.drop(columns=[*DEMOGRAPHICS], errors="ignore")
     if sites[large].nunique() > 1 and features.shape[1]:
         numbers = pd.factorize(sites[large])[0]
         folds = stratify(sites[large].to_frame(), MIN_SITE_PEOPLE, np.random.default_rng(0))

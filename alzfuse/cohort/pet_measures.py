@@ -10,6 +10,13 @@ import numpy as np
 from alzfuse.cohort.scan_settings import Fwhm, Reference
 from alzfuse.core.settings import Settings
 
+REFERENCE_WORDS = {
+    "inferior_cerebellum": "the person's own grey matter of the inferior cerebellum",
+    "whole_cerebellum": "the whole cerebellum",
+    "cerebellar_grey": "the person's own grey matter of the cerebellum",
+    "pons": "the pons",
+}
+
 
 class PackedMask(Settings):
     """A mask on its own grid, as text, so that it can travel in JSON."""

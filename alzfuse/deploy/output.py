@@ -31,7 +31,7 @@ def check_manifest_is_safe(folder: Path, manifest: Path) -> None:
     replace(_output(folder), inputs={manifest: "the manifest"}).check([TABLE, REGIONS])
 
 
-def write_predictions(folder: Path, predictions: Outcomes) -> None:
+def write_outputs(folder: Path, predictions: Outcomes) -> None:
     with _output(folder).writing() as made:
         for visit in predictions.visits.index:
             write_text(page_file(made, visit), person_page(predictions, visit))

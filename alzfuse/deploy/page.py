@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.cohort.pet.tracers import PATHOLOGY
-from alzfuse.cohort.pet_measures import PetMeasure
+from alzfuse.cohort.pet_measures import REFERENCE_WORDS, PetMeasure
 from alzfuse.cohort.scan_settings import Reference
 from alzfuse.cohort.sources import title
 from alzfuse.core.templates import render
@@ -16,7 +16,6 @@ from alzfuse.deploy.card import cautions
 from alzfuse.deploy.contents import tracer_key
 from alzfuse.deploy.outcomes import Outcomes
 from alzfuse.imaging.anatomy.names import MACRO
-from alzfuse.imaging.dictionary import REFERENCES
 from alzfuse.imaging.own_features import SUVR, VOLUME
 from alzfuse.imaging.qc.review import partial_coverage
 from alzfuse.imaging.qc.titles import measure_title
@@ -127,7 +126,7 @@ def _wording(
     shows = PATHOLOGY.get(acquisition.get(tracer_key(modality), ""), "")
     return {
         "title": TITLES.get(shows, f"{capital(title(modality))} uptake"),
-        "caption": f"SUVR against {REFERENCES[reference]}" if reference else MEASURES[measure],
+        "caption": f"SUVR against {REFERENCE_WORDS[reference]}" if reference else MEASURES[measure],
     }
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from alzfuse.deploy.outcomes import Outcomes
-from alzfuse.deploy.output import write_predictions
+from alzfuse.deploy.output import write_outputs
 
 
 class Predictions(Outcomes):
@@ -11,4 +11,4 @@ class Predictions(Outcomes):
 
     def write(self, folder: str | Path) -> None:
         """Write the tables and a page per visit; with labels, a validation report too."""
-        write_predictions(Path(folder), self)
+        write_outputs(Path(folder), self)

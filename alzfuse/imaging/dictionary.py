@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from alzfuse.cohort.parcels import ICV
-from alzfuse.cohort.pet_measures import PetMeasure
+from alzfuse.cohort.pet_measures import REFERENCE_WORDS, PetMeasure
 from alzfuse.cohort.sources import title
 from alzfuse.imaging.anatomy.atlas import load_atlas
 from alzfuse.imaging.anatomy.names import MACRO
@@ -18,12 +18,6 @@ SIGNALS = {
 # `{core}` is the region eroded by one voxel, or all of it where `used_eroded` is 0.
 _Z = "less the whole brain's {of}, over its robust SD (1.4826 times the MAD)"
 _MEDIAN_Z, _IQR_Z = _Z.format(of="median"), _Z.format(of="interquartile range")
-REFERENCES = {
-    "inferior_cerebellum": "the person's own grey matter of the inferior cerebellum",
-    "whole_cerebellum": "the whole cerebellum",
-    "cerebellar_grey": "the person's own grey matter of the cerebellum",
-    "pons": "the pons",
-}
 _REFERENCE = "over that in {reference}"
 REGIONAL = {
     "mean": "Mean {signal} in {core}",
@@ -98,7 +92,7 @@ def describe_own_feature(name: str, measures: Mapping[str, PetMeasure]) -> tuple
             return f"SUVR of the {title(scan)} in the masks of data.scales.{region}", "SUVR"
         return f"{scale.slope:g} times {scan}.{region}.{SUVR}, plus {scale.intercept:g}", ""
     description, unit = OWN[feature]
-    words = {"signal": f"{title(scan)} uptake", "reference": REFERENCES[measure.reference]}
+    words = {"signal": f"{title(scan)} uptake", "reference": REFERENCE_WORDS[measure.reference]}
     return description.format(region=region.replace("_", " "), fwhm=measure.fwhm, **words), unit
 
 
@@ -122,7 +116,7 @@ def describe_feature(name: str, references: Mapping[str, str] = {}) -> tuple[str
     if region.startswith(MACRO):
         place += " macro-region of both hemispheres"
     core = f"{place} (eroded by one voxel, if enough remains)"
-    reference = REFERENCES[references.get(modality, "inferior_cerebellum")]
+    reference = REFERENCE_WORDS[references.get(modality, "inferior_cerebellum")]
     description = REGIONAL[feature].format(
         signal=signal, region=place, core=core, reference=reference
     )

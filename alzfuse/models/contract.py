@@ -1,9 +1,9 @@
 """What every model is given and must do. No type here can carry a held-out label."""
 
+import fnmatch
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -131,10 +131,8 @@ class Dataset:
 
     def columns(self, patterns: Sequence[str]) -> list[str]:
         """The table's columns that match any of these shell patterns, in the patterns' order."""
-        names = list(self.table.columns)
-        matches = (
-            name for pattern in patterns for name in names if fnmatchcase(name, pattern.lower())
-        )
+        names = self.table.columns.tolist()
+        matches = (name for pattern in patterns for name in fnmatch.filter(names, pattern.lower()))
         return list(dict.fromkeys(matches))
 
     def require(self, patterns: Sequence[str]) -> list[str]:

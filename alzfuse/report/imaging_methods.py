@@ -1,5 +1,6 @@
 """The methods text on what was done to the scans."""
 
+from alzfuse.cohort.pet_measures import REFERENCE_WORDS
 from alzfuse.cohort.sources import is_pet, title
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.report.results import Results
@@ -49,15 +50,14 @@ def imaging(results: Results) -> str:
 
 
 def _pet(results: Results, name: str, own_regions: bool) -> str:
-    from alzfuse.imaging.dictionary import REFERENCES  # here, since it loads nibabel
-
     facts = results.cohort.get("pets", {}).get(name, {})
     tracer = f" ({facts['tracer']})" if facts.get("tracer") else ""
     chosen = facts.get("reference", "inferior_cerebellum")
     in_atlas = "inferior_cerebellum" if name == "pet" else chosen
-    text = f"For SUVR, the {title(name)}{tracer} was divided by its mean in {REFERENCES[in_atlas]}"
+    region = REFERENCE_WORDS[in_atlas]
+    text = f"For SUVR, the {title(name)}{tracer} was divided by its mean in {region}"
     if own_regions and chosen != in_atlas:
-        text += f", or for the person's own regions in {REFERENCES[chosen]}"
+        text += f", or for the person's own regions in {REFERENCE_WORDS[chosen]}"
     if own_regions and facts.get("fwhm"):
         text += (
             ". In their own regions it was also corrected for partial volume by the geometric "

@@ -16,7 +16,15 @@ from alzfuse.core.files import read_csv, read_json
 from alzfuse.core.user_code import plugin_sources
 from alzfuse.core.version import __version__
 from alzfuse.deploy.card import model_card
-from alzfuse.deploy.contents import BASELINE, Contents, Origin, Software, Split, prediction_versions
+from alzfuse.deploy.contents import (
+    BASELINE,
+    Contents,
+    Origin,
+    Software,
+    Split,
+    prediction_versions,
+    tracer_key,
+)
 from alzfuse.deploy.folder import check_folder, write_folder
 from alzfuse.deploy.reference import Reference
 from alzfuse.imaging.qc.verdict import usual_minutes_by_prefix
@@ -186,7 +194,7 @@ def acquisition_of(facts: Description, data: DataSettings) -> dict[str, str]:
     for name in facts.measures:
         if minutes := data.pets.get(name, data).pet_minutes:
             found[f"{name}_minutes"] = format_minutes(minutes)
-    return found | {f"{name}_tracer": facts.tracers[name] for name in facts.references}
+    return found | {tracer_key(name): facts.tracers[name] for name in facts.references}
 
 
 def _origin(study: StudyFolder, cohort: Cohort) -> Origin:

@@ -14,7 +14,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.pool import gpu_count
 from alzfuse.imaging.features import cohort_feature_names
 from alzfuse.imaging.settings import FeatureSettings, PreprocessSettings
-from alzfuse.models.contract import Dataset
+from alzfuse.models.contract import DEMOGRAPHICS, Dataset
 from alzfuse.models.correction import columns_read
 from alzfuse.models.crossval import narrow
 from alzfuse.models.reduced import describe_people, requirements, trained_on
@@ -74,7 +74,7 @@ def scan_features(study: StudyFolder, cohort: Cohort) -> list[str]:
 def _columns_only(study: StudyFolder, cohort: Cohort) -> Dataset:
     """Nobody, with every column and kind of scan that the study will have."""
     kinds = cohort.scan_kinds()
-    names = ["age", "sex", *cohort.description.inputs, *scan_features(study, cohort)]
+    names = [*DEMOGRAPHICS, *cohort.description.inputs, *scan_features(study, cohort)]
     table = pd.DataFrame(columns=cohort.description.allowed(names), dtype=float)
     return under_target(Dataset(table, {kind: {} for kind in kinds}, study.cache), cohort)
 
