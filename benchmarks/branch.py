@@ -1,7 +1,8 @@
 """Five fits of a preset's MRI branch: their time, and how far their held-out macro-F1 differs.
 
-python -m benchmarks.branch presets/adni.yaml 881    # full size, for a GPU
-python -m benchmarks.branch params.yaml 450          # the demo's network, for a CPU
+python -m benchmarks.branch presets/adni.yaml 881            # full size, for a GPU
+python -m benchmarks.branch presets/adni.yaml 450 --small    # its training, on a CPU
+python -m benchmarks.branch params.yaml 450                  # the demo's network
 
 Every fit holds out the same fifth of the people, and has its own seed and validation set. The time
 includes starting the workers and predicting, and leaves out making the images. Macro-F1 comes from
@@ -16,10 +17,10 @@ from pathlib import Path
 import click
 import numpy as np
 import pandas as pd
-from joblib.externals.loky import get_reusable_executor
 
 from alzfuse.cohort.folds import HELD_OUT, stratify
 from alzfuse.core.files import read_json
+from alzfuse.core.pool import stop_workers
 from alzfuse.core.settings import read_yaml
 from alzfuse.evaluation.metrics import confusion, macro_f1
 from alzfuse.models.crossval import cross_validate
@@ -27,7 +28,8 @@ from alzfuse.models.registry import PAPER
 from benchmarks.planted import PhantomDenseNet, phantom_stage, planted_people
 
 CLASSES = ("CN", "MCI", "AD")
-TEST_PEOPLE = 450
+TEST_PEOPLE = 1800
+SMALL = {"shape": (32, 40, 32), "stem": 16, "growth": 12, "blocks": (3, 4, 6)}
 
 
 def seeded_folds(labels: pd.Series, seeds: int) -> pd.DataFrame:
@@ -44,8 +46,9 @@ def seeded_folds(labels: pd.Series, seeds: int) -> pd.DataFrame:
 @click.argument("params", type=click.Path(exists=True, path_type=Path))
 @click.argument("count", type=int)
 @click.option("--seeds", default=5)
-def main(params: Path, count: int, seeds: int) -> None:
-    entry = read_yaml(params)["branches"]["mri"]
+@click.option("--small", is_flag=True, help="Shrink the network and its images.")
+def main(params: Path, count: int, seeds: int, small: bool) -> None:
+    entry = read_yaml(params)["branches"]["mri"] | (SMALL if small else {})
     entry.pop(PAPER, None)
     model = PhantomDenseNet(**entry)
     with tempfile.TemporaryDirectory() as cache:
@@ -57,7 +60,7 @@ def main(params: Path, count: int, seeds: int) -> None:
         people, test = (everyone.take(rows) for rows in np.split(np.arange(len(stages)), [count]))
         labels = pd.Series(np.array(CLASSES)[stages[:count]], people.table.index)
 
-        get_reusable_executor().shutdown()  # or the fits would find their worker started
+        stop_workers()  # or the fits would find theirs started
         start = time.perf_counter()
         fits = cross_validate({"mri": model}, people, labels, CLASSES, seeded_folds(labels, seeds))
         seconds = time.perf_counter() - start

@@ -100,6 +100,12 @@ def new_pool(size: int) -> Any:
     )
 
 
+def stop_workers() -> None:
+    """End the workers that the last batch left warm."""
+    while _WARM_POOLS:
+        _WARM_POOLS.popitem()[1].shutdown()
+
+
 def _start_worker(parent: int) -> None:
     from joblib.externals.loky import process_executor
 
@@ -133,10 +139,10 @@ def _run_locally(jobs: Sequence[Job], workers: int) -> Iterator[tuple[Job, bool]
 
 def _warm_pool(needed: int, allowed: int) -> Any:
     """The last call's pool if its size suits: workers take seconds to import their libraries."""
-    for size in list(_WARM_POOLS):
+    for size, pool in _WARM_POOLS.items():
         if needed <= size <= allowed:
-            return _WARM_POOLS[size]
-        _WARM_POOLS.pop(size).shutdown()
+            return pool
+    stop_workers()
     # A pool even for one worker: thread counts can only be fixed before the libraries load.
     _WARM_POOLS[needed] = new_pool(needed)
     return _WARM_POOLS[needed]
