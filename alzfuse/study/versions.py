@@ -103,8 +103,9 @@ def count_tried(study: StudyFolder, versions: Sequence[Version], known: Sequence
     """
     head = git(study.root, "rev-parse", "HEAD").strip()
     first, *others = starts = [each.parent or each.commit or head for each in versions]
-    between = git(study.root, "rev-list", *(f"{first}...{each}" for each in others)).split()
-    commits = {*starts, *between}
+    commits = set(starts)
+    for each in set(others):  # one range at a time, or git drops from all what any one excludes
+        commits.update(git(study.root, "rev-list", f"{first}...{each}").split())
     tried = [*versions, *(Version("", each) for each in commits)]
     tried += [each for each in known if each.parent in commits]
     return len({each.text(study, "dvc.lock") for each in tried} - {""}) - 1
