@@ -9,7 +9,7 @@ from functools import partial
 from filelock import FileLock, Timeout
 
 from alzfuse.core.errors import InputError
-from alzfuse.core.revisions import LIBRARIES, describe_changes, library_version
+from alzfuse.core.revisions import ABSENT, LIBRARIES, Versions, describe_changes, library_version
 from alzfuse.study.folder import StudyFolder
 from alzfuse.study.migrations import layout_1
 from alzfuse.study.pin import installed_release, pinned_release, pinned_versions, write_pin
@@ -69,7 +69,10 @@ def _pin_changes(study: StudyFolder) -> Iterator[str]:
 
 
 def _recomputed(study: StudyFolder) -> Iterator[str]:
-    """`source` stamps before it refuses another library, so the lock tells what has run."""
+    """Say which stages will run again.
+
+    The earlier stamps come from dvc.lock, since a refused `dvc repro` has rewritten stamps.json.
+    """
     try:
         stamps = current_stamps(study)
     except InputError as error:
@@ -77,7 +80,9 @@ def _recomputed(study: StudyFolder) -> Iterator[str]:
         return
     finished = locked_stamps(study)
     changes = {
-        stage: describe_changes(finished.get(stage, {}), now) for stage, now in stamps.items()
+        stage: _stamp_changes(finished[stage], now)
+        for stage, now in stamps.items()
+        if stage in finished
     }
     if not any(changes.values()):
         yield from ["Nothing will be recomputed."] * any(_pin_changes(study))
@@ -85,6 +90,12 @@ def _recomputed(study: StudyFolder) -> Iterator[str]:
     yield "These stages will run again, and redo the cached work that uses what is named:"
     yield from (f"- {stage}: {', '.join(each)}" for stage, each in changes.items() if each)
     yield "Later stages follow if those results change."
+
+
+def _stamp_changes(before: Versions, after: Versions) -> list[str]:
+    """A step or library that only one stamp names reruns the stage too."""
+    absent = dict.fromkeys(before | after, ABSENT)
+    return describe_changes(absent | before, absent | after)
 
 
 def _renew_files(study: StudyFolder, aside: SetAside) -> None:

@@ -12,8 +12,10 @@ from ruamel.yaml import YAML
 
 from alzfuse import InputError, Study
 from alzfuse.core.files import file_digest, read_csv, read_json, write_json
+from alzfuse.core.revisions import library_version
 from alzfuse.study.folder import StudyFolder
 from alzfuse.study.migrations.old_params import migrated_params
+from alzfuse.study.stamps import write_stamps
 from alzfuse.study.upgrade import plan_upgrade
 from tests.deploy.conftest import alzfuse
 from tests.pipeline.tables import computed, contents, metric_file
@@ -60,6 +62,21 @@ def test_an_upgrade_renews_our_files_and_keeps_the_users(new):
     assert (new / "data/set-aside/1/dvc.yaml").read_text().endswith("# my stage\n")
     for name in ("dvc.yaml", "docker/launch"):
         assert (new / name).read_bytes() == (CHECKOUT / name).read_bytes()
+
+
+def test_a_library_that_a_stage_starts_or_stops_using_is_said_to_rerun_it(new):
+    write_stamps(StudyFolder(new))
+    now, numpy = read_json(new / "metrics/stamps.json")["evaluate"], library_version("numpy")
+
+    def said_after_a_run_with(stamp):
+        stage = {"params": {"metrics/stamps.json": {"evaluate": stamp}}}
+        write_json(new / "dvc.lock", {"stages": {"evaluate": stage}})
+        return upgrade(new, "--dry-run")
+
+    assert "already has" in said_after_a_run_with(now)
+    without = now.replace(f"numpy {numpy}", "")
+    assert f"- evaluate: numpy absent to {numpy}\n" in said_after_a_run_with(without)
+    assert "- evaluate: timm 1.0 to absent\n" in said_after_a_run_with(f"{now}, timm 1.0")
 
 
 def test_an_upgrade_refuses_what_is_not_its_to_change(new, tmp_path):
