@@ -14,6 +14,7 @@ from alzfuse.core.version import __version__
 from alzfuse.imaging.derivatives import write_visit
 from alzfuse.imaging.own_features import has_anatomy
 from alzfuse.study.folder import StudyFolder
+from alzfuse.study.freshness import refuse_withdrawn
 
 PATTERNS = ("dataset_description.json", "dseg.tsv", "sessions.tsv", ".bidsignore", "sub-*")
 
@@ -21,6 +22,7 @@ PATTERNS = ("dataset_description.json", "dseg.tsv", "sessions.tsv", ".bidsignore
 def write_derivatives(study: StudyFolder, folder: Path) -> int:
     """Write each visit of the cohort that has its own regions, and return how many there are."""
     study.require(study.cohort, study.preprocessed)
+    refuse_withdrawn(study)
     cohort = Cohort.load(study.cohort)
     visits = bids_names(cohort.visits)
     visits = visits[

@@ -16,8 +16,10 @@ from alzfuse.imaging.derivatives import SPACE, write_visit
 from alzfuse.imaging.engines.ants import to_ants
 from alzfuse.imaging.own_features import load_chain, load_labels, own_features
 from alzfuse.imaging.resample import resample
-from alzfuse.study.derivatives import bids_names
+from alzfuse.study.derivatives import bids_names, write_derivatives
+from alzfuse.study.folder import StudyFolder
 from tests.studies import run
+from tests.table_study import TO_FOLDS, run_stages, write_table_study
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +98,14 @@ def test_ids_that_bids_would_merge_are_refused():
     ]
     with pytest.raises(InputError, match="a_1 and A1"):
         bids_names(visits.assign(subject=["a_1", "A1", "b"]))
+
+
+def test_someone_who_has_since_been_left_out_is_not_written(tmp_path):
+    study = StudyFolder(run_stages(write_table_study(tmp_path / "study"), TO_FOLDS))
+    subject = Cohort.load(study.cohort).visits["subject"][0]
+    (study.data / "exclude.csv").write_text(f"subject\n{subject}\n")
+    with pytest.raises(InputError, match="still in the results"):
+        write_derivatives(study, tmp_path / "out")
 
 
 @pytest.mark.slow
