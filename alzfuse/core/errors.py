@@ -11,6 +11,9 @@ class InputError(Exception):
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A hint to end a message with: the closest choice, or else the first twenty."""
     names = sorted(choices)
-    if close := get_close_matches(word.lower(), names, n=1):
-        return f"did you mean {close[0]!r}?"
+    if not names:
+        return "there is none to choose from"
+    by_lower_case = {name.lower(): name for name in names}
+    if close := get_close_matches(word.lower(), by_lower_case, n=1):
+        return f"did you mean {by_lower_case[close[0]]!r}?"
     return f"choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
