@@ -37,6 +37,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except BrokenPipeError:  # as under `| head`, where click ends quietly
+            raise
         except (InputError, OSError) as error:
             raise click.ClickException(str(error)) from None
 

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import nibabel as nib
 import numpy as np
 import pytest
@@ -160,6 +163,13 @@ def test_a_missing_value_code_stops_check_and_ingest_until_it_is_declared(adni):
     set_params(data={"format": "adni", "missing_codes": {"plasma.ptau217": [999]}})
     ingest.main(StudyFolder())
     assert Cohort.load(StudyFolder().ingested).visits["plasma.ptau217"].max() == 1.25
+
+
+def test_a_reader_that_stops_early_such_as_head_causes_no_message(adni):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-m", "alzfuse", "check"], **pipes) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
 
 
 def test_outside_a_study(tmp_path, monkeypatch):
