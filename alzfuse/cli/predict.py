@@ -108,7 +108,7 @@ def command(
     person = {name: value for name, value in person.items() if value not in (None, {})}
     if manifest and person:
         raise click.UsageError("give --manifest or one person's values, not both")
-    if study and (manifest or person or any(timing.values())):
+    if study and (manifest or person or timing):
         raise click.UsageError("with --study, the people and their timing come from its params")
     if not (manifest or study or {"age", "sex"} <= person.keys()):
         raise click.UsageError("give --age and --sex for one person, or --manifest or --study")

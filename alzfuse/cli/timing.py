@@ -8,7 +8,7 @@ import click
 
 
 def timing_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Hands the command those that were given as one argument, `timing`."""
+    """Add the options to a command, which gets those that were given as one dict, `timing`."""
 
     @click.option(
         "--pet-minutes",
@@ -28,7 +28,8 @@ def timing_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_timing(**options: Any) -> None:
         names = ("pet_minutes", "pet_start_minutes", "pet_milliseconds")
-        timing = {name: value for name in names if (value := options.pop(name)) is not None}
-        command(timing=timing, **options)
+        values = {name: options.pop(name) for name in names}
+        given = {name: v for name, v in values.items() if v is not None and v is not False}
+        command(timing=given, **options)
 
     return with_timing

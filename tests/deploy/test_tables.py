@@ -211,6 +211,7 @@ def test_the_command_for_one_person(table_model, predictor, tmp_path):
     ("words", "message"),
     [
         ([], "give --age and --sex"),
+        (["--study", ".", "--pet-start-minutes", "0"], "timing come from its params"),
         (["--manifest", "predictions.csv", "--age", "70"], "not both"),
         (["--manifest", "predictions.csv"], "would replace the manifest"),
         (["--age", "70", "--sex", "F", "--plasma", "0.3"], "as NAME=VALUE"),
