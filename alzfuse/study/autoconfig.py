@@ -17,6 +17,7 @@ from alzfuse.cohort.read import read_cohort
 from alzfuse.cohort.readers.columns import UNREAD
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.core.pool import gpu_count
+from alzfuse.models.contract import DEMOGRAPHICS
 from alzfuse.tables.findings import Findings, printable
 
 Section = dict[str, Any]
@@ -26,7 +27,6 @@ MAX_FAILED_QC = 0.2
 MAX_COLUMNS_NAMED = 20
 # The people that the smallest class needs, then folds.k and folds.inner.
 FOLD_CHOICES = ((10, 5, 5), (5, 3, 3), (0, 3, 2))
-DEMOGRAPHICS = ["age", "sex"]
 BASELINE = "age_sex"
 IMAGE_BRANCHES = {"t1": "mri", "pet": "pet"}
 
@@ -92,7 +92,7 @@ def choose_params(download: Path) -> Choice:
         cohort = None
         choices.append(
             "The cohort could not be read, so the models read only age and sex. Once the download "
-            "is mended, run `alzfuse init` again for models that suit it."
+            "is mended, run `alzfuse init` with a new folder for models that suit it."
         )
     folds = _choose_folds(cohort, choices, problems)
     branches, baselines = choose_models(cohort, bool(gpu_count()), choices)
@@ -125,7 +125,7 @@ def choose_models(
 ) -> tuple[Section, Section]:
     """Choose the `branches` and `baselines` that a cohort allows, and say why in `choices`."""
     inputs, scans = (_inputs(cohort), _scan_kinds(cohort)) if cohort else ([], [])
-    baselines: Section = {BASELINE: {"model": "logistic", "features": DEMOGRAPHICS}}
+    baselines: Section = {BASELINE: {"model": "logistic", "features": list(DEMOGRAPHICS)}}
     choices.append(f"The baseline {BASELINE} is a logistic regression on age and sex.")
     if cohort is None or not scans:
         # On age and sex alone, a logistic regression would be the baseline over again.

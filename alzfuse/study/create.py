@@ -85,7 +85,7 @@ def _fill(folder: Path, params: str, data: Path | None) -> None:
     write_text(folder / ".dvc/config", DVC_CONFIG)
     write_text(folder / ".dvc/.gitignore", "/config.local\n/tmp\n/cache\n")
     if data:
-        (folder / "data/raw").symlink_to(data)
+        study.download.symlink_to(data)
 
 
 def _commit(folder: Path, message: str) -> None:

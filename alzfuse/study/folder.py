@@ -36,6 +36,7 @@ class StudyFolder:
         self.pin = root / "requirements.txt"
         self.data = data
         self.pointer = data / "source.json"
+        self.download = self.home / "data/raw"
         self.synthetic = data / "synthetic"
         self.ingested = data / "ingested"
         self.preprocessed = data / "preprocessed"
@@ -87,7 +88,7 @@ class StudyFolder:
     @property
     def raw(self) -> Path:
         """The folder of raw data: the user's download, or the synthetic one."""
-        return self.synthetic.resolve() if self.is_synthetic else self.home / "data/raw"
+        return self.synthetic.resolve() if self.is_synthetic else self.download
 
     def predictions_file(self, group: str) -> Path:
         return self.predictions / f"{group}.csv"

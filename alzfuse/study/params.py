@@ -115,7 +115,6 @@ def _target_problems(study: StudyFolder, valid: dict[str, Any]) -> Iterator[str]
         yield from faults if data.format != "bids" else ()
         return
     kind = len(target.class_names(data.class_names)), target.ordered
-    use_plugins(study.root)
     checks: list[tuple[str, Callable[[], object]]] = [
         (f"{name}: ", partial(model.check_target, *kind)) for name, model in valid_models(study)
     ]

@@ -18,7 +18,7 @@ def exclusions_file(study: StudyFolder) -> Path:
     lists = [file for file in near if file.parent == usual.parent and is_exclusion_list(file)]
     chosen = lists[0] if lists and usual not in lists else usual
     # A download is never edited, so a list in it is in order once the study has its own.
-    skipped = {study.cache.root, *[study.home / "data/raw"] * bool(lists)}
+    skipped = {study.cache.root, *[study.download] * bool(lists)}
     folders = [each for each in near if each not in skipped and not each.name.startswith(".")]
     strays = [file for file in near if file != chosen and resembles_exclusion_list(file)]
     strays += [file for each in folders for file in each.glob("[eE]*") if is_exclusion_list(file)]
@@ -34,7 +34,7 @@ def exclusions_file(study: StudyFolder) -> Path:
 
 def check_raw_is_apart(study: StudyFolder) -> None:
     """Raw data may neither lie where the pipeline writes, nor hold the study."""
-    raw = study.home / "data/raw"
+    raw = study.download
     if not os.path.lexists(raw):
         return
     if study.is_synthetic:
@@ -44,10 +44,9 @@ def check_raw_is_apart(study: StudyFolder) -> None:
         )
     real = raw.resolve()
     data = raw.parent.resolve()  # it may be a link to a larger disk
-    inside = any(map(real.is_relative_to, (study.home, data))) and not real.is_relative_to(
-        data / "raw"
-    )
-    if inside or study.home.is_relative_to(real) or data.is_relative_to(real):
+    ours = (study.home, data)
+    inside = any(map(real.is_relative_to, ours)) and not real.is_relative_to(data / raw.name)
+    if inside or any(folder.is_relative_to(real) for folder in ours):
         raise InputError(
             f"{raw} leads to {real}, which overlaps the study. DVC deletes what it rebuilds, "
             "so keep the download outside the study, or in data/raw itself"
