@@ -1,1 +1,1 @@
-"""The commands, and all that knows of DVC or of a study's folders."""
+"""The commands, and nothing else."""

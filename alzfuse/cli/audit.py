@@ -49,5 +49,6 @@ def command(networks: bool, shuffles: int) -> None:
 
 
 def _next_with_progress_aside(checks: Iterator["Check"]) -> "Check | None":
+    """Run the next check. What its fits print goes to stderr, apart from the results."""
     with redirect_stdout(sys.stderr):
         return next(checks, None)

@@ -17,7 +17,7 @@ FILE = "epochs.json"
 
 @dataclass
 class Epochs:
-    """Over all of a fit's networks. Early stopping can end it before `most`."""
+    """Epochs summed over a fit's networks. Early stopping can end it before `most` are done."""
 
     done: int = 0
     most: int = 0
@@ -28,7 +28,7 @@ _current: ContextVar[tuple[Path, Epochs] | None] = ContextVar("epochs", default=
 
 @contextmanager
 def counting_epochs(folder: Path) -> Iterator[None]:
-    """Work that this work starts counts towards it."""
+    """Count the block's epochs in a file in `folder`. A nested block adds to the outer count."""
     token = _current.set(_current.get() or (folder / FILE, Epochs()))
     try:
         yield

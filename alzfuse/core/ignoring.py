@@ -1,4 +1,4 @@
-"""Keeping individuals' files out of git, and no file of the user's."""
+"""Keeping individuals' files out of git, without hiding any of the user's own files."""
 
 import os
 import re
@@ -20,7 +20,7 @@ def ignore_everything(folder: Path) -> None:
 
 
 def ignore(folder: Path, owner: str, patterns: Iterable[str], scratch: Path) -> None:
-    """Make these `owner`'s block at the end of the folder's .gitignore. All else there stays.
+    """Write `patterns` as `owner`'s block at the end of the folder's .gitignore. The rest stays.
 
     The new file is prepared in `scratch`, since a half-written one may name people too.
     """
@@ -75,7 +75,7 @@ def check_ignore_file(folder: Path) -> None:
 
 
 def check_untracked(folder: Path, names: Collection[str]) -> None:
-    """No pattern hides a file that git already tracks."""
+    """Refuse names that git already tracks, since no pattern can hide those."""
     if not shutil.which("git"):
         return
     nearest = next(each for each in (folder, *folder.parents) if each.is_dir())

@@ -14,7 +14,7 @@ NO_MEMORY = re.compile("allocate memory|not enough memory|out of memory|bad_allo
 
 
 class OutOfMemoryError(InputError):
-    """It says nothing of the data, so it is never kept as a result."""
+    """A lack of memory. That is no fault of the data, so it is never cached as a failed item."""
 
 
 @contextmanager

@@ -43,7 +43,7 @@ class _SourceOnly(SourceFileLoader):
 
 @dataclass
 class _Finder:
-    """Finds `plugins` in `root`, whatever the working directory. `sources` are as first seen."""
+    """Finds `plugins` in `root` from any working directory. `sources` has its files' digests."""
 
     root: Path | None = None
     sources: dict[Path, str] | None = None

@@ -22,7 +22,7 @@ THREAD_COUNTS = (
 ONE_THREAD = dict.fromkeys(THREAD_COUNTS, "1")
 # glibc hands every large array back to the system, and pays a page fault per 4 kB to get it again.
 KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(2**29))
-HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # and one per 2 MB for what is new
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # a fault per 2 MB of new memory
 WORKER_ENVIRONMENT = ONE_THREAD | KEEP_MEMORY | HUGE_PAGES
 
 

@@ -17,7 +17,7 @@ _tickers: list[threading.Event] = []
 
 @contextmanager
 def _ticking(seconds: float, tick: Callable[[float], object]) -> Iterator[None]:
-    """Call `tick` with the seconds so far, unless work inside this is telling of itself."""
+    """Call `tick` at this interval with the seconds so far. If nested, only the innermost ticks."""
     stop, start = threading.Event(), time.monotonic()
 
     def run() -> None:
@@ -40,14 +40,14 @@ def log(line: str) -> None:
 
 @contextmanager
 def heartbeat(what: str) -> Iterator[None]:
-    """For work whose length is unknown."""
+    """Log now and then that work of unknown length is still running."""
     with _ticking(LOG_SECONDS, lambda seconds: log(f"{what}: at work for {duration(seconds)}")):
         yield
 
 
 @contextmanager
 def progress(what: str, total: int, training: EpochCounts) -> Iterator[Callable[[], None]]:
-    """Yield what to call for each finished item. `training` tells of the unfinished ones."""
+    """Yield a function to call for each finished item. `training` gives running fits' epochs."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
@@ -73,7 +73,7 @@ def progress_line(
     share = (done + sum(each.done / each.most for each in training)) / total
     if not 0 < share < 1:
         return line
-    # Until a fit has ended, nothing says how early they stop.
+    # Until a fit has ended, the estimate assumes that none stops early.
     return f"{line}; {'about' if done else 'up to'} {duration(seconds / share - seconds)} left"
 
 

@@ -24,6 +24,6 @@ def leftovers(cache: Cache, needed: Collection[str]) -> list[Path]:
 
 
 def remove(paths: Iterable[Path]) -> None:
-    """An entry that an interruption leaves in part no longer matches its manifest, so is unused."""
+    """Delete these. A half-deleted entry no longer matches its manifest, so it is never reused."""
     for path in paths:
         shutil.rmtree(path) if path.is_dir() else path.unlink()

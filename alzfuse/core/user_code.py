@@ -98,7 +98,7 @@ def _dependency(package: str) -> Versions:
 
 
 def _alzfuse_versions(name: str) -> Versions:
-    """The public names are part of every fit. Anything deeper can change with any release."""
+    """The versions behind an import from alzfuse. A private name ties code to the release."""
     deeper = {"alzfuse": __version__} if name.count(".") > 1 else {}
     return step_versions(steps_in(name)) | deeper
 

@@ -44,7 +44,7 @@ class Release:
         return f"alzfuse=={self.version}"
 
     def matches(self, other: "Release") -> bool:
-        """Commits count where both are known. A wheel or a container's image knows none."""
+        """Compare versions, and commits if both have one. A wheel or a container has none."""
         return self.version == other.version and len({self.commit, other.commit} - {""}) < 2
 
 

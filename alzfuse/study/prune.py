@@ -44,7 +44,7 @@ def pruning(study: StudyFolder, dry_run: bool) -> Iterator[list[Path]]:
 
 
 def _needed_keys(study: StudyFolder) -> set[str]:
-    """Outs carry their own keys. What is in no out is asked for its task's."""
+    """The keys recorded in the outs, and those of cached tasks whose results are in no out."""
     unpublished = [
         *_transforms(study, Cohort.load(study.cohort)),
         *_simulated(study, Cohort.load(study.ingested)),
