@@ -35,6 +35,7 @@ class StudyFolder:
         self.params_file = root / "params.yaml"
         self.pin = root / "requirements.txt"
         self.data = data
+        self.stage_lock = data / ".stage.lock"
         self.pointer = data / "source.json"
         self.download = self.home / "data/raw"
         self.synthetic = data / "synthetic"

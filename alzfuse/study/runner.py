@@ -34,7 +34,7 @@ def run_stage(study: StudyFolder, script: str, words: tuple[str, ...]) -> None:
     try:
         # Experiments share the cache with each other, and not with `alzfuse prune`.
         with (
-            FileLock(study.data / ".stage.lock", timeout=LOCK_SECONDS),
+            FileLock(study.stage_lock, timeout=LOCK_SECONDS),
             folder_lock(study.cache.root, shared=True),
         ):
             _detach_small_outs(study)

@@ -30,7 +30,7 @@ class Upgrade:
         """Carry it out. If it is interrupted, a second upgrade finishes it."""
         self.study.data.mkdir(exist_ok=True)
         try:
-            with FileLock(self.study.data / ".stage.lock", timeout=0):
+            with FileLock(self.study.stage_lock, timeout=0):
                 for action in self.actions:
                     action()
         except Timeout:

@@ -19,6 +19,10 @@ from alzfuse.study.git import git
 from alzfuse.study.predictions import GROUPS
 
 WORKSPACE = "workspace"
+PREDICTING_STAGES = (
+    *("ingest", "preprocess", "features", "folds"),
+    *("train", "baselines", "benchmark", "fuse", "stack"),
+)
 EXPERIMENT = re.compile(r"^(\w+) refs/exps/([0-9a-f]{2})/([0-9a-f]{38})/(.+)$", re.MULTILINE)
 
 
@@ -39,8 +43,14 @@ class Version:
         return git(study.root, "show", f"{self.commit}:./{file}") if tracked else ""
 
     def params(self, study: StudyFolder) -> dict[str, Any]:
-        """Read its params, by dotted key."""
-        return dict(_flat(YAML(typ="safe").load(self.text(study, "params.yaml")) or {}))
+        """Read its params by dotted key. An edit that was never run does not count."""
+        params, lock = (
+            YAML(typ="safe").load(self.text(study, file)) or {}
+            for file in ("params.yaml", "dvc.lock")
+        )
+        for stage in PREDICTING_STAGES:
+            params |= lock.get("stages", {}).get(stage, {}).get("params", {}).get("params.yaml", {})
+        return dict(_flat(params))
 
     def predictions(self, study: StudyFolder) -> dict[str, pd.DataFrame]:
         """Read each model's table, from DVC's cache or else from the remote."""

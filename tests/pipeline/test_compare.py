@@ -8,7 +8,7 @@ import pytest
 import alzfuse
 from benchmarks.statistics import OASIS, lucky_experiment_rate
 from tests.pipeline.tables import clone, metric_file
-from tests.studies import commit, copy_study, run
+from tests.studies import commit, copy_study, editing_params, run
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +63,12 @@ def test_what_cannot_be_compared_is_named(tried, names, model, error):
 def test_a_clone_without_the_results_is_told_so(tried, tmp_path):
     with pytest.raises(alzfuse.InputError, match="neither DVC's cache nor its remote"):
         alzfuse.Study(clone(tried, tmp_path / "clone")).compare("HEAD", "workspace")
+
+
+def test_an_edit_that_was_never_run_is_not_listed_as_a_change(study):
+    with editing_params(study) as params:
+        params["fusion"]["w_tab"] = 0.9
+    assert alzfuse.Study(study).compare("HEAD", "workspace")["changed"].tolist() == [""]
 
 
 def test_other_folds_get_no_verdict_and_other_labels_are_refused(study):
