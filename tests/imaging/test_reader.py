@@ -168,6 +168,32 @@ def test_a_folder_without_a_series_is_refused(tmp_path):
         read_frames(*scan_at(tmp_path), "t1")
 
 
+def test_a_folder_is_not_taken_for_the_image_in_it(tmp_path):
+    for function in (check_header, read_frames):
+        with pytest.raises(ScanError, match="the scan's folder is empty"):
+            function(*scan_at(tmp_path), "t1")
+    nib.save(marked(), tmp_path / "a.nii.gz")
+    with pytest.raises(ScanError, match=r"no DICOM series: give the file a\.nii\.gz itself"):
+        read_frames(*scan_at(tmp_path), "t1")
+
+
+@pytest.mark.parametrize("name", ["a.nrrd", "a.zip", "a.tar.gz", "a.PAR", "a.gii"])
+def test_another_format_is_not_called_corrupt(name, tmp_path):
+    (tmp_path / name).write_bytes(nib.GiftiImage().to_bytes())
+    for function in (check_header, read_frames):
+        with pytest.raises(ScanError, match=f"neither NIfTI, MGZ nor DICOM: convert {name}"):
+            function(*scan_at(tmp_path / name), "t1")
+
+
+@pytest.mark.parametrize(("kept", "lost"), [("a.hdr", "a.img"), ("a.img", "a.hdr")])
+def test_the_lost_half_of_a_pair_is_named(kept, lost, tmp_path):
+    nib.save(nib.Nifti1Pair(marked().dataobj, AFFINE), tmp_path / "a.img")
+    (tmp_path / lost).unlink()
+    for function in (check_header, read_frames):
+        with pytest.raises(ScanError, match=f"put {lost} beside {kept}"):
+            function(*scan_at(tmp_path / kept), "t1")
+
+
 @pytest.mark.parametrize("sixteen_bit", [False, True])
 def test_our_files_read_back_in_nibabel_and_carry_no_time(sixteen_bit, tmp_path):
     volume = Volume(marked().get_fdata(dtype=np.float32) * np.float32(1e-7), AFFINE)

@@ -12,10 +12,11 @@ import numpy as np
 from alzfuse.cohort.pet.tracers import names_an_average, names_no_correction
 from alzfuse.imaging.io.dicom_pixels import read_pixels
 from alzfuse.imaging.io.dicom_slices import Slice, read_slices
+from alzfuse.imaging.io.faults import IMAGE_SUFFIX, NO_KNOWN_FORMAT
 from alzfuse.imaging.volume import ScanError
 
 LPS_TO_RAS = np.diag([-1.0, -1, 1, 1])
-SAME_PLACE_MM = 0.05
+SAME_POSITION_MM = 0.05
 MAX_SLICE_OFFSET = 0.2  # from an even stack, as a share of the spacing
 PET_MODALITIES = ("PT", "PET", "NM")
 NO_MAGNITUDE = {"P", "PHASE", "PHASE MAP", "R", "REAL", "I", "IMAGINARY"}
@@ -49,14 +50,17 @@ def open_series(files: list[Path], modality: str, averaged: bool | None = None) 
     `averaged` says whether a PET's frames were averaged already. If None, the series' description
     decides.
     """
-    slices = _one_series([each for file in files for each in read_slices(file)], files, modality)
+    slices = [each for file in files for each in read_slices(file)]
+    if not slices:
+        raise _no_dicom(files)
+    slices = _one_series(slices, modality)
     _check_numbering(slices)
     if modality == "t1":
         slices = _first_magnitude(slices)
     else:
         _check_attenuation(slices[0])
-    places, affine = _stack(slices)
-    frames = [list(frame) for frame in zip(*places, strict=True)]
+    by_position, affine = _stack(slices)
+    frames = [list(frame) for frame in zip(*by_position, strict=True)]
     if averaged is None:
         averaged = names_an_average(str(slices[0].get("SeriesDescription")))
     if len(frames) > 1 or not averaged:  # an average may have kept its source's counts
@@ -64,10 +68,16 @@ def open_series(files: list[Path], modality: str, averaged: bool | None = None) 
     return Series(frames, affine)
 
 
-def _one_series(slices: list[Slice], files: list[Path], modality: str) -> list[Slice]:
-    if not slices:
-        detail = files[0].name if len(files) == 1 else f"none of the {len(files)} files is DICOM"
-        raise ScanError("the scan is neither NIfTI, MGZ nor DICOM", detail)
+def _no_dicom(files: list[Path]) -> ScanError:
+    if images := [file.name for file in files if IMAGE_SUFFIX.search(file.name)]:
+        which = f"the file {images[0]}" if len(images) == 1 else "one of its image files"
+        return ScanError("the folder holds no DICOM series", f"give {which} itself")
+    detail = files[0].name if len(files) == 1 else f"none of the {len(files)} files is DICOM"
+    return ScanError(NO_KNOWN_FORMAT, detail)
+
+
+def _one_series(slices: list[Slice], modality: str) -> list[Slice]:
+    """Drop other modalities, copies and a T1's phase images, and refuse more than one series."""
     wrong = ("MR", "CT") if modality == "pet" else (*PET_MODALITIES, "CT")
     wanted = [each for each in slices if each.get("Modality") not in wrong]
     if not wanted:
@@ -116,12 +126,12 @@ def _check_attenuation(first: Slice) -> None:
 
 
 def _stack(slices: list[Slice]) -> tuple[list[list[Slice]], np.ndarray]:
-    """The slices at each position, in order of time; and the affine."""
+    """Group the slices by position, each group in order of time, and find the affine."""
     axes = _in_plane_axes(slices)
     origins = np.array([_geometry(each, "ImagePositionPatient", 3) for each in slices])
     heights = origins @ np.cross(*(axes / np.linalg.norm(axes, axis=1, keepdims=True)))
     order = np.argsort(heights, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(heights[order]) > SAME_PLACE_MM) + 1)
+    groups = np.split(order, np.flatnonzero(np.diff(heights[order]) > SAME_POSITION_MM) + 1)
     if len(groups) < 2:
         detail = "all slices lie at one position. Give the whole series' folder"
         raise ScanError("the image is no 3D volume", detail)
@@ -135,8 +145,8 @@ def _stack(slices: list[Slice]) -> tuple[list[list[Slice]], np.ndarray]:
     if np.linalg.norm(corners - even, axis=1).max() > MAX_SLICE_OFFSET * np.linalg.norm(step):
         gaps = np.linalg.norm(np.diff(corners, axis=0), axis=1)
         raise _incomplete(f"its slices lie from {gaps.min():.3g} to {gaps.max():.3g} mm apart")
-    places = [sorted((slices[at] for at in group), key=lambda each: each.order) for group in groups]
-    return places, LPS_TO_RAS @ np.r_[np.c_[axes.T, step, corners[0]], [[0, 0, 0, 1]]]
+    in_time = [sorted((slices[i] for i in group), key=lambda each: each.order) for group in groups]
+    return in_time, LPS_TO_RAS @ np.r_[np.c_[axes.T, step, corners[0]], [[0, 0, 0, 1]]]
 
 
 def _in_plane_axes(slices: list[Slice]) -> np.ndarray:
@@ -168,14 +178,17 @@ def _unoriented(each: Slice, lacks: str) -> ScanError:
 
 
 def _check_numbering(slices: list[Slice]) -> None:
-    """Numbers may go on from an earlier series, or from one reference image, but not from less."""
+    """Find lost first files.
+
+    A whole series starts at 1, at 2 after a reference image, or after a series at least as long.
+    """
     first = min(each.number("InstanceNumber") or 0 for each in slices)
     if 2 < first <= len(slices) and len({each.file for each in slices}) == len(slices):
         raise _incomplete(f"its files' InstanceNumber starts at {first:.0f}")
 
 
 def _check_counts(frames: list[list[Slice]]) -> None:
-    """Finds what an even stack hides: a lost end of every frame, or a lost frame."""
+    """Compare with the header's counts: lost frames or end slices still leave an even stack."""
     first, slices = frames[0][0], len(frames[0])
     stated = first.number("NumberOfTimeSlices") or 0
     if "DYNAMIC" in first.values("SeriesType") and stated > len(frames):

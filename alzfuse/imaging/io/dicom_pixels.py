@@ -56,7 +56,7 @@ def _stored(each: Slice) -> np.ndarray:
 
 
 def _decompress(each: Slice, syntax: uid.UID) -> np.ndarray:
-    """By dcm2niix, as pydicom has no decoder of its own for lossless JPEG. It sees only pixels."""
+    """Decode with dcm2niix, since pydicom cannot do lossless JPEG. It is given only the pixels."""
     import dcm2niix
 
     bare = Dataset({each.header[name].tag: each.header[name] for name in PIXEL_FORMAT})

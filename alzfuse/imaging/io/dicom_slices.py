@@ -27,7 +27,7 @@ GROUPS = (
     "MREchoSequence",
     "MRImageFrameTypeSequence",
 )
-IN_TIME = (
+TIME_ORDER_TAGS = (
     "TemporalPositionIndex",
     "FrameReferenceTime",
     "FrameAcquisitionDateTime",
@@ -103,13 +103,13 @@ class Slice:
     @property
     def identity(self) -> tuple[object, ...]:
         """The key that copies of a slice share. Anonymisers can give all files one UID."""
-        place = tuple(self.numbers("ImagePositionPatient"))
-        return self.get("SOPInstanceUID") or self.file, self.index, place, self.order
+        position = tuple(self.numbers("ImagePositionPatient"))
+        return self.get("SOPInstanceUID") or self.file, self.index, position, self.order
 
     @cached_property
     def order(self) -> tuple[float, ...]:
         """The key that sorts the slices of one position by time."""
-        return *(self.number(keyword) or 0 for keyword in IN_TIME), self.index
+        return *(self.number(keyword) or 0 for keyword in TIME_ORDER_TAGS), self.index
 
 
 def read_slices(file: Path) -> list[Slice]:

@@ -24,22 +24,20 @@ def frame_times(frames: list[list[Slice]]) -> FrameTimes:
     """
     # With several bed positions, a frame's slices differ; the middle one stands for them.
     middles = [frame[len(frame) // 2] for frame in frames]
-    durations = (
-        _each([each.number("FrameAcquisitionDuration", "ActualFrameDuration") for each in middles])
-        / 1000
-    )
+    stated = [each.number("FrameAcquisitionDuration", "ActualFrameDuration") for each in middles]
+    durations = _all_or_none(stated) / 1000
     if not MIN_SCAN_SECONDS <= durations.sum() <= MAX_SCAN_SECONDS:
         durations = durations[:0]
-    clocks = _each(
+    clocks = _all_or_none(
         [_clock(each, "FrameAcquisitionDateTime", "AcquisitionTime") for each in middles]
     )
     starts = _since(clocks, clocks[:1])
-    if not _increase(starts):
+    if not _is_increasing(starts):
         starts = _from_reference_times(middles, durations)
     if not durations.size and starts.size > 1:
         durations = durations_between(starts)
     injected = _injection(middles[0])
-    # Anonymisers blank a time as 000000, so the stroke of midnight is no time.
+    # Anonymisers blank a time as 000000, so exactly midnight counts as unknown.
     known = injected and clocks.size and clocks[0] and starts.size
     injection = float(_since(np.array([injected]), clocks[:1])[0]) if known else None
     return FrameTimes(
@@ -49,23 +47,23 @@ def frame_times(frames: list[list[Slice]]) -> FrameTimes:
     )
 
 
-def _each(values: list[float | None]) -> np.ndarray:
+def _all_or_none(values: list[float | None]) -> np.ndarray:
     return np.array([] if None in values else values, float)
 
 
-def _increase(starts: np.ndarray) -> bool:
+def _is_increasing(starts: np.ndarray) -> bool:
     return bool(starts.size and (np.diff(starts) > 0).all())
 
 
 def _since(clocks: np.ndarray, zero: np.ndarray) -> np.ndarray:
-    """A scan may run past midnight."""
+    """Subtract times of day, allowing for a scan that runs past midnight."""
     return (clocks - zero + DAY_SECONDS / 2) % DAY_SECONDS - DAY_SECONDS / 2
 
 
 def _from_reference_times(frames: list[Slice], durations: np.ndarray) -> np.ndarray:
-    """These are the frames' starts from some makers, and about their middles from others."""
-    times = _each([each.number("FrameReferenceTime") for each in frames]) / 1000
-    if not _increase(times):
+    """Find the starts from FrameReferenceTime, which is a frame's start or middle by vendor."""
+    times = _all_or_none([each.number("FrameReferenceTime") for each in frames]) / 1000
+    if not _is_increasing(times):
         return times[:0]
     starts = times
     if durations.size:

@@ -1,5 +1,6 @@
 """Tells a broken scan from a passing failure. Only the first is a `ScanError`, which is cached."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 from alzfuse.core.errors import InputError
 from alzfuse.imaging.volume import ScanError
 from alzfuse.tables.unfetched import refuse_unfetched
+
+IMAGE_SUFFIX = re.compile(r"(?i)\.(?:nii|mgz|mgh|hdr|img)(?:\.gz|\.bz2|\.zst)?$")
+NO_KNOWN_FORMAT = "the scan is neither NIfTI, MGZ nor DICOM"
 
 
 def first_bytes(file: Path) -> bytes:
@@ -39,7 +43,7 @@ def naming_corrupt_file(name: str, broken: tuple[type[Exception], ...]) -> Itera
 
 
 def _passing_failure(error: BaseException | None) -> BaseException | None:
-    """The system's own errors have a number. Libraries wrap them, so the chain is searched."""
+    """Find a lack of memory or a system error (it has an errno), which libraries may wrap."""
     while error is not None:
         if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno):
             return error

@@ -13,7 +13,12 @@ from nibabel.spatialimages import HeaderDataError
 
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.pet.timing import frame_weights, minutes_used, retiming
-from alzfuse.imaging.io.faults import first_bytes, naming_corrupt_file
+from alzfuse.imaging.io.faults import (
+    IMAGE_SUFFIX,
+    NO_KNOWN_FORMAT,
+    first_bytes,
+    naming_corrupt_file,
+)
 from alzfuse.imaging.volume import Frame, ScanError, Volume, in_c_order
 from alzfuse.tables.findings import Refusal
 
@@ -22,6 +27,7 @@ MAX_FIELD_OF_VIEW_MM = 1000
 MIN_FIELD_OF_VIEW_MM = 100  # along the longest axis
 BROKEN = (ImageFileError, HeaderDataError, MGHError, EOFError, zlib.error, ValueError, TypeError)
 FOREIGN_FORMATS = {b"MATRIX": "ECAT", b"!INTERFILE": "Interfile"}  # by a file's first bytes
+OTHER_OF_PAIR = {".hdr": ".img", ".img": ".hdr"}
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
 # Analyze headers hold no reliable orientation, so each kind of OASIS image has its own.
@@ -76,18 +82,23 @@ def read_frames(root: Path, scan: Scan, modality: str) -> list[Frame]:
 
 def check_header(root: Path, scan: Scan, modality: str) -> None:
     """Raise what `read_frames` would raise about a file's header, without reading a voxel."""
-    if scan.dicom:  # a study's headers are hundreds of thousands of files
-        _refuse_foreign(root / scan.files[0])
+    if scan.dicom:  # only one file, since a study has hundreds of thousands
+        _image_files(root, scan.model_copy(update={"files": scan.files[:1]}))
     else:
         _open_all(_image_files(root, scan), scan, modality)
 
 
 def _image_files(root: Path, scan: Scan) -> list[Path]:
+    """The files to open, once their formats are checked. Of a pair, that is the `.img`."""
     paths = [root / name for name in scan.files]
+    if not paths:
+        raise ScanError("the scan's folder is empty", f"{root.name} holds no file")
     for path in paths:
         _refuse_foreign(path)
     if scan.dicom:
         return paths
+    for path in paths:
+        _check_name(path)
     return [p for p in paths if p.suffix != ".hdr" or p.with_suffix(".img") not in paths]
 
 
@@ -99,6 +110,17 @@ def _refuse_foreign(path: Path) -> None:
                 f"the scan is {name}, which gives no reliable orientation",
                 f"convert {path.name} to NIfTI and check left and right, or use its DICOM series",
             )
+
+
+def _check_name(path: Path) -> None:
+    """Catch what nibabel would call corrupt: another format, or half of a pair."""
+    if not IMAGE_SUFFIX.search(path.name):
+        detail = f"convert {path.name} to NIfTI, or unpack it if it is an archive"
+        raise ScanError(NO_KNOWN_FORMAT, detail)
+    other = path.with_suffix(OTHER_OF_PAIR.get(path.suffix, path.suffix))
+    if not other.exists():
+        detail = f"put {other.name} beside {path.name}"
+        raise ScanError("half of a .hdr and .img pair is missing", detail)
 
 
 def _weights(scan: Scan, frames: int, modality: str) -> tuple[float | None, ...]:
@@ -169,7 +191,7 @@ def _open(file: Path, geometry: str) -> tuple[Any, np.ndarray]:
         image = _load(file)
         shape = tuple(map(int, image.shape))
         if image.get_data_dtype().kind not in "iuf":
-            raise ScanError("the image is colour or complex", f"{file.name}")
+            raise ScanError("the image is colour or complex", file.name)
         if geometry == "header":
             affine = _header_affine(image, file.name)
         else:
@@ -195,16 +217,16 @@ def _header_affine(image: Any, name: str) -> np.ndarray:
     affine = np.array(image.affine, float)
     if isinstance(image, nib.Nifti1Pair):
         header, sform = image.header, image.get_sform(coded=True)[0]
-        sides = set() if sform is None else {np.sign(np.linalg.det(sform))}
-        if header["qform_code"]:  # its side needs no quaternion, which rounding can make invalid
-            sides.add(-1 if header["pixdim"][0] < 0 else 1)
-        if not sides:
+        handedness = set() if sform is None else {np.sign(np.linalg.det(sform))}
+        if header["qform_code"]:  # the handedness is in pixdim, so the quaternion is not read
+            handedness.add(-1 if header["pixdim"][0] < 0 else 1)
+        if not handedness:
             detail = f"{name} has neither a qform nor an sform; set one from the scanner's data"
             raise ScanError("the header gives no orientation", detail)
-        if sides == {-1, 1}:
+        if handedness == {-1, 1}:
             detail = f"the qform and sform of {name} are mirror images; keep the one that is right"
             raise ScanError("the header contradicts itself on left and right", detail)
-        unit = nib.nifti1.unit_codes.label.get(int(image.header["xyzt_units"]) % 8)
+        unit = nib.nifti1.unit_codes.label.get(int(header["xyzt_units"]) % 8)
         affine[:3] *= MM_PER_UNIT.get(str(unit), 1.0)
     elif not isinstance(image, nib.MGHImage):
         detail = f"{name} is neither NIfTI nor MGZ; convert it with its true orientation"
@@ -215,7 +237,7 @@ def _header_affine(image: Any, name: str) -> np.ndarray:
 
 
 def _arrays(image: Any) -> np.ndarray:
-    """(frames, x, y, z)."""
+    """Read an image's voxels, as (frames, x, y, z)."""
     with naming_corrupt_file(Path(image.get_filename()).name, BROKEN):
         data = image.get_fdata(dtype=np.float32, caching="unchanged")
     return np.moveaxis(data.reshape(*data.shape[:3], -1, order="F"), 3, 0)
