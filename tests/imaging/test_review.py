@@ -5,16 +5,20 @@ import pandas as pd
 import pytest
 
 from alzfuse.cohort.cohort import Cohort, Description, Scan
+from alzfuse.cohort.readers.single_scan import pet_at
 from alzfuse.core.cache import Cache
 from alzfuse.core.files import read_json
 from alzfuse.imaging.anatomy.t1 import T88_VOXEL_TO_MNI, place_t88
 from alzfuse.imaging.batch import preprocess_cohort
+from alzfuse.imaging.io.reader import read_frames
 from alzfuse.imaging.qc.losses import Losses
 from alzfuse.imaging.qc.review import Review
 from alzfuse.imaging.qc.titles import TITLES
 from alzfuse.imaging.qc.verdict import LIMITS, QcSettings, judge
 from alzfuse.imaging.settings import PreprocessSettings
-from alzfuse.imaging.volume import Volume
+from alzfuse.imaging.steps.record import Record
+from alzfuse.imaging.volume import ScanError, Volume
+from tests.imaging.dicoms import noise, pet_slices, write_series
 
 
 def test_the_page_has_the_worst_first_and_keeps_text_as_text(tmp_path):
@@ -55,6 +59,30 @@ def test_the_page_names_measures_plainly_with_the_studys_limits_and_by_site(tmp_
     assert re.search(r'&lt;b&gt; \(3\)</text>\s*<path d="M110.0 6H130.0"', page)
 
 
+def test_visits_without_a_site_are_not_shown_as_all(tmp_path):
+    review = Review.of({f"v{n}": {"t1_alignment": 0.9 + n / 100} for n in range(5)}, QcSettings())
+    for sites, row in (({}, "All (5)"), ({"v0": "Oslo", "v1": "Oslo"}, "Unknown (3)")):
+        review.write_page(tmp_path / "index.html", ".", False, Losses({}, {}), sites)
+        assert row in (tmp_path / "index.html").read_text()
+
+
+def test_a_further_pets_timing_fault_names_its_own_keys(tmp_path):
+    early = write_series(tmp_path / "early", pet_slices([noise()], [(0, 20)]))
+    with pytest.raises(ScanError) as caught:
+        read_frames(*pet_at(early), "pet")
+    refused = Record.of_error(caught.value).numbers
+    (frame,) = read_frames(*pet_at(early, pet_start_minutes=50), "pet")
+    measured = {
+        "main": refused,
+        "refused": {f"amyloid.{name}": value for name, value in refused.items()},
+        "retimed": {"amyloid.pet_retimed": 1, "amyloid.pet_retiming": frame.retiming},
+    }
+    review = Review.of(measured, QcSettings())
+    assert review.numbers["main"] == refused
+    assert "set data.pets.amyloid.pet_start_minutes" in review.numbers["refused"]["amyloid.detail"]
+    assert review.verdicts["retimed"].flags[0].startswith("amyloid: data.pets.amyloid.pet_start")
+
+
 def losses_of(lost, people=30, visits=1):
     """The first `lost[label]` people of each class fail at every visit."""
     rows = [
@@ -83,6 +111,11 @@ def test_even_losses_and_one_persons_many_visits_bring_no_warning(lost):
 def test_a_limit_can_be_moved_or_lifted():
     assert judge({"t1_fit": 0.9}, QcSettings(limits={"t1_fit": (0.95, None)})).problems
     assert not judge({"t1_noise": 1}, QcSettings(limits={"t1_noise": (None, None)})).problems
+
+
+def test_limits_in_the_wrong_order_are_refused():
+    with pytest.raises(ValueError, match=r"t1_noise should be \[minimum, maximum\], got \[0.1, 0"):
+        QcSettings(limits={"t1_noise": (0.1, 0)})
 
 
 @pytest.mark.parametrize("name", ["t1_fit", "t1_contrast", "t1_edges_over_grain"])

@@ -8,7 +8,7 @@ from alzfuse.imaging.slices import AXIAL, CORONAL, SAGITTAL, grey_pixels, plane_
 from alzfuse.imaging.volume import Volume, move_points
 
 # The axis that each panel cuts, its centre in MNI152 after the affine, and its mm per pixel.
-OF_REGIONS = (
+REGION_PANELS = (
     (SAGITTAL, (-26, -18, 8), 0.9),
     (CORONAL, (0, -18, 8), 0.8),
     (AXIAL, (0, -18, 6), 0.9),
@@ -16,7 +16,7 @@ OF_REGIONS = (
     (CORONAL, (26, -14, -18), 0.3),
     (SAGITTAL, (-26, -20, -14), 0.35),
 )
-OF_PET = (
+PET_PANELS = (
     (SAGITTAL, (-26, -18, 8), 0.9),
     (CORONAL, (0, -18, 8), 0.8),
     (AXIAL, (0, -18, 6), 0.9),
@@ -32,7 +32,7 @@ Panels = tuple[tuple[int, tuple[int, int, int], float], ...]
 
 def regions_row(t1: Volume, labels: Volume, to_mni: np.ndarray, side: int) -> np.ndarray:
     """Outline the regions on the T1. The last three panels are close-ups of the hippocampi."""
-    points = _points(OF_REGIONS, to_mni, side)
+    points = _points(REGION_PANELS, to_mni, side)
     pixels, colours = grey_pixels(_cut(t1, points)), np.zeros((LABEL_COUNT, 3), np.uint8)
     colours[numbers_in("grey")] = 90, 130, 255
     colours[numbers_in("structure")] = 90, 220, 120
@@ -51,7 +51,7 @@ def pet_row(
     t1: Volume, pet: Volume, reference: Volume, to_mni: np.ndarray, side: int
 ) -> np.ndarray:
     """Lay the PET over the T1, from SUVR 0 to `MAX_SUVR`, and outline its reference region."""
-    points = _points(OF_PET, to_mni, side)
+    points = _points(PET_PANELS, to_mni, side)
     pet = pet.with_data(np.nan_to_num(pet.data))
     level = sample(pet, reference.points(reference.data)).mean() if reference.data.any() else 0
     suvr, stops = _cut(pet, points) / (level or np.inf), np.linspace(0, MAX_SUVR, len(HEAT))

@@ -15,7 +15,7 @@ MARGIN_MM = 10
 MIN_VOXELS = 1000
 SMOOTHING, CURVATURE = np.array([1, 2, 1]) / np.sqrt(6), np.array([1, -2, 1]) / np.sqrt(6)
 # How much the anatomy itself varies along x, y and z in sound scans, relative to y.
-ANATOMY = np.array([1.35, 1, 2.2])
+ANATOMY_VARIATION = np.array([1.35, 1, 2.2])
 NOISE_ALLOWANCE = 1.1  # real noise is not quite white
 TRIMMED_MEAN_PER_SD = 0.5606  # of the smallest 80% of a normal variable's magnitudes
 
@@ -46,7 +46,7 @@ def artefact_measures(t1: Volume, to_mni: np.ndarray) -> dict[str, float]:
 
 
 def _in_ellipsoid(image: Volume) -> np.ndarray:
-    """The voxels that have a value there."""
+    """Mark the positive voxels within the ellipsoid, of an image in MNI152."""
     zone = image.data > 0
     zone[zone] = np.linalg.norm((image.points(zone) - CENTRE) / RADII, axis=1) < 1
     return zone
@@ -66,12 +66,12 @@ def _ghosting(image: Volume, white: np.ndarray, noise: float) -> float:
     for axis, direction in enumerate((image.affine[:3, :3] / image.spacing).T):
         kernels = [CURVATURE if each == axis else SMOOTHING for each in range(3)]
         variance = _filtered_sd(image.data, kernels, white) ** 2 - (NOISE_ALLOWANCE * noise) ** 2
-        ripples.append(np.sqrt(max(variance, 0)) / np.linalg.norm(ANATOMY * direction))
+        ripples.append(np.sqrt(max(variance, 0)) / np.linalg.norm(ANATOMY_VARIATION * direction))
     return float(max(ripples))
 
 
 def _filtered_sd(data: np.ndarray, kernels: list[np.ndarray], where: np.ndarray) -> float:
-    """Robust to vessels and edges. The kernels have unit norm, so white noise keeps its SD."""
+    """Filter, then take an SD robust to vessels and edges. Unit kernels keep white noise's SD."""
     for axis, kernel in enumerate(kernels):
         data = convolve1d(data, kernel, axis)
     sizes = np.sort(np.abs(data[where]))

@@ -7,13 +7,11 @@ import pandas as pd
 
 from alzfuse.imaging.qc.limit import Limit
 
-ALL_SITES = "All"
-
 
 class Distribution(NamedTuple):
     """One measure. Positions run from 0 at `low` to 100 at `high`.
 
-    `sites` has each site's number of visits, and where its least value, quartiles and most lie.
+    `sites` has each site's number of visits, and the positions of its five-number summary.
     """
 
     name: str
@@ -27,7 +25,8 @@ def distributions(
     values: pd.DataFrame, sites: Mapping[str, str], limits: Mapping[str, Limit]
 ) -> list[Distribution]:
     """Summarise each column that varies. `values` has a row per visit."""
-    site, found = values.index.map(lambda visit: sites.get(visit, ALL_SITES)), []
+    no_site, found = "Unknown" if sites else "All", []
+    site = values.index.map(lambda visit: sites.get(visit, no_site))
     for name in values.columns[values.nunique() > 1]:
         limit = limits[name.rpartition(".")[2]]
         bounds = [each for each in (limit.least, limit.most) if each is not None]

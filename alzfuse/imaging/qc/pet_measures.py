@@ -12,7 +12,7 @@ OFF_TARGET_MM = (3, 9)
 SOFT_TISSUE = 3  # among `TissueMaps.maps`
 # The scalp's outline in an axial plane of MNI152: its centre and its half axes, in mm.
 HEAD_CENTRE, HEAD_RADII = np.array([0, -18]), np.array([85, 105])
-# White matter spans less depth than soft tissue: attenuation's ratio there is about this root.
+# White matter spans less depth than soft tissue, so its ratio is raised to this power to match.
 WHITE_MATTER_POWER = 2.5
 MIN_POINTS = 20
 

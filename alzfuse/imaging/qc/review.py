@@ -22,7 +22,7 @@ from alzfuse.imaging.qc.verdict import (
     usual_minutes_by_prefix,
 )
 
-WHOLE_BRAIN = 0.8
+MIN_WHOLE_COVERAGE = 0.8
 DROPPED = "dropped_"
 SUMMARISED = (
     *("t1_alignment", "t1_noise", "t1_ghosting", "relative_coverage", "icv_ml"),
@@ -53,13 +53,22 @@ def typical_coverage(coverages: list[float]) -> float:
 def partial_coverage(coverages: list[float]) -> float | None:
     """Return the typical coverage if that is only a part of the brain, and else None."""
     typical = typical_coverage(coverages)
-    return typical if typical < WHOLE_BRAIN else None
+    return typical if typical < MIN_WHOLE_COVERAGE else None
 
 
 def relative_coverage(numbers: Mapping[str, Any], typical: float) -> dict[str, float]:
     """Compare a pre-aligned volume's coverage with its cohort's, as a QC measure to add."""
     own = numbers.get("aligned_coverage")
     return {} if own is None else {"relative_coverage": own / max(typical, 1e-9)}
+
+
+def _with_own_keys(numbers: Mapping[str, Any]) -> dict[str, Any]:
+    """Point a further PET's messages to its own section of params, which the reader cannot know."""
+    renamed = dict(numbers)
+    for name, value in numbers.items():
+        if (pet := name.rpartition(".")[0]) and isinstance(value, str):
+            renamed[name] = value.replace("data.pet_", f"data.pets.{pet}.pet_")
+    return renamed
 
 
 @dataclass(frozen=True)
@@ -79,7 +88,7 @@ class Review:
         optional: Collection[str] = (),
     ) -> "Review":
         """Judge every visit, with its coverage and PET minutes compared with the cohort's."""
-        numbers = {visit: dict(each) for visit, each in measured.items()}
+        numbers = {visit: _with_own_keys(each) for visit, each in measured.items()}
         coverages = [n["aligned_coverage"] for n in numbers.values() if "aligned_coverage" in n]
         typical = typical_coverage(coverages)
         usual = usual_minutes_by_prefix(numbers.values())

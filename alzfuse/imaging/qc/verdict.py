@@ -22,7 +22,7 @@ class QcSettings(Settings):
     """The `qc` section of params.
 
     `most_failed` is the share of visits that may fail. `limits` replaces the allowed range of any
-    measure, as `[least, most]`.
+    measure, as `[minimum, maximum]`.
     """
 
     most_failed: float = Field(0.2, ge=0, le=1)
@@ -37,10 +37,12 @@ class QcSettings(Settings):
 
     @field_validator("limits")
     @classmethod
-    def _known_measures(cls, limits: dict[str, Any]) -> dict[str, Any]:
-        for name in limits:
+    def _check_limits(cls, limits: dict[str, Any]) -> dict[str, Any]:
+        for name, (low, high) in limits.items():
             if name not in LIMITS:
                 raise ValueError(f"unknown measure {name!r}: {did_you_mean(name, LIMITS)}")
+            if None not in (low, high) and low > high:
+                raise ValueError(f"{name} should be [minimum, maximum], got [{low:g}, {high:g}]")
         return limits
 
 
