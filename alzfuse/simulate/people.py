@@ -7,7 +7,7 @@ import numpy as np
 
 from alzfuse.simulate.settings import SyntheticSettings
 
-# The stage of each twelve people in turn, so that a larger cohort starts with a smaller one.
+# People cycle through these stages, so that a larger cohort starts with a smaller one.
 STAGES = (0, 1, 2, 0, 1, 0, 2, 1, 0, 0, 1, 2)
 SITES = (901, 902, 903, 904, 905, 906)
 
@@ -58,17 +58,20 @@ def make_people(settings: SyntheticSettings) -> list[Person]:
 def _person(number: int, settings: SyntheticSettings) -> Person:
     random = np.random.default_rng([settings.seed, number])
     stage = STAGES[number % len(STAGES)]
-    severity = 1 + settings.effect * (stage - 1) + random.normal(0, 0.3)
+    expected = 1 + settings.effect * (stage - 1)
+    severity = expected + random.normal(0, 0.3)
     atrophy, tau, blood, amyloid = severity + random.normal(0, [0.3, 0.3, 0.45, 0.8])
     age = np.clip(random.normal(72 + 1.5 * severity, 6), 56, 92)
     first = date(2018, 1, 1) + timedelta(days=int(random.integers(1500)))
     visits = [first, first + timedelta(days=400)][: 2 if random.random() < 0.1 else 1]
     plasma = round(0.14 * np.exp(0.8 * blood), 3), round(0.095 - 0.007 * amyloid, 4)
-    seed, _ = int(random.integers(2**31)), random.random()
-    other = np.random.default_rng([settings.seed, number, 1])
+    seed = int(random.integers(2**31))
+    random.random()  # unused, but without it every seed would give another cohort
+    second_stream = np.random.default_rng([settings.seed, number, 1])
     # Progression follows how far the scans are ahead of the diagnosis.
-    lead = (atrophy + tau) / 2 - (1 + settings.effect * (stage - 1))
-    clinical = _clinical(other, stage, severity, amyloid, lead, (visits[-1] - first).days)
+    lead = (atrophy + tau) / 2 - expected
+    last_scan = (visits[-1] - first).days
+    clinical = _clinical(second_stream, stage, severity, amyloid, lead, last_scan)
     return Person(
         number,
         seed=seed,
@@ -79,9 +82,9 @@ def _person(number: int, settings: SyntheticSettings) -> Person:
         visits=tuple(day.isoformat() for day in visits),
         atrophy=float(atrophy),
         tau=float(tau),
-        # By chance: with an exact fifth of each class, a test fold would contradict its training.
+        # Drawn per person: at an exact fifth per class, train and test folds would anticorrelate.
         plasma=None if random.random() < 0.2 else (float(plasma[0]), float(plasma[1])),
-        has_tau_pet=bool(other.random() >= settings.without_pet),
+        has_tau_pet=bool(second_stream.random() >= settings.without_pet),
         amyloid_pet=float(amyloid) if settings.amyloid else None,
         clinical=clinical,
     )

@@ -1,4 +1,4 @@
-"""Registration through ANTsPy. ITK's LPS coordinates stay inside this file."""
+"""Registration through ANTsPy. What goes in and comes out is in RAS, not in ITK's LPS."""
 
 import tempfile
 from collections.abc import Iterator
