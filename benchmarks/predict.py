@@ -2,8 +2,8 @@
 
     python -m benchmarks.predict MODEL T1 PET
 
-MODEL is the demo's export. It is timed as it is, and again grown to the `adni` preset's size: five
-folds of four DenseNet-121s at 2 mm. Those are untrained, which changes nothing about their speed.
+MODEL is the demo's export. It is timed as it is, and again grown to five folds with each of
+its networks a DenseNet-121 at 2 mm. Those are untrained, which changes nothing about their speed.
 """
 
 import shutil
@@ -31,10 +31,10 @@ def grow(source: Path, scratch: Path) -> Path:
     for name, branch in grown["branches"].items():
         branch["recipe"] |= FULL_SIZE if "growth" in branch["recipe"] else {}
         model = parse_model(branch["recipe"], name)
-        for place in grown["fits"]:
-            fit = fits[name, place] = scratch / f"{name}{place[1]}"
+        for split in grown["fits"]:
+            fit = fits[name, split] = scratch / f"{name}{split[1]}"
             shutil.copytree(small.fit(name, small.contents.fits[0]).path, fit)
-            for pattern, classes in (("network*", 3), ("stage*/pet.*", 2)):
+            for pattern, classes in (("network*", 3), ("stage*/pet*", 2)):
                 for file in fit.glob(pattern):
                     assert isinstance(model, DenseNet)
                     save_network(file, model.build(classes, 0, pretrained=False))

@@ -72,8 +72,8 @@ def simulate(
             test = folds[repeat] == fold
             predicted = discriminant(features[~test], labels[~test], features[test])
             probabilities[name][repeat, test] = predicted
-    places = [people.assign(repeat=repeat, fold=fold) for repeat, fold in enumerate(folds)]
-    return OutOfFold(CLASSES, pd.concat(places), {}, {}).with_models(probabilities)
+    splits = [people.assign(repeat=repeat, fold=fold) for repeat, fold in enumerate(folds)]
+    return OutOfFold(CLASSES, pd.concat(splits), {}, {}).with_models(probabilities)
 
 
 def verdict_rates(sizes: tuple[int, ...], k: int, repeats: int, cohorts: int) -> dict[str, float]:

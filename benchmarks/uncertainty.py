@@ -1,5 +1,7 @@
 """Coverage and size of conformal sets against an oracle's, over simulated cohorts.
 
+python -m benchmarks.uncertainty
+
 Each cohort is cross-validated with three logistic branches, fused and calibrated as a study is.
 Its fold models then assess new people, as an exported model does. The oracle knows the true
 posterior given the same data, and each class's exact quantile of it: no sets with that coverage
@@ -60,9 +62,9 @@ def oracle(sources: Sequence[str]) -> dict[str, float]:
     random = np.random.default_rng(0)
     labels = random.choice(3, 200_000, p=SHARES)
     posterior = true_posterior(draw(labels, random), sources)
-    least = [np.quantile(posterior[labels == c, c], 1 - SETTINGS.coverage) for c in range(3)]
+    cutoffs = [np.quantile(posterior[labels == c, c], 1 - SETTINGS.coverage) for c in range(3)]
     return {
-        "oracle size": (posterior >= least).sum(1).mean(),
+        "oracle size": (posterior >= cutoffs).sum(1).mean(),
         "oracle log-loss": log_loss(labels, posterior, everyone(len(labels)))[0],
     }
 
@@ -81,10 +83,10 @@ class Study:
                 name: Linear.fit(only(values, reads)[kept], labels[kept], c=1, balanced=True)
                 for name, reads in READS.items()
             }
-            for hands in folds
-            for kept in (hands != fold for fold in range(FOLDS))
+            for assigned in folds
+            for kept in (assigned != fold for fold in range(FOLDS))
         ]
-        return cls(places_of(labels, folds), models)
+        return cls(splits_of(labels, folds), models)
 
     def votes(self, values: np.ndarray) -> dict[str, np.ndarray]:
         """By branch, (models, n, classes)."""
@@ -100,7 +102,7 @@ class Study:
         return shell.with_models({name: p[model, np.arange(len(values))] for name, p in votes})
 
 
-def places_of(labels: np.ndarray, folds: np.ndarray) -> pd.DataFrame:
+def splits_of(labels: np.ndarray, folds: np.ndarray) -> pd.DataFrame:
     repeat, subject = np.indices(folds.shape).reshape(2, -1)
     label = np.array(CLASSES)[labels[subject]]
     return pd.DataFrame(
@@ -124,7 +126,7 @@ def one_cohort(people: int, repeats: int, seed: int) -> list[dict[str, object]]:
 
     new_labels = random.choice(3, NEW_PEOPLE, p=SHARES)
     new_values, rows = draw(new_labels, random), []
-    splits = places_of(new_labels, np.zeros((len(study.models), NEW_PEOPLE), int))
+    splits = splits_of(new_labels, np.zeros((len(study.models), NEW_PEOPLE), int))
     for pattern in held_out.patterns():
         votes = OutOfFold(CLASSES, splits, {}, {}).with_models(
             study.votes(only(new_values, pattern.uses))
