@@ -56,7 +56,7 @@ TITLES = {"tau": "Tau", "amyloid": "Amyloid", "metabolism": "Glucose metabolism"
 def person_page(predictions: Outcomes, visit: str) -> str:
     model, quality = predictions.model, predictions.quality[visit]
     regions = predictions.regions_of(visit)
-    limits = {name: (each.least, each.most) for name, each in model.qc.all_limits().items()}
+    limits = {name: (each.minimum, each.maximum) for name, each in model.qc.all_limits().items()}
     outcome = predictions.outcomes.get(visit)
     helpers = (capital, cautions, inputs_name, listed, measure_title, number, set_name)
     return render(

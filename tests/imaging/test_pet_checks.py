@@ -102,4 +102,4 @@ def test_a_real_pet_passes_until_its_correction_is_undone(real_data, t1):
         depth_loss(each.moved(next(rigid_fits(each, anatomy))), anatomy, t1.to_mni)
         for each in (pet, uncorrected)
     )
-    assert sound < PET_LIMITS["pet_depth_loss"].most < faulty
+    assert sound < PET_LIMITS["pet_depth_loss"].maximum < faulty

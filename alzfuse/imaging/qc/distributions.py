@@ -29,7 +29,7 @@ def distributions(
     site = values.index.map(lambda visit: sites.get(visit, no_site))
     for name in values.columns[values.nunique() > 1]:
         limit = limits[name.rpartition(".")[2]]
-        bounds = [each for each in (limit.least, limit.most) if each is not None]
+        bounds = [each for each in (limit.minimum, limit.maximum) if each is not None]
         low, high = min([values[name].min(), *bounds]), max([values[name].max(), *bounds])
         placed = ((values[name] - low) / (high - low) * 100).groupby(site)
         summaries = {

@@ -31,8 +31,8 @@ class QcSettings(Settings):
     def all_limits(self) -> dict[str, Limit]:
         """Return every measure's limits, with these in place of the defaults."""
         return LIMITS | {
-            name: replace(LIMITS[name], least=least, most=most)
-            for name, (least, most) in self.limits.items()
+            name: replace(LIMITS[name], minimum=low, maximum=high)
+            for name, (low, high) in self.limits.items()
         }
 
     @field_validator("limits")
