@@ -41,9 +41,9 @@ def main(study: StudyFolder) -> None:
     review.write_page(page, pictures, synthetic, losses, sites)
     if losses.warning:
         print(f"Warning: {losses.warning}")
-    if retimed := sum("pet_retimed" in each for each in review.numbers.values()):
+    if retimed := sum(n.endswith("pet_retimed") for own in review.numbers.values() for n in own):
         print(
-            f"Warning: data.pet_start_minutes re-timed {retimed} PET scans that may be early ones. "
+            f"Warning: pet_start_minutes re-timed {retimed} PET scans that may be early ones. "
             f"They are flagged in {page}"
         )
     if review.partial_coverage is not None:

@@ -12,13 +12,13 @@ stage.preprocess:
   module: stages.preprocess
   uses: [atlas, t1, anatomy, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "83106ca65839"
+  code: "1475d6f2ecdd"
 stage.features:
   revision: 3
   module: stages.features
   uses: [atlas, cerebra, features]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "c9f3f9bac3c0"
+  code: "e465c26b8b79"
 stage.folds:
   revision: 2
   module: stages.folds
@@ -30,13 +30,13 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "51e95ea57834"
+  code: "8b22c62fefa3"
 stage.explain:
   revision: 2
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "3a0854fe395b"
+  code: "deb43b16a20b"
 stage.fuse:
   revision: 1
   module: stages.fuse
@@ -72,67 +72,67 @@ synthetic_download:
   module: alzfuse.simulate.download
   uses: [synthetic_scans]
   libraries: [numpy]
-  code: "eacb98396f17"
+  code: "ac10637724e3"
 synthetic_scans:
   revision: 2
   module: alzfuse.simulate.scans
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "1663f10b34cd"
+  code: "1716ca8114c5"
 atlas:
   revision: 1
   module: alzfuse.imaging.anatomy.atlas
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "03c03e7442aa"
+  code: "23a22bc59073"
 cerebra:
   revision: 4
   module: alzfuse.imaging.anatomy.cerebra
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "c3ae1738fdfb"
+  code: "569ccd6527ca"
 t1:
   revision: 3
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "a43fd3482939"
+  code: "9755fdf0e812"
 anatomy:
   revision: 5
   module: alzfuse.imaging.steps.anatomy
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "c7dcebaf0f82"
+  code: "e99ff30e0b3a"
 pet:
   revision: 4
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "e4c79eb7cd33"
+  code: "36e724b22bf3"
 qc_picture:
   revision: 3
   module: alzfuse.imaging.steps.picture
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "e0ba66a2dfe8"
+  code: "59d69504c0a5"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
   uses: []
   libraries: [nibabel, numpy]
-  code: "5cc53f0a099a"
+  code: "a4f040d95503"
 features:
   revision: 3
   module: alzfuse.imaging.steps.features
   uses: [atlas, cerebra]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "247834dc2a5d"
+  code: "47cf75943f77"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "f844a75056c0"
+  code: "8f836964a67b"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -144,19 +144,19 @@ volume_input:
   module: alzfuse.models.networks.transforms
   uses: [model_input]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "46a6a772f685"
+  code: "6760807a37a2"
 slice_input:
   revision: 1
   module: alzfuse.models.benchmark.slice_transforms
   uses: [volume_input]
   libraries: [nibabel, numpy, scipy, timm, torch]
-  code: "56497f2c8194"
+  code: "ea8d9f5d3c86"
 voxel_maps:
   revision: 2
   module: alzfuse.models.voxel.maps
   uses: [atlas, model_input]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "0496d50b76a3"
+  code: "d25615cfdf25"
 fit:
   revision: 1
   module: alzfuse.models.fit

@@ -11,13 +11,12 @@ from nibabel.affines import from_matvec
 from alzfuse.cohort.pet_measures import PetMeasure
 from alzfuse.core.files import write_json
 from alzfuse.imaging.anatomy.atlas import load_atlas
-from alzfuse.imaging.engines.ants import FLIP_RAS_LPS
 from alzfuse.imaging.own_features import load_chain, load_labels
 from alzfuse.imaging.pet.native import load_native_pet
 from alzfuse.imaging.pet.suvr import MIN_COVERED, reference_mask
 from alzfuse.imaging.resample import resample
 from alzfuse.imaging.steps.files import GREY_FILE, LABELS_FILE, native_pet_file
-from alzfuse.imaging.volume import Volume, move_points, save_volume
+from alzfuse.imaging.volume import FLIP_RAS_LPS, Volume, move_points, save_volume
 
 SPACE = "MNI152NLin6Asym"  # FSL's MNI152
 FIELD_MM = 2

@@ -134,9 +134,8 @@ def resample(
     """
     matrix, source = as_tensor(to_unit_cube(volume) @ like.affine), as_tensor(volume.data)
     data = np.zeros(like.data.shape, np.float32)
-    i, j, k = (
-        as_tensor(np.arange(side)) * matrix[:, [axis]] for axis, side in enumerate(data.shape)
-    )
+    steps = (as_tensor(np.arange(side)) for side in like.data.shape)
+    i, j, k = (step * matrix[:, [axis]] for axis, step in enumerate(steps))
     first_plane = (j[:, :, None] + k[:, None] + matrix[:, 3, None, None]).flatten(1)
     # Plane by plane, so that the points stay in the processor's cache.
     for number, plane in enumerate(data.reshape(len(data), -1)):

@@ -12,6 +12,7 @@ from alzfuse.core.errors import InputError
 from alzfuse.core.files import atomic
 
 SIGMA_PER_FWHM = 1 / np.sqrt(8 * np.log(2))
+FLIP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])  # DICOM and ITK work in LPS
 STORED_STEPS = 1000  # of a 16-bit volume, from zero to its 99th percentile
 
 

@@ -20,7 +20,7 @@ from alzfuse.imaging.registration.mutual_information import MutualInformation
 from alzfuse.imaging.registration.rigid import TissueMaps
 from alzfuse.imaging.registration.solver import displacement
 from alzfuse.imaging.resample import regrid, resample, sample
-from alzfuse.imaging.volume import Frame, Volume, move_points, save_volume
+from alzfuse.imaging.volume import Frame, ScanError, Volume, move_points, save_volume
 from alzfuse.simulate.head import CENTRE, build_head
 from alzfuse.simulate.scanner import acquire_pet, empty_grid, random_pose
 
@@ -181,6 +181,13 @@ def test_n4_gives_the_field_that_itk_does(head):
     ).numpy()
     assert np.ptp(theirs[image > 0]) > 0.2
     np.testing.assert_allclose(np.exp(n4.log_bias(image))[image > 0], theirs[image > 0], rtol=1e-3)
+
+
+def test_n4_refuses_a_brain_of_which_its_grid_sees_nothing():
+    data = np.ones((40, 40, 40), "f4")
+    data[::2] = 0
+    with pytest.raises(ScanError, match="no brain"):
+        n4.n4_field(Volume(data, np.eye(4)), np.ones(data.shape, bool))
 
 
 def test_n4_finds_no_bias_in_a_uniform_image():

@@ -10,9 +10,8 @@ import numpy as np
 from alzfuse.core.errors import InputError
 from alzfuse.imaging.resample import regrid
 from alzfuse.imaging.transforms import Warp
-from alzfuse.imaging.volume import Volume
+from alzfuse.imaging.volume import FLIP_RAS_LPS, Volume
 
-FLIP_RAS_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
 SYN_STORED_MM = 2
 
 

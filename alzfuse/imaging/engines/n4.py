@@ -1,4 +1,4 @@
-"""N4 bias correction (Tustison et al. 2010), with the defaults of ITK's filter.
+"""N4 bias correction (Tustison et al. 2010), as ITK's filter does it, for a fixed number of steps.
 
 ITK fits its B-splines point by point. On a grid, the same fit is a few small matrix products.
 """
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from alzfuse.imaging.resample import regrid
-from alzfuse.imaging.volume import Volume, bounding_box
+from alzfuse.imaging.volume import ScanError, Volume, bounding_box
 
 GRID_MM = 8  # enough for so smooth a field
 ITERATIONS = {1: 15, 2: 25, 4: 35, 8: 25}  # by the number of the spline's spans along each axis
@@ -23,6 +23,8 @@ def n4_field(t1: Volume, mask: np.ndarray) -> Volume:
     brain = regrid(brain.with_data(brain.data * mask[box]), 1)
     # Picked voxels, not averages: mixing tissues would flatten the histogram that N4 sharpens.
     values = brain.data[::GRID_MM, ::GRID_MM, ::GRID_MM]
+    if not (values > 0).any():
+        raise ScanError("no brain was found in the T1")
     field = np.exp(log_bias(values)).astype(np.float32)
     field /= np.median(field[values > 0])
     return Volume(field, brain.affine @ np.diag([GRID_MM, GRID_MM, GRID_MM, 1]))

@@ -13,9 +13,8 @@ from alzfuse.cohort.pet.tracers import names_an_average, names_no_correction
 from alzfuse.imaging.io.dicom_pixels import read_pixels
 from alzfuse.imaging.io.dicom_slices import Slice, read_slices
 from alzfuse.imaging.io.faults import IMAGE_SUFFIX, NO_KNOWN_FORMAT
-from alzfuse.imaging.volume import ScanError
+from alzfuse.imaging.volume import FLIP_RAS_LPS, ScanError
 
-LPS_TO_RAS = np.diag([-1.0, -1, 1, 1])
 SAME_POSITION_MM = 0.05
 MAX_SLICE_OFFSET = 0.2  # from an even stack, as a share of the spacing
 PET_MODALITIES = ("PT", "PET", "NM")
@@ -146,7 +145,7 @@ def _stack(slices: list[Slice]) -> tuple[list[list[Slice]], np.ndarray]:
         gaps = np.linalg.norm(np.diff(corners, axis=0), axis=1)
         raise _incomplete(f"its slices lie from {gaps.min():.3g} to {gaps.max():.3g} mm apart")
     in_time = [sorted((slices[i] for i in group), key=lambda each: each.order) for group in groups]
-    return in_time, LPS_TO_RAS @ np.r_[np.c_[axes.T, step, corners[0]], [[0, 0, 0, 1]]]
+    return in_time, FLIP_RAS_LPS @ np.r_[np.c_[axes.T, step, corners[0]], [[0, 0, 0, 1]]]
 
 
 def _in_plane_axes(slices: list[Slice]) -> np.ndarray:
