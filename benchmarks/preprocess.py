@@ -33,7 +33,7 @@ from alzfuse.imaging.resample import resample
 from alzfuse.imaging.settings import PreprocessSettings
 from alzfuse.imaging.volume import Frame, Volume, save_volume
 from benchmarks import heads
-from benchmarks.timing import cpu_seconds
+from benchmarks.timing import cpu_seconds, run_command
 
 DEFAULTS = PreprocessSettings()
 TUNED_ON = 16  # the first heads; nothing was chosen on the others
@@ -66,10 +66,13 @@ def speed(data: Path, scratch: Path) -> None:
 
     stock = Stock(scratch)
     steps = stock.person(t1, pet)
+    command: list[str | Path] = ["alzfuse", "preprocess", "--t1", t1, "--pet", pet, "--out", "one"]
     for warp, (seconds, memory) in ours.items():
         theirs = sum(steps.values()) - steps["SyN"] * (not warp)
         times = f"ours {seconds:.2f} s in {memory:.2f} GB, stock {theirs:.1f} s"
         print(f"With{'out' * (not warp)} a warp: {times}: {theirs / seconds:.0f}x")
+        cost = run_command(scratch, *command, "--warp", warp or "none", "--pet-fwhm", "6")
+        print(f"  with our start-up, and not theirs: {cost}: {theirs / cost.cpu_seconds:.0f}x")
     print("  stock: " + ", ".join(f"{step} {seconds:.1f}" for step, seconds in steps.items()))
 
     brain = Path(stock.file("brain"))

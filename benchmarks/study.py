@@ -3,11 +3,13 @@
     python -m benchmarks.study FOLDER PEOPLE
 
 Beyond the demo's size it has the `adni` preset's folds and tabular search, and keeps the demo's
-small networks. It takes 18 MB a person. In a FOLDER that has run, it times only the commands.
+small networks. It takes 17 MB a person. In a FOLDER that has run, it times only the commands.
 """
 
 import sys
 import tempfile
+import time
+from datetime import datetime
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -29,8 +31,11 @@ def make_study(study: Path, people: int) -> None:
     params["synthetic"]["subjects"] = people
     YAML().dump(params, study / "params.yaml")
     print("dvc repro:", run_command(study, "dvc", "repro"))
-    for record in map(read_json, sorted(study.glob("data/runs/*.json"))):
-        print(f"  {record['stage']}: {record['seconds']:.1f} s")
+    records = list(map(read_json, sorted(study.glob("data/runs/*.json"))))
+    starts = [datetime.fromisoformat(record["started"]).timestamp() for record in records]
+    for record, start, following in zip(records, starts, [*starts[1:], time.time()], strict=True):
+        stage, seconds = record["stage"], record["seconds"]
+        print(f"  {stage}: {seconds:.1f} s, and then {following - start - seconds:.0f} s in DVC")
     git(study, "add", "--all")
     git(study, "commit", "--message", "Results")
 
