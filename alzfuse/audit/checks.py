@@ -10,8 +10,9 @@ from scipy.special import ndtr
 
 from alzfuse.evaluation.metrics import macro_auc
 
-# From class names by subject and a fold table, to the held-out predictions of some models.
-Refit = Callable[[pd.Series, pd.DataFrame], pd.DataFrame]
+Design = tuple[pd.Series, pd.DataFrame]  # class names by subject, and a fold table
+# From some designs, to the held-out predictions of some models under each.
+Refit = Callable[[Sequence[Design]], list[pd.DataFrame]]
 EXAMPLES = 10
 
 

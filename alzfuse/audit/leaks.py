@@ -61,9 +61,10 @@ def overlapping_folds(
 def label_features(table: pd.DataFrame, labels: np.ndarray, classes: Sequence[str]) -> Check:
     """Check that no input in `table`, and no input's absence, gives the label away."""
     absent = table.isna().add_prefix("the absence of ").loc[:, table.isna().any().to_numpy()]
+    inputs = pd.concat([table, absent], axis=1).astype(float)
     found = [
         f"{name} {how}"
-        for name, values in pd.concat([table, absent], axis=1).astype(float).items()
+        for name, values in inputs.loc[:, _best_auc(inputs, labels) >= TOO_GOOD - 1e-9].items()
         if (how := _gives_away(values.to_numpy(), labels, classes))
     ]
     return leak_check(
@@ -72,6 +73,19 @@ def label_features(table: pd.DataFrame, labels: np.ndarray, classes: Sequence[st
         "Remove it from the study's inputs: it comes from the diagnosis, or defines it.",
         f"None of {table.shape[1]:,} inputs, present or missing, gives a class away.",
     )
+
+
+def _best_auc(inputs: pd.DataFrame, labels: np.ndarray) -> np.ndarray:
+    """Each input's AUC for the class that it best tells from the rest, from one ranking.
+
+    One that separates every pair of classes also separates the lowest from the rest.
+    """
+    ranks, areas = inputs.rank(), []
+    for label in np.unique(labels):
+        own = ranks[labels == label]
+        cases, controls = own.count(), ranks.count() - own.count()
+        areas.append((own.sum() - cases * (cases + 1) / 2) / (cases * controls))
+    return (0.5 + (pd.DataFrame(areas) - 0.5).abs().max()).to_numpy()
 
 
 def _gives_away(values: np.ndarray, labels: np.ndarray, classes: Sequence[str]) -> str:
@@ -118,14 +132,15 @@ def shuffled_labels(
     They are stratified by class alone: balancing age and sex within each class copies a chance
     association into every test fold, which lifts honest models above 0.5.
     """
-    tables = []
+    designs = []
     for seed in range(shuffles):
         shuffled = people.assign(label=np.random.default_rng(seed).permutation(people["label"]))
         folds = make_folds(
             shuffled, FoldSettings(k=settings.k, inner=settings.inner, seeds=(seed,)), scans
         )
         folds = folds[folds["fold"] < SHUFFLED_PEOPLE * settings.k / len(people)]
-        tables.append(refit(shuffled.set_index("subject")["label"], folds).assign(repeat=seed))
+        designs.append((shuffled.set_index("subject")["label"], folds))
+    tables = [table.assign(repeat=seed) for seed, table in enumerate(refit(designs))]
     results = {
         model: against_chance(
             (class_numbers(rows["label"], classes_of(rows)), probabilities_of(rows))

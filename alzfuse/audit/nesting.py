@@ -44,8 +44,9 @@ def fusion_optimism(
     inner = nested_folds(folds, labels, people)
     if inner.empty:
         return Check(TITLE, "skip", ["A class is too small to be split once more."])
-    branches = align(dict(by_model(refit(labels, folds))), people.ordered)
-    nested = with_outer_folds(refit(labels, inner), inner)
+    by_fold, by_inner_fold = refit([(labels, folds), (labels, inner)])
+    branches = align(dict(by_model(by_fold)), people.ordered)
+    nested = with_outer_folds(by_inner_fold, inner)
     ways = [stack(branches, soft, settings, each)[0] for each in (None, nested)]
     lines = [f"From {', '.join(branches.models)}; as reported, minus fully nested:"]
     for name in (name for name in LEARNED if name in ways[0].models):

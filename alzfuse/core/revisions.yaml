@@ -12,13 +12,13 @@ stage.preprocess:
   module: stages.preprocess
   uses: [atlas, t1, anatomy, pet, qc_picture, visit]
   libraries: [nibabel, numpy, scipy]
-  code: "1475d6f2ecdd"
+  code: "7013cc8b1285"
 stage.features:
   revision: 3
   module: stages.features
   uses: [atlas, cerebra, features]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "e465c26b8b79"
+  code: "a85b2a9d4678"
 stage.folds:
   revision: 2
   module: stages.folds
@@ -30,13 +30,13 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "8b22c62fefa3"
+  code: "955f1db35036"
 stage.explain:
   revision: 2
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "deb43b16a20b"
+  code: "18a18e7f0f4a"
 stage.fuse:
   revision: 1
   module: stages.fuse
@@ -78,61 +78,61 @@ synthetic_scans:
   module: alzfuse.simulate.scans
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "1716ca8114c5"
+  code: "78244ee3d47a"
 atlas:
   revision: 1
   module: alzfuse.imaging.anatomy.atlas
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "23a22bc59073"
+  code: "e2bfa1b446d1"
 cerebra:
   revision: 4
   module: alzfuse.imaging.anatomy.cerebra
   uses: [atlas]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "569ccd6527ca"
+  code: "c8f244aa6900"
 t1:
   revision: 3
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "9755fdf0e812"
+  code: "b2613d9c6a3d"
 anatomy:
   revision: 5
   module: alzfuse.imaging.steps.anatomy
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "e99ff30e0b3a"
+  code: "75b0294a2270"
 pet:
   revision: 4
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "36e724b22bf3"
+  code: "4f0a4e765f5a"
 qc_picture:
   revision: 3
   module: alzfuse.imaging.steps.picture
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "59d69504c0a5"
+  code: "f5c249b085a4"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather
   uses: []
   libraries: [nibabel, numpy]
-  code: "a4f040d95503"
+  code: "27f790f98b6e"
 features:
   revision: 3
   module: alzfuse.imaging.steps.features
   uses: [atlas, cerebra]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "47cf75943f77"
+  code: "7fce22c3b5a2"
 signature:
   revision: 1
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "8f836964a67b"
+  code: "ecf188c77c96"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -144,19 +144,19 @@ volume_input:
   module: alzfuse.models.networks.transforms
   uses: [model_input]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "6760807a37a2"
+  code: "e54fd3581455"
 slice_input:
   revision: 1
   module: alzfuse.models.benchmark.slice_transforms
   uses: [volume_input]
   libraries: [nibabel, numpy, scipy, timm, torch]
-  code: "ea8d9f5d3c86"
+  code: "b08f8aa7bc60"
 voxel_maps:
   revision: 2
   module: alzfuse.models.voxel.maps
   uses: [atlas, model_input]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "d25615cfdf25"
+  code: "adb7cb2d5d39"
 fit:
   revision: 1
   module: alzfuse.models.fit

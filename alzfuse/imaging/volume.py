@@ -106,11 +106,13 @@ def in_c_order(data: np.ndarray) -> np.ndarray:
 
 def block_means(image: np.ndarray, side: int) -> np.ndarray:
     """Downsample by averaging cubes of `side` voxels; those left over at the far edges are lost."""
-    blocks = [size // side for size in image.shape]
-    image = image[tuple(slice(count * side) for count in blocks)]
-    for axis, count in enumerate(blocks):
-        image = image.reshape(*image.shape[:axis], count, side, *image.shape[axis + 1 :])
-        image = image.mean(axis + 1, dtype=np.float32)
+    for axis in range(image.ndim):
+        planes = np.moveaxis(image, axis, 0)
+        end = len(planes) // side * side
+        total = planes[:end:side].astype(np.float32)
+        for offset in range(1, side):  # several times as fast as a mean over a short axis
+            total += planes[offset:end:side]
+        image = np.moveaxis(total / side, 0, axis)
     return image
 
 

@@ -46,17 +46,32 @@ def cross_validate(
     folds: pd.DataFrame,
 ) -> list[Fit]:
     """Fit each model on each fold of the table. `labels` are class names, indexed by subject."""
-    tasks = {
-        fit: task
+    return cross_validate_each(models, people, classes, [(labels, folds)])[0]
+
+
+def cross_validate_each(
+    models: Mapping[str, Model],
+    people: Dataset,
+    classes: Sequence[str],
+    designs: Sequence[tuple[pd.Series, pd.DataFrame]],
+) -> list[list[Fit]]:
+    """As `cross_validate`, for each pair of labels and folds, in one batch so no worker idles."""
+    planned = [
+        (number, fit, task)
         for name, model in models.items()
+        for number, (labels, folds) in enumerate(designs)
         for fit, task in planned_fits(name, model, people, labels, classes, folds)
-    }
-    lacking = {task.key for task in people.cache.lacks(tasks.values())}
-    pending = {fit.name for fit, task in tasks.items() if task.key in lacking}
+    ]
+    tasks = [task for _, _, task in planned]
+    lacking = {task.key for task in people.cache.lacks(tasks)}
+    pending = {fit.name for _, fit, task in planned if task.key in lacking}
     unfinished = [model for name, model in models.items() if name in pending]
     people.cache.map(_transform_tasks(unfinished, people), "model inputs", gpu_sharers)
-    run_fits(list(tasks.values()), people.cache, "fits")
-    return [replace(fit, folder=people.cache.folder(task.key)) for fit, task in tasks.items()]
+    run_fits(tasks, people.cache, "fits")
+    fits: list[list[Fit]] = [[] for _ in designs]
+    for number, fit, task in planned:
+        fits[number].append(replace(fit, folder=people.cache.folder(task.key)))
+    return fits
 
 
 def cross_validate_here(

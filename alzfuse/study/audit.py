@@ -1,12 +1,12 @@
 """The leakage and shortcut checks, on a study that has run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from alzfuse.audit import duplicates, leaks, shortcuts
-from alzfuse.audit.checks import Check, Refit
+from alzfuse.audit.checks import Check, Design, Refit
 from alzfuse.audit.nesting import TITLE, fusion_optimism, nested_apart
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.folds import HELD_OUT, FoldSettings
@@ -18,7 +18,7 @@ from alzfuse.fusion.settings import StackSettings
 from alzfuse.imaging.features import cohort_scans
 from alzfuse.models.collect import collect_predictions
 from alzfuse.models.contract import Model
-from alzfuse.models.crossval import cross_validate
+from alzfuse.models.crossval import cross_validate_each
 from alzfuse.study.folder import BASELINES, BRANCHES, MODEL_GROUPS, NESTED, StudyFolder
 from alzfuse.study.inputs import Inputs, load_inputs
 from alzfuse.study.models import entries_of, fusion_settings, models_of
@@ -96,9 +96,11 @@ def _cost(model: Model) -> int:
 
 
 def _refit(inputs: Inputs, models: dict[str, Model]) -> Refit:
-
-    def refit(labels: pd.Series, folds: pd.DataFrame) -> pd.DataFrame:
-        fits = cross_validate(models, inputs.people, labels, inputs.classes, folds)
-        return collect_predictions(fits, labels, inputs.classes)
+    def refit(designs: Sequence[Design]) -> list[pd.DataFrame]:
+        results = cross_validate_each(models, inputs.people, inputs.classes, designs)
+        return [
+            collect_predictions(fits, labels, inputs.classes)
+            for fits, (labels, _) in zip(results, designs, strict=True)
+        ]
 
     return refit

@@ -54,7 +54,7 @@ def refitter(tables, select_on_everyone=False, log=None):
             log.append(folds)
         return pd.concat(rows)
 
-    return refit
+    return lambda designs: [refit(*each) for each in designs]
 
 
 def test_folds_that_overlap():
