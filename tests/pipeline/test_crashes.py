@@ -71,7 +71,10 @@ def test_kills_among_scans_and_networks_without_a_network(small_study, tmp_path)
     visits = sorted(study.glob("data/preprocessed/*/entry.json"))[:6]
     networks = (study / "data/models/branches" / name for name in ("mri", "pet", "hier"))
     fits = [file for folder in networks for file in folder.glob("*/entry.json")]
-    for lost, what in ((visits, "(?:T1 scans|PET scans|QC pictures|visits)"), (fits, "fits")):
+    for lost, what in (
+        (visits, "(?:T1 scans|own regions|PET scans|QC pictures|visits)"),
+        (fits, "fits"),
+    ):
         forget(study, lost)
         unfinished = len(finished_items(small_study)) - len(kill_at_random(study, 3, seconds=9))
         assert computed(run(study, "dvc", "repro", **offline(study)), what) == unfinished
