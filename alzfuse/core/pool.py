@@ -160,5 +160,7 @@ def _run_in_pool(jobs: dict[int, Job], workers: int) -> Iterator[tuple[int, bool
             yield futures[future], future.result()
     except BaseException:
         _WARM_POOLS.clear()
+        with pool._work_ids.mutex:  # or loky's thread looks up the jobs that it has just dropped
+            pool._work_ids.queue.clear()
         pool.shutdown(kill_workers=True)
         raise

@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from alzfuse.core.entry import MANIFEST, publish
 from alzfuse.core.errors import InputError
 from alzfuse.core.keys import Stored, content_key
 from alzfuse.core.one_thread import on_one_thread
+from alzfuse.core.pool import run_all
 from tests.core import work
 
 
@@ -164,3 +166,12 @@ def test_different_values_have_different_keys(first, second):
 
 def test_a_list_is_not_its_length_and_its_items():
     assert content_key([[], 1]) != content_key([0, 1])
+
+
+def test_a_failure_among_many_waiting_jobs_prints_no_other_traceback(monkeypatch):
+    monkeypatch.setenv("ALZFUSE_WORKERS", "2")
+    monkeypatch.setattr(threading, "excepthook", (crashes := []).append)
+    for _ in range(3):
+        with pytest.raises(ValueError, match="not a number"):
+            run_all([*[int] * 200, partial(int, "not a number"), *[int] * 3000], "jobs")
+    assert not crashes
