@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from alzfuse.core.files import CODE_ROOT
 from alzfuse.core.settings import read_yaml
+from alzfuse.study.pin import write_pin
 from benchmarks.timing import Cost, run_command
 
 # People, files per person, and rows per person in each table. The first shows the start-up cost.
@@ -59,6 +60,7 @@ def write_tables(raw: Path, people: int, rows: int) -> None:
 def time_check(study: Path) -> Cost:
     params = read_yaml(CODE_ROOT / "params.yaml") | {"synthetic": None, "data": {"format": "adni"}}
     YAML().dump(params, study / "params.yaml")
+    write_pin(study / "requirements.txt")
     return run_command(study, "alzfuse", "check")
 
 

@@ -59,13 +59,11 @@ def test_all_eleven_models_and_five_ablations_reach_the_report(tmp_path):
     run(study, "dvc", "repro")
 
     assert len(names) == 15
-    assert set(read_json(study / "metrics/summary.json")) == {
-        *names,
-        "age",
-        "demographics",
-        "xgboost",
-        "voxels",
-    }
+    everything = {*names, "age", "demographics", "xgboost", "voxels"}
+    ablations = {name for name in names if name.startswith("trifuse_")}
+    assert len(ablations) == 5
+    assert set(read_json(study / "metrics/statistics.json")["models"]) == everything
+    assert set(read_json(study / "metrics/summary.json")) == everything - ablations  # unranked
     for number, rows in ((1, 11), (2, 6), (3, 3)):
         table = pd.read_csv(study / f"metrics/tables/benchmark_table_{number}.csv")
         assert len(table.dropna(subset=["Macro-F1", "Paper: Macro-F1"])) == rows

@@ -76,7 +76,7 @@ def test_kills_among_scans_and_networks_without_a_network(small_study, tmp_path)
         (fits, "fits"),
     ):
         forget(study, lost)
-        unfinished = len(finished_items(small_study)) - len(kill_at_random(study, 3, seconds=9))
+        unfinished = len(finished_items(small_study)) - len(kill_at_random(study, 3, seconds=6))
         assert computed(run(study, "dvc", "repro", **offline(study)), what) == unfinished
         assert results(study) == results(small_study)
     assert not (tmp_path / "network.log").exists()
