@@ -10,9 +10,9 @@ from scipy.special import ndtr
 
 from alzfuse.evaluation.metrics import macro_auc
 
-Design = tuple[pd.Series, pd.DataFrame]  # class names by subject, and a fold table
-# From some designs, to the held-out predictions of some models under each.
-Refit = Callable[[Sequence[Design]], list[pd.DataFrame]]
+LabelledFolds = tuple[pd.Series, pd.DataFrame]  # class names by subject, and a fold table
+# Gives the held-out predictions of some models, under each pair of labels and folds.
+Refit = Callable[[Sequence[LabelledFolds]], list[pd.DataFrame]]
 EXAMPLES = 10
 
 

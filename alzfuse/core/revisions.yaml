@@ -132,7 +132,7 @@ signature:
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "ecf188c77c96"
+  code: "6a62017f530f"
 model_input:
   revision: 1
   module: alzfuse.models.transform

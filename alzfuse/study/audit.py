@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from alzfuse.audit import duplicates, leaks, shortcuts
-from alzfuse.audit.checks import Check, Design, Refit
+from alzfuse.audit.checks import Check, LabelledFolds, Refit
 from alzfuse.audit.nesting import TITLE, fusion_optimism, nested_apart
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.folds import HELD_OUT, FoldSettings
@@ -96,7 +96,7 @@ def _cost(model: Model) -> int:
 
 
 def _refit(inputs: Inputs, models: dict[str, Model]) -> Refit:
-    def refit(designs: Sequence[Design]) -> list[pd.DataFrame]:
+    def refit(designs: Sequence[LabelledFolds]) -> list[pd.DataFrame]:
         results = cross_validate_each(models, inputs.people, inputs.classes, designs)
         return [
             collect_predictions(fits, labels, inputs.classes)
