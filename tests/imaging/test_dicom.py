@@ -96,6 +96,16 @@ def test_the_first_magnitude_image_is_the_t1(tags, tmp_path):
     assert t1(write_series(tmp_path, slices)).data == pytest.approx(noise(), rel=1e-3)
 
 
+@pytest.mark.parametrize("place", range(4))
+def test_a_magnitude_image_may_be_interleaved_with_its_other_parts(place, tmp_path):
+    parts = [t1_slices(noise(1), ImageType=["ORIGINAL", "PRIMARY", kind]) for kind in "PRI"]
+    parts.insert(place, t1_slices(noise()))
+    slices = [each for position in zip(*parts, strict=True) for each in position]
+    assert t1(write_series(tmp_path / "all", slices)).data == pytest.approx(noise(), rel=1e-3)
+    with pytest.raises(ScanError, match="incomplete"):
+        t1(write_series(tmp_path / "cut", slices, without=range(8)))
+
+
 def test_one_enhanced_file_is_a_series(tmp_path):
     phase = t1_slices(noise(1), ImageType=["ORIGINAL", "PRIMARY", "P"])
     volume = t1(write_enhanced(tmp_path / "1.2.840.7", phase + t1_slices(noise())[::-1]))

@@ -180,9 +180,12 @@ def _check_numbering(slices: list[Slice]) -> None:
     """Find lost first files.
 
     A whole series starts at 1, at 2 after a reference image, or after a series at least as long.
+    Its numbers rise in larger steps if phase, real or imaginary images lay between its own.
     """
-    first = min(each.number("InstanceNumber") or 0 for each in slices)
-    if 2 < first <= len(slices) and len({each.file for each in slices}) == len(slices):
+    numbers = np.unique([each.number("InstanceNumber") or 0 for each in slices])
+    first, step = numbers[0], min(np.diff(numbers), default=1)
+    one_file_each = len({each.file for each in slices}) == len(slices)
+    if step + 1 < first <= step * len(slices) and one_file_each:
         raise _incomplete(f"its files' InstanceNumber starts at {first:.0f}")
 
 
