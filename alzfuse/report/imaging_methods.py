@@ -14,6 +14,7 @@ ENGINES = {
     "ants": "ANTs",
     "flirt": "FSL FLIRT [@flirt]",
 }
+ENGINE_LIBRARIES = {"deepbet": "deepbet", "ants": "antspyx"}
 ATLAS = "Regional features were measured in the Harvard-Oxford atlas [@harvard_oxford]."
 
 
@@ -43,10 +44,20 @@ def imaging(results: Results) -> str:
             "regions and their volumes."
         )
     if pets := list(filter(is_pet, images)):
-        sentences.append("PET was averaged over frames and aligned rigidly to the T1 scan.")
+        retry = " Any poor fit was retried with ANTs [@ants]." * (settings.registration == "torch")
+        sentences.append(f"PET was averaged over frames and aligned rigidly to the T1 scan.{retry}")
     sentences += [_pet(results, name, bool(settings.warp)) for name in pets]
     sentences += ["Scans that failed automatic quality control were left out.", results.partial]
     return " ".join(filter(None, sentences))
+
+
+def engine_libraries(results: Results) -> set[str]:
+    """Name the libraries of the chosen preprocessing engines."""
+    if not results.cohort["images"] or results["prealigned"]:
+        return set()
+    settings = PreprocessSettings(**results.params["preprocess"])
+    chosen = {settings.extract, settings.registration, settings.warp}
+    return {library for engine, library in ENGINE_LIBRARIES.items() if engine in chosen}
 
 
 def _pet(results: Results, name: str, own_regions: bool) -> str:

@@ -8,7 +8,7 @@ from alzfuse.core.version import __version__
 from alzfuse.fusion.settings import FusionSettings
 from alzfuse.models.registry import describe_model
 from alzfuse.report import optimism, uncertainty
-from alzfuse.report.imaging_methods import imaging
+from alzfuse.report.imaging_methods import engine_libraries, imaging
 from alzfuse.report.references import with_citations
 from alzfuse.report.results import Results
 from alzfuse.report.words import inputs_name, listed, metric_name
@@ -200,7 +200,7 @@ def _statistics(results: Results) -> str:
 def _software(results: Results) -> str:
     # The versions include libraries that a stage can use, but did not in this study.
     scans, models = results.cohort.get("images"), {e["model"] for e in results.entries.values()}
-    unused = {"antspyx", "deepbet"} if not scans or results["prealigned"] else set()
+    unused = {"antspyx", "deepbet"} - engine_libraries(results)
     unused |= set() if scans or models & {"torch", "tabular_mlp"} else {"torch"}
     names = (name for name in LIBRARIES if name in results.versions.keys() - unused)
     used = [f"{LIBRARIES[name]} {results.versions[name]}" for name in names]

@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alzfuse.core.files import read_json
 from alzfuse.evaluation.out_of_fold import align
 from alzfuse.evaluation.settings import EvaluateSettings
 from alzfuse.evaluation.statistics import Context, evaluate
-from alzfuse.report import answer, brain, cohort_table
+from alzfuse.report import answer, brain, cohort_table, methods
 from alzfuse.report.page import write_report
 from alzfuse.report.papers import published_scores
 from alzfuse.report.results import Results
@@ -320,6 +321,21 @@ def test_balanced_folds_and_pooled_visits_are_owned_up_to_where_they_are_used(me
         assert caveat not in words(metrics)
     assert "nothing of their own follow-up" in words(metrics)
     assert "nothing of their own follow-up" not in page
+
+
+@pytest.mark.parametrize(
+    ("engines", "named"),
+    [
+        ({}, ["deepbet"]),
+        ({"warp": "ants"}, ["ANTsPy", "deepbet"]),
+        ({"extract": "synthstrip", "register": "ants"}, ["ANTsPy"]),
+    ],
+)
+def test_the_methods_name_the_software_of_the_chosen_engines(metrics, engines, named):
+    statistics, cohort = (read_json(metrics / f"{name}.json") for name in ("statistics", "cohort"))
+    versions = {"antspyx": "1", "deepbet": "1"}
+    results = Results(statistics, cohort, params={"preprocess": engines}, versions=versions)
+    assert re.findall(r"(\w+) 1\b", methods._software(results)) == named
 
 
 def results_of(strengths, roles, **settings):
