@@ -13,7 +13,7 @@ from alzfuse.cohort.visits import ONLY_THE_FIRST
 from alzfuse.core.errors import did_you_mean
 from alzfuse.tables.findings import Refusal
 
-SCORES = ("mmse", "cdr")  # always read, and inputs wherever the target allows
+CLINICAL_RATINGS = ("mmse", "cdr")  # always read, and inputs wherever the target allows
 MIN_PEOPLE_FOR_DISGUISE = 15  # in fewer, an input can match the classes by chance
 # Each reason for leaving people out, in the order applied, and whom it marks.
 LeftOut = dict[str, pd.Series]
@@ -150,7 +150,7 @@ def _check_classes(cohort: Cohort) -> None:
 
 def _with_allowed_inputs(cohort: Cohort) -> Cohort:
     facts, people = cohort.description, cohort.subjects()
-    scores = [name for name in SCORES if name in people and people[name].notna().any()]
+    scores = [name for name in CLINICAL_RATINGS if name in people and people[name].notna().any()]
     indicators = {column for levels in facts.levels.values() for column in levels.values()}
     inputs = tuple(
         name

@@ -6,7 +6,7 @@ stage.ingest:
   module: stages.ingest
   uses: []
   libraries: [nibabel, numpy]
-  code: "f06fd52f0a32"
+  code: "e9989966f5c1"
 stage.preprocess:
   revision: 2
   module: stages.preprocess
@@ -18,7 +18,7 @@ stage.features:
   module: stages.features
   uses: [atlas, cerebra, features]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "a85b2a9d4678"
+  code: "29eec105b737"
 stage.folds:
   revision: 2
   module: stages.folds
@@ -62,11 +62,11 @@ stage.uncertainty:
   libraries: [numpy, scikit-learn, scipy]
   code: "7de7cccbc874"
 stage.report:
-  revision: 3
+  revision: 4
   module: stages.report
   uses: [atlas, cerebra, model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "1d3ab6c4bbca"
+  code: "7195b9dfa9c4"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -96,25 +96,25 @@ t1:
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "b2613d9c6a3d"
+  code: "f630fe4c64c6"
 anatomy:
   revision: 5
   module: alzfuse.imaging.steps.anatomy
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "75b0294a2270"
+  code: "61ec1ebc0b53"
 pet:
   revision: 4
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "4f0a4e765f5a"
+  code: "fcd0478fa787"
 qc_picture:
   revision: 3
   module: alzfuse.imaging.steps.picture
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "f5c249b085a4"
+  code: "b654aaa8381f"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather

@@ -11,7 +11,7 @@ import pandas as pd
 from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.indicators import add_indicators
 from alzfuse.cohort.names import input_name
-from alzfuse.cohort.readers.columns import SCORES, names_for, read_columns
+from alzfuse.cohort.readers.columns import RATING_SCALES, names_for, read_columns
 from alzfuse.cohort.readers.inputs import read_input, read_levels
 from alzfuse.cohort.readers.manifest_rows import (
     SCAN_KINDS,
@@ -127,7 +127,7 @@ def _read_visits(table: Table, model: Contents) -> pd.DataFrame:
     inputs = {
         name: _read_input(table, name, model, settings)
         for name in map(model.written_as, model.all_inputs)
-        if name not in SCORES or name not in visits
+        if name not in RATING_SCALES or name not in visits
     }
     visits = add_indicators(visits.join(pd.DataFrame(inputs, table.rows)), model.levels)
     visits["visit"] = visit_names(table, visits["subject"], settings)

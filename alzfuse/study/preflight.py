@@ -8,7 +8,7 @@ import pandas as pd
 
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.cohort.folds import FoldSettings, check_class_sizes
-from alzfuse.cohort.target import SCORES
+from alzfuse.cohort.target import CLINICAL_RATINGS
 from alzfuse.cohort.visits import availability
 from alzfuse.core.errors import InputError
 from alzfuse.core.pool import gpu_count
@@ -56,7 +56,7 @@ def unread_inputs(study: StudyFolder, cohort: Cohort) -> list[str]:
         read = {column for model in models for column in columns_read(model, people)}
     except InputError:
         return []
-    unread = (name for name in cohort.description.inputs if name not in (*read, *SCORES))
+    unread = (name for name in cohort.description.inputs if name not in (*read, *CLINICAL_RATINGS))
     # Of a joined table, which can have hundreds of columns, one that is read will do.
     tables = {name.partition(".")[0] for name in read if "." in name} - {"plasma"}
     return [name for name in unread if name.partition(".")[0] not in tables]

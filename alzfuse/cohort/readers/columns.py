@@ -30,7 +30,10 @@ USUAL_NAMES: dict[Role, tuple[str, ...]] = {
     "t1": ("t1", "t1w"),
     "pet": ("pet",),
 }
-SCORES = {"cdr": (("cdr", "cdr_global", "cdglobal"), 3), "mmse": (("mmse", "mms", "mmscore"), 30)}
+RATING_SCALES = {
+    "cdr": (("cdr", "cdr_global", "cdglobal"), 3),
+    "mmse": (("mmse", "mms", "mmscore"), 30),
+}
 ADNI_GROUPS = {"SMC": "CN", "EMCI": "MCI", "LMCI": "MCI", "Dementia": "AD"}
 UNREAD = "a column that is not read; data.inputs makes one an input"
 _TAKEN = {
@@ -68,7 +71,7 @@ def read_columns(
         rows["site"] = one_spelling(table.text(column))
     if column := table.find(*names_for("date", settings)):
         rows["day"] = table.days(column, settings.date_order)
-    for name, (columns, high) in SCORES.items():
+    for name, (columns, high) in RATING_SCALES.items():
         if column := table.find(*columns):
             codes = (-1, -4, *settings.missing_codes.get(name, ()))
             rows[name] = table.numbers(column, 0, high, codes, hint=CODE_HINT)
@@ -97,14 +100,14 @@ def read_inputs(table: Table, settings: DataSettings) -> pd.DataFrame:
         if name in _TAKEN:
             raise Refusal(f"data.inputs: {column} has a meaning of its own. Remove or rename it")
         inputs[name] = (
-            None if name in SCORES else read_numbers_or_text(table, column, name, settings)
+            None if name in RATING_SCALES else read_numbers_or_text(table, column, name, settings)
         )
     return pd.DataFrame(inputs, table.rows)
 
 
 def with_inputs(rows: pd.DataFrame, inputs: pd.DataFrame) -> pd.DataFrame:
     """Join `read_inputs` to `read_columns`, which has read any CDR and MMSE within their range."""
-    return rows.join(inputs.drop(columns=list(SCORES), errors="ignore"))
+    return rows.join(inputs.drop(columns=list(RATING_SCALES), errors="ignore"))
 
 
 def account_for_columns(download: Download, *tables: Table) -> None:
@@ -138,7 +141,7 @@ def label_meanings(column: str, settings: DataSettings) -> dict[str, str | None]
     """Map each word or code that a column of labels may hold to its class."""
     classes = settings.class_names
     known: dict[str, str | None] = {name: name for name in classes}
-    if column_key(column) in map(column_key, SCORES["cdr"][0]):
+    if column_key(column) in map(column_key, RATING_SCALES["cdr"][0]):
         ratings = ("0", "0.5", "1", "2", "3")  # the last class takes all that remain
         known = {rating: classes[min(at, len(classes) - 1)] for at, rating in enumerate(ratings)}
     elif set(classes) <= {"CN", "MCI", "AD"}:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from alzfuse.cohort.readers.candidates import SEXES
-from alzfuse.cohort.readers.columns import SCORES, USUAL_NAMES
+from alzfuse.cohort.readers.columns import RATING_SCALES, USUAL_NAMES
 from alzfuse.cohort.readers.matching import DAYS_PER_YEAR
 from alzfuse.cohort.settings import DataSettings
 from alzfuse.tables.findings import Refusal
@@ -21,7 +21,7 @@ def labelled_by_cdr(settings: DataSettings, participants: Table, sessions: Table
     """
     if "label" in settings.columns:
         return settings
-    tables, names = (sessions, participants), SCORES["cdr"][0]
+    tables, names = (sessions, participants), RATING_SCALES["cdr"][0]
     column = sessions.find(*names) or participants.find(*names)
     labelled = any(table.find(*USUAL_NAMES["label"]) for table in tables)
     if _has_prefix(participants, "OASIS"):
