@@ -53,7 +53,7 @@ def imaging(results: Results) -> str:
 
 def engine_libraries(results: Results) -> set[str]:
     """Name the libraries of the chosen preprocessing engines."""
-    if not results.cohort["images"] or results["prealigned"]:
+    if not results.cohort.get("images") or results["prealigned"]:
         return set()
     settings = PreprocessSettings(**results.params["preprocess"])
     chosen = {settings.extract, settings.registration, settings.warp}

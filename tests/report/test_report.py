@@ -344,6 +344,11 @@ def results_of(strengths, roles, **settings):
     return Results(evaluate(align(tables), context, EvaluateSettings(replicates=100, **settings)))
 
 
+def test_the_methods_need_no_study():
+    paragraphs, _ = methods.methods(results_of({"mine": 1}, ["outside"]))
+    assert "The analysis used alzfuse" in paragraphs[-1]
+
+
 @pytest.mark.parametrize(
     ("tab", "fusion", "answers"),
     [(0.5, 4, ["Yes", "Yes", "Yes"]), (4, 0.5, ["Not here", "Yes", "No, it is worse"])],
