@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from multiprocessing import current_process, parent_process
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,11 +29,7 @@ def on_one_thread(job: Callable[[], T]) -> T:
     from joblib.externals.loky.process_executor import TerminatedWorkerError
 
     idle = _IDLE_POOLS[os.getpid(), Path.cwd(), frozenset(os.environ.items())]
-    try:
-        pool = idle.pop()
-    except IndexError:
-        pool = new_pool(1)
-    keep = False
+    pool, keep = _working_pool(idle), False
     try:
         result = pool.submit(job).result()
         keep = parent_process() is None  # a child would wait for it before exiting
@@ -44,3 +41,12 @@ def on_one_thread(job: Callable[[], T]) -> T:
             idle.append(pool)
         else:
             pool.shutdown(kill_workers=True)
+
+
+def _working_pool(idle: list[Any]) -> Any:
+    """Take an idle pool, unless its worker has died meanwhile, as by Ctrl-C at the prompt."""
+    try:
+        (pool := idle.pop()).submit(os.getpid).result()
+    except (IndexError, BrokenExecutor):
+        return new_pool(1)
+    return pool

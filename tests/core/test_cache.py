@@ -1,6 +1,8 @@
 import os
 import shutil
+import signal
 import threading
+import time
 from functools import partial
 from pathlib import Path
 
@@ -120,6 +122,15 @@ def test_calls_share_a_worker_until_the_folder_or_the_environment_changes(monkey
     assert on_one_thread(Path.cwd) == tmp_path
     monkeypatch.setenv("FSLDIR", "elsewhere")
     assert on_one_thread(partial(os.getenv, "FSLDIR")) == "elsewhere"
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_worker_that_ended_between_calls_is_replaced(how, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "8")
+    first = on_one_thread(os.getpid)
+    time.sleep(0.5)  # until it waits for work
+    os.kill(first, how)  # Ctrl-C at the prompt reaches the worker too
+    assert on_one_thread(partial(abs, -1)) == 1
 
 
 def test_a_killed_worker_is_explained(cache):
