@@ -121,14 +121,16 @@ def test_a_table_joins_by_the_nearest_date_and_by_rid(adni):
     np.testing.assert_equal(values(cohort, "csf.ptau"), [1, np.nan, np.nan])
 
 
-def test_a_strangers_site_is_not_taken_for_a_rid(adni):
+@pytest.mark.parametrize("between", "_-.")
+def test_a_strangers_site_is_not_taken_for_a_rid(adni, between):
     adni.person("904_S_0137", 1)
-    adni.write("fs.csv", "subject,x", f"{ANN}_bl,1", "137_S_0999_bl,2")
+    rows = (row.replace("_", between) for row in (f"{ANN}_bl,1", "137_S_0999_bl,2"))
+    adni.write("fs.csv", "subject,x", *rows)
     cohort = adni.read(tables={"fs": {"file": "fs.csv"}})
     np.testing.assert_equal(values(cohort, "fs.x"), [1, np.nan, np.nan, np.nan])
 
 
-@pytest.mark.parametrize("ids", [("RID", 40), ("PTID", "904_S_0040")])
+@pytest.mark.parametrize("ids", [("RID", 40), ("RID", "0040"), ("PTID", "904_S_0040")])
 def test_a_table_joins_someone_known_only_by_rid(adni, ids):
     adni.add(PTDEMOG, ",40,2019-12-13,1,01/1950,1950-01-01")
     adni.add(DXSUM, "ADNI3,,40,bl,2020-01-25,1,")

@@ -146,7 +146,7 @@ def _key(text: str) -> str:
 
 def _adni_key(text: str) -> str:
     """As `_key`, with a PTID reduced to its RID, so that its site cannot pass for another RID."""
-    return re.sub(r"^(?:\d{3}_s_|rid_)0*(?=\d)", "", _key(text))
+    return re.sub(r"^(?:\d{3}[\W_]s[\W_]|rid_|(?=\d+$))0*(?=\d)", "", _key(text))
 
 
 def _by_prefix(cells: pd.Series, known: Mapping[str, str]) -> pd.Series:
