@@ -12,7 +12,7 @@ from alzfuse.cohort.cohort import Scan
 from alzfuse.cohort.indicators import add_indicators
 from alzfuse.cohort.names import input_name
 from alzfuse.cohort.readers.columns import RATING_SCALES, names_for, read_columns
-from alzfuse.cohort.readers.inputs import read_input, read_levels
+from alzfuse.cohort.readers.inputs import by_input_name, read_input, read_levels
 from alzfuse.cohort.readers.manifest_rows import (
     SCAN_KINDS,
     header_names,
@@ -158,7 +158,7 @@ def _read_facts(table: Table, model: Contents, settings: DataSettings) -> pd.Dat
 
 
 def _read_input(table: Table, name: str, model: Contents, settings: DataSettings) -> Any:
-    if not (column := table.find(*_spellings(name))):
+    if not (column := _input_column(table, name)):
         return math.nan
     if name not in model.levels:
         return read_input(table, column, name, settings)
@@ -166,6 +166,13 @@ def _read_input(table: Table, name: str, model: Contents, settings: DataSettings
     what = f"{column} should be one of the study's {', '.join(known)}. Correct or empty the cell"
     table.complain(texts.notna() & ~texts.isin(known), what, column)
     return texts
+
+
+def _input_column(table: Table, name: str) -> str | None:
+    """The column of this name, or else one that a study would so name, as `Left-Hippocampus`."""
+    keys = set(map(column_key, _spellings(name)))
+    alike = (header for header in table.headers if column_key(input_name(header)) in keys)
+    return table.find(*_spellings(name)) or by_input_name(table, alike, lambda _: name).get(name)
 
 
 def _settings(model: Contents) -> DataSettings:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from alzfuse.core.errors import InputError
 from alzfuse.deploy.predictor import Predictor
 from alzfuse.deploy.reference import Reference
 from alzfuse.simulate.people import make_people
@@ -67,3 +68,14 @@ def test_the_studys_codes_are_missing_and_a_skipped_row_is_noted(table_model, tm
     blank, coded = (row.drop(["subject", "visit"]) for _, row in predictions.table.iterrows())
     pd.testing.assert_series_equal(blank, coded, check_names=False)
     assert predictions.notes == [f"{path}, row 4: a row of totals or means is skipped"]
+
+
+def test_a_header_names_the_input_that_it_would_in_a_study(table_model, tmp_path):
+    def predicted(headers):
+        (path := tmp_path / "people.csv").write_text(f"subject,age,sex,{headers}\na,74,F,0.9,0.7,2")
+        return Predictor.load(table_model).predict_manifest(path).table
+
+    plain = predicted("plasma.ptau217,volume,ses")
+    pd.testing.assert_frame_equal(predicted("Plasma p-tau217,volume,ses"), plain)
+    with pytest.raises(InputError, match="would both be the input volume"):
+        predicted("ptau217,Volume (%),Volume #")
