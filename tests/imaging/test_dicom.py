@@ -98,10 +98,11 @@ def test_the_first_magnitude_image_is_the_t1(tags, tmp_path):
 
 @pytest.mark.parametrize("place", range(4))
 def test_a_magnitude_image_may_be_interleaved_with_its_other_parts(place, tmp_path):
-    parts = [t1_slices(noise(1), ImageType=["ORIGINAL", "PRIMARY", kind]) for kind in "PRI"]
-    parts.insert(place, t1_slices(noise()))
+    image = np.tile(noise(), 3)
+    parts = [t1_slices(image / 2, ImageType=["ORIGINAL", "PRIMARY", kind]) for kind in "PRI"]
+    parts.insert(place, t1_slices(image))
     slices = [each for position in zip(*parts, strict=True) for each in position]
-    assert t1(write_series(tmp_path / "all", slices)).data == pytest.approx(noise(), rel=1e-3)
+    assert t1(write_series(tmp_path / "all", slices)).data == pytest.approx(image, rel=1e-3)
     with pytest.raises(ScanError, match="incomplete"):
         t1(write_series(tmp_path / "cut", slices, without=range(8)))
 

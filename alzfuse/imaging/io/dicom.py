@@ -185,7 +185,7 @@ def _check_numbering(slices: list[Slice]) -> None:
     numbers = np.unique([each.number("InstanceNumber") or 0 for each in slices])
     first, step = numbers[0], min(np.diff(numbers), default=1)
     one_file_each = len({each.file for each in slices}) == len(slices)
-    if step + 1 < first <= step * len(slices) and one_file_each:
+    if step + 1 < first <= len(slices) and one_file_each:
         raise _incomplete(f"its files' InstanceNumber starts at {first:.0f}")
 
 
