@@ -2,11 +2,11 @@
 # `python -m tests.revisions` writes `uses`, `libraries` and `code`.
 
 stage.ingest:
-  revision: 4
+  revision: 5
   module: stages.ingest
   uses: []
   libraries: [nibabel, numpy]
-  code: "e9989966f5c1"
+  code: "cf4040b59518"
 stage.preprocess:
   revision: 2
   module: stages.preprocess
@@ -66,7 +66,7 @@ stage.report:
   module: stages.report
   uses: [atlas, cerebra, model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "7195b9dfa9c4"
+  code: "8519c47c64f2"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -96,25 +96,25 @@ t1:
   module: alzfuse.imaging.steps.t1
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "f630fe4c64c6"
+  code: "a546a26735bd"
 anatomy:
   revision: 5
   module: alzfuse.imaging.steps.anatomy
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "61ec1ebc0b53"
+  code: "c2007de2803d"
 pet:
   revision: 4
   module: alzfuse.imaging.steps.pet
   uses: [atlas]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "fcd0478fa787"
+  code: "de624610f018"
 qc_picture:
   revision: 3
   module: alzfuse.imaging.steps.picture
   uses: [atlas, cerebra]
   libraries: [antspyx, dcm2niix, deepbet, nibabel, numpy, pydicom, scipy, torch]
-  code: "b654aaa8381f"
+  code: "e2e9dfd64794"
 visit:
   revision: 1
   module: alzfuse.imaging.steps.gather

@@ -57,6 +57,8 @@ def engine_libraries(results: Results) -> set[str]:
         return set()
     settings = PreprocessSettings(**results.params["preprocess"])
     chosen = {settings.extract, settings.registration, settings.warp}
+    if settings.registration == "torch" and any(map(is_pet, results.cohort["images"])):
+        chosen.add("ants")  # which retries a poor fit
     return {library for engine, library in ENGINE_LIBRARIES.items() if engine in chosen}
 
 

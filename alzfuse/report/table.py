@@ -3,9 +3,16 @@
 import csv
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from alzfuse.report.words import MISSING, SYNTHETIC
+
+
+def _greek(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1]
+    return f"$\\{name.lower() if letter.islower() else name.title()}$"
+
 
 LATEX = str.maketrans(
     {
@@ -20,10 +27,10 @@ LATEX = str.maketrans(
         ">": "$>$",
         "±": r"$\pm$",
         "×": r"$\times$",
-        "β": r"$\beta$",
+        **{letter: _greek(letter) for letter in "αβγδζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ"},
         "ε": r"$\varepsilon$",
-        "λ": r"$\lambda$",
-        "μ": r"$\mu$",
+        "λ": r"$\lambda$",  # which Unicode spells without the b
+        "Λ": r"$\Lambda$",
         "≥": r"$\geq$",
         "≤": r"$\leq$",
         "–": "--",

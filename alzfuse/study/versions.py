@@ -43,7 +43,7 @@ class Version:
         return git(study.root, "show", f"{self.commit}:./{file}") if tracked else ""
 
     def params(self, study: StudyFolder) -> dict[str, Any]:
-        """Read its params by dotted key. An edit that was never run does not count."""
+        """Read its params by dotted key, as they last ran. dvc.lock has all but `target`."""
         params, lock = (
             YAML(typ="safe").load(self.text(study, file)) or {}
             for file in ("params.yaml", "dvc.lock")

@@ -324,16 +324,17 @@ def test_balanced_folds_and_pooled_visits_are_owned_up_to_where_they_are_used(me
 
 
 @pytest.mark.parametrize(
-    ("engines", "named"),
+    ("images", "engines", "named"),
     [
-        ({}, ["deepbet"]),
-        ({"warp": "ants"}, ["ANTsPy", "deepbet"]),
-        ({"extract": "synthstrip", "register": "ants"}, ["ANTsPy"]),
+        (["t1"], {}, ["deepbet"]),
+        (["t1", "pet"], {}, ["ANTsPy", "deepbet"]),
+        (["t1"], {"warp": "ants"}, ["ANTsPy", "deepbet"]),
+        (["t1", "pet"], {"extract": "synthstrip", "register": "flirt"}, []),
     ],
 )
-def test_the_methods_name_the_software_of_the_chosen_engines(metrics, engines, named):
+def test_the_methods_name_the_software_of_the_chosen_engines(metrics, images, engines, named):
     statistics, cohort = (read_json(metrics / f"{name}.json") for name in ("statistics", "cohort"))
-    versions = {"antspyx": "1", "deepbet": "1"}
+    cohort["images"], versions = images, {"antspyx": "1", "deepbet": "1"}
     results = Results(statistics, cohort, params={"preprocess": engines}, versions=versions)
     assert re.findall(r"(\w+) 1\b", methods._software(results)) == named
 
@@ -385,11 +386,13 @@ def test_latex_is_escaped_and_a_negative_number_is_no_formula():
     assert ",-0.1," in table.csv(False)
 
 
-def test_table_1s_greek_letters_are_spelt_out_for_pdflatex():
+def test_greek_letters_are_spelt_out_for_pdflatex():
     names = [name for name, _ in (cohort_table.ADNI | cohort_table.MARKERS).values()]
+    names.append("α-synuclein, Δτ")
     latex = ReportTable("t", "", "", [{"Variable": name} for name in names]).latex(False)
     assert latex.isascii()
     assert r"A$\beta$42" in latex
+    assert r"$\alpha$-synuclein, $\Delta$$\tau$" in latex
 
 
 @pytest.mark.parametrize("region", ["left_amygdala", "left_entorhinal"])  # the second is an own one
