@@ -3,7 +3,7 @@
     python -m benchmarks.scale [PEOPLE...]
 
 Scans are processed one by one, so made-up regional features stand for them here. The tabular branch
-is the `adni` preset's, and logistic regressions stand for the networks.
+is the `adni` preset's, and quick models of the table stand for the image networks.
 """
 
 import sys
@@ -26,10 +26,11 @@ from alzfuse.imaging.volume import save_volume
 from benchmarks.ingest import write_images, write_tables
 from benchmarks.timing import run_command
 
+# One is a network, so that `train` does not nest the branches, as it does not in the preset.
 STAND_INS = {
-    "mri": "mri.macro_*.csf_fraction",
-    "pet": "pet.macro_*.suvr",
-    "hier": "pet.macro_*.p90_over_global_median",
+    "mri": {"model": "logistic", "features": ["mri.macro_*.csf_fraction"]},
+    "pet": {"model": "logistic", "features": ["pet.macro_*.suvr"]},
+    "hier": {"model": "tabular_mlp", "features": ["pet.macro_*.suvr"], "training": {"epochs": 1}},
 }
 # Those in brackets only prepare for the others.
 STAGES = (
@@ -46,8 +47,7 @@ def make_study(folder: Path, people: int) -> Path:
     run_command(folder, "alzfuse", "init", study, "--preset", "adni", "--data", raw)
     params = read_yaml(study / "params.yaml")
     params["baselines"]["voxels"] = None
-    for name, features in STAND_INS.items():
-        params["branches"][name] = {"model": "logistic", "features": [features]}
+    params["branches"] |= STAND_INS
     YAML().dump(params, study / "params.yaml")
     return study
 

@@ -40,12 +40,17 @@ def make_study(study: Path, people: int) -> None:
     git(study, "commit", "--message", "Results")
 
 
+def first_scans(study: Path) -> list[Path]:
+    """The raw T1 and PET of the first visit."""
+    scans = next(iter(read_json(study / "data/ingested/scans.json").values()))
+    return [study / "data/synthetic" / scans[kind]["files"][0] for kind in ("t1", "pet")]
+
+
 def time_commands(study: Path, scratch: Path) -> None:
     def timed(title: str, *words: str | Path) -> None:
         print(f"{title}: {run_command(study, *(words or title.split()))}", flush=True)
 
-    scans = next(iter(read_json(study / "data/ingested/scans.json").values()))
-    t1, pet = (study / "data/synthetic" / scans[kind]["files"][0] for kind in ("t1", "pet"))
+    t1, pet = first_scans(study)
     images: list[str | Path] = ["--t1", t1, "--pet", pet]
     model = scratch / "model"
     tables = [f"data/predictions/{name}.csv" for name in ("branches", "fusion")]
