@@ -44,7 +44,6 @@ def main(folder: str) -> None:
         time_twice("Predictor.load", lambda: alzfuse.Predictor.load(model))
         predict = alzfuse.Predictor.load(model).predict_person
         time_twice("predict_person", lambda: predict(age=70, sex="F", t1=t1, pet=pet))
-        time_twice("without scans", lambda: predict(age=70, sex="F", plasma={"ptau217": 0.4}))
 
 
 if __name__ == "__main__":

@@ -48,4 +48,6 @@ def under_target(people: Dataset, cohort: Cohort) -> Dataset:
 
 def load_features(study: StudyFolder) -> pd.DataFrame:
     """A row of inputs per person, indexed by subject."""
-    return read_csv(study.features).set_index("subject").astype(float)
+    table = read_csv(study.features).set_index("subject")
+    # One array: pandas reads thousands of columns as one each, and then handles them one by one.
+    return pd.DataFrame(table.to_numpy(float), table.index, table.columns)
