@@ -1,10 +1,14 @@
 """Whether the learned fusions are nested, and if not, how much they gain from that."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from alzfuse.audit.checks import Check, Refit, leak_check
 from alzfuse.cohort.folds import HELD_OUT
-from alzfuse.evaluation.out_of_fold import align, by_model
+from alzfuse.core.cache import Task
+from alzfuse.core.files import read_csv, write_csv
+from alzfuse.evaluation.out_of_fold import OutOfFold, align, by_model
 from alzfuse.evaluation.panel import everyone
 from alzfuse.evaluation.predictions import OUTER_FOLD
 from alzfuse.evaluation.scoring import weighted_scores
@@ -14,6 +18,7 @@ from alzfuse.models.contract import Dataset
 from alzfuse.models.nesting import nested_folds, with_outer_folds
 
 TITLE = "Learned fusions against full nesting"
+SCORES_FILE = "scores.csv"
 
 
 def nested_apart(nested: pd.DataFrame, folds: pd.DataFrame) -> Check:
@@ -47,13 +52,26 @@ def fusion_optimism(
     by_fold, by_inner_fold = refit([(labels, folds), (labels, inner)])
     branches = align(dict(by_model(by_fold)), people.ordered)
     nested = with_outer_folds(by_inner_fold, inner)
-    ways = [stack(branches, soft, settings, each)[0] for each in (None, nested)]
+    tasks = [Task(_score_fusions, branches, soft, settings, each) for each in (None, nested)]
+    reported, fully_nested = (
+        read_csv(entry / SCORES_FILE, text=("model",)).set_index("model")
+        for entry in people.cache.map(tasks, "learned fusions")
+    )
     lines = [f"From {', '.join(branches.models)}; as reported, minus fully nested:"]
-    for name in (name for name in LEARNED if name in ways[0].models):
-        first, second = (
-            weighted_scores(way.alone(name), name, everyone(way.scored_by(name).sum()))
-            for way in ways
-        )
-        auc, f1 = ((first[metric] - second[metric])[0] for metric in ("auc", "macro_f1"))
+    for name, auc, f1 in (reported - fully_nested).itertuples():
         lines.append(f"{name}: AUC {auc:+.3f}, macro-F1 {f1:+.3f}")
     return Check(TITLE, "info", [*lines, "One split's differences are noisy, and can be negative."])
+
+
+def _score_fusions(
+    folder: Path,
+    branches: OutOfFold,
+    soft: SoftDecision,
+    settings: StackSettings,
+    nested: pd.DataFrame | None,
+) -> None:
+    fusions, rows = stack(branches, soft, settings, nested)[0], []
+    for name in (name for name in LEARNED if name in fusions.models):
+        scores = weighted_scores(fusions.alone(name), name, everyone(fusions.scored_by(name).sum()))
+        rows.append((name, scores["auc"][0], scores["macro_f1"][0]))
+    write_csv(folder / SCORES_FILE, pd.DataFrame(rows, columns=["model", "auc", "macro_f1"]))

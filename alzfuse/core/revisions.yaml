@@ -30,13 +30,13 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "955f1db35036"
+  code: "909d11144343"
 stage.explain:
   revision: 2
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "18a18e7f0f4a"
+  code: "a28da9ff82e8"
 stage.fuse:
   revision: 1
   module: stages.fuse
@@ -133,6 +133,12 @@ signature:
   uses: []
   libraries: [nibabel, numpy, scipy]
   code: "6a62017f530f"
+fusion_optimism:
+  revision: 1
+  module: alzfuse.audit.nesting
+  uses: [model_input]
+  libraries: [numpy, scikit-learn, scipy]
+  code: "df8a064ce2c3"
 model_input:
   revision: 1
   module: alzfuse.models.transform
