@@ -46,7 +46,7 @@ def make_study(folder: Path, people: int) -> Path:
     write_tables(raw, people, rows=1)
     run_command(folder, "alzfuse", "init", study, "--preset", "adni", "--data", raw)
     params = read_yaml(study / "params.yaml")
-    params["baselines"]["voxels"] = None
+    params["baselines"] |= {"voxels": None, "biomarkers": None}  # these need real scans
     params["branches"] |= STAND_INS
     YAML().dump(params, study / "params.yaml")
     return study
