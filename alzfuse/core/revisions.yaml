@@ -192,7 +192,7 @@ model.torch:
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "7b8ecb2ca6e4"
+  code: "99cd3aaf5801"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting
@@ -210,13 +210,13 @@ model.densenet3d:
   module: alzfuse.models.networks.densenet3d
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "c21be4d77075"
+  code: "a44d4735b75e"
 model.hierarchical:
   revision: 1
   module: alzfuse.models.hierarchical.model
   uses: [model_input, model.densenet3d]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "f5bc780e6c0e"
+  code: "3fa40ce3b233"
 model.voxel:
   revision: 2
   module: alzfuse.models.voxel.model
@@ -228,58 +228,58 @@ model.tabular_mlp:
   module: alzfuse.models.benchmark.mlp
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "3dc9a0afdb62"
+  code: "36dfdf0273ce"
 model.resnet50:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "ff7c4b3c09f5"
+  code: "885ca2936f04"
 model.densenet121:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "ff7c4b3c09f5"
+  code: "885ca2936f04"
 model.vit_b16:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "ff7c4b3c09f5"
+  code: "885ca2936f04"
 model.densenet_concat:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "ff7c4b3c09f5"
+  code: "885ca2936f04"
 model.trifuse:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "ff7c4b3c09f5"
+  code: "885ca2936f04"
 model.resnet18_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "8c3e61fc574a"
+  code: "d0c4fb412a12"
 model.swin_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "8c3e61fc574a"
+  code: "d0c4fb412a12"
 model.hcct:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "8c3e61fc574a"
+  code: "d0c4fb412a12"
 model.cnn_vswin:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "8c3e61fc574a"
+  code: "d0c4fb412a12"

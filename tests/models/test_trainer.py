@@ -22,6 +22,7 @@ from alzfuse.models.networks.trainer import Trainer
 from alzfuse.models.networks.transforms import VolumeTransform
 from alzfuse.models.registry import parse_model
 from alzfuse.testing.cohort import WITH_SCANS_PER_CLASS, ball, write_visit
+from tests.models.test_contract import first_fold
 
 VIEW = VolumeTransform(source="pet", shape=(16, 20, 16))
 COUNT = 3 * WITH_SCANS_PER_CLASS
@@ -268,3 +269,17 @@ def test_a_cohort_too_large_for_memory_trains_the_same_from_disk(inputs, monkeyp
     monkeypatch.setattr("alzfuse.models.networks.samples.CPU_BYTES", 0)
     assert not on_disk
     assert train() == (True, losses)
+
+
+def test_members_are_averaged_and_each_keeps_its_own_weights(inputs, tmp_path):
+    small = {"shape": [16, 20, 16], "stem": 4, "growth": 4, "blocks": [1]}
+    recipe = {"model": "densenet3d", "members": 2, "training": {"epochs": 1}, **small}
+    model, training, held_out = first_fold("pet", *inputs, recipe).arguments
+    model.fit(training, tmp_path)
+    both = model.predict(held_out, tmp_path).probabilities
+    alone = model.model_copy(update={"members": 1})
+    first = alone.predict(held_out, tmp_path).probabilities
+    (tmp_path / "network1.safetensors").replace(tmp_path / "network0.safetensors")
+    second = alone.predict(held_out, tmp_path).probabilities
+    assert np.abs(first - second).max() > 0.001
+    assert both == pytest.approx((first + second) / 2)

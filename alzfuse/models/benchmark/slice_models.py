@@ -146,7 +146,7 @@ class TriFuse(BenchmarkNetwork):
         from alzfuse.models.benchmark.backbones import frozen_backbone
 
         samples = self._samples(people, folder, self._transforms(SliceTransform), device)
-        network = self._load(folder, 0, people, samples)
+        network = self._first_member(folder, people, samples)
         if self.frozen:
             network.backbone = frozen_backbone(self.backbone, self.size, self.weights_digest())
         return network.to(device), samples

@@ -81,15 +81,14 @@ class StageNetworks(DenseNet):
     def predict(self, people: Dataset, folder: Path) -> Prediction:
         """Average each stage's networks, and combine the stages into three classes."""
         from alzfuse.core.device import claim_device
-        from alzfuse.models.networks.fitting import apply_network, load_network
+        from alzfuse.models.networks.fitting import mean_probabilities
 
         scores = {}
         with claim_device() as device:
             samples = self._samples(people, device)
             for stage in STAGES:
-                networks = (load_network(file, self, 2, samples) for file in _files(folder, stage))
-                votes = [apply_network(network, samples)[:, 1] for network in networks]
-                scores[f"stage{stage}_pet"] = np.mean(votes, axis=0)
+                mean = mean_probabilities(_files(folder, stage), self, 2, samples)
+                scores[f"stage{stage}_pet"] = mean[:, 1]
         probabilities = recompose(*scores.values())
         return Prediction(probabilities, probabilities.argmax(1), scores)
 

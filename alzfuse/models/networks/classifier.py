@@ -52,7 +52,7 @@ class Classifier(NetworkModel):
                 network = fresh_network(self, people.class_count, samples, seed)
                 histories.append(self.train_network(network, samples, replace(training, seed=seed)))
                 votes.append(apply_network(network, samples, validation))
-                save_network(folder / f"network{member}.safetensors", network)
+                save_network(_file(folder, member), network)
         if not is_three_stages(people.class_count, people.ordered):
             return {"histories": histories}
         thresholds = tuned_thresholds(training.labels[validation], np.mean(votes, axis=0))
@@ -72,19 +72,17 @@ class Classifier(NetworkModel):
 
     def predict(self, people: Dataset, folder: Path) -> Prediction:
         from alzfuse.core.device import claim_device
-        from alzfuse.models.networks.fitting import apply_network
+        from alzfuse.models.networks.fitting import mean_probabilities
 
+        files = [_file(folder, member) for member in range(self.members)]
         with claim_device(self.uses_gpu) as device:
             samples = self._samples(people, folder, self.transforms(), device)
-            networks = (
-                self._load(folder, member, people, samples) for member in range(self.members)
-            )
-            votes = [apply_network(network, samples) for network in networks]
-        return Prediction.most_probable(np.mean(votes, axis=0))
+            probabilities = mean_probabilities(files, self, people.class_count, samples)
+        return Prediction.most_probable(probabilities)
 
     def explained(self, people: Dataset, folder: Path, device: "torch.device") -> "Explained":
         samples = self._samples(people, folder, self.transforms(), device)
-        return self._load(folder, 0, people, samples), samples
+        return self._first_member(folder, people, samples), samples
 
     def _samples(
         self,
@@ -98,14 +96,14 @@ class Classifier(NetworkModel):
         table = Scaler.load(folder / SCALER_FILE)(people.values())
         return Samples(people, transforms, table, device)
 
-    def _load(
-        self, folder: Path, member: int, people: Dataset, samples: "Samples"
-    ) -> "torch.nn.Module":
+    def _first_member(self, folder: Path, people: Dataset, samples: "Samples") -> "torch.nn.Module":
         from alzfuse.models.networks.fitting import load_network
 
-        return load_network(
-            folder / f"network{member}.safetensors", self, people.class_count, samples
-        )
+        return load_network(_file(folder, 0), self, people.class_count, samples)
+
+
+def _file(folder: Path, member: int) -> Path:
+    return folder / f"network{member}.safetensors"
 
 
 def tuned_thresholds(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:

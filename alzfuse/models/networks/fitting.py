@@ -1,5 +1,6 @@
 """A model's network on a device: fresh, saved, or loaded and applied."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,18 @@ def load_network(path: Path, model: NetworkModel, classes: int, samples: Samples
     network.load_state_dict(load(path.read_bytes()))
     set_training(network, False)
     return network
+
+
+def mean_probabilities(
+    paths: Sequence[Path], model: NetworkModel, classes: int, samples: Samples
+) -> np.ndarray:
+    """Average saved networks' probabilities. One module takes each one's weights in turn."""
+    network = load_network(paths[0], model, classes, samples)
+    votes = [apply_network(network, samples)]
+    for path in paths[1:]:
+        network.load_state_dict(load(path.read_bytes()))
+        votes.append(apply_network(network, samples))
+    return np.mean(votes, axis=0)
 
 
 def apply_network(
