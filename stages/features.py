@@ -10,10 +10,11 @@ from alzfuse.cohort.flow import summarise
 from alzfuse.cohort.target import with_target
 from alzfuse.cohort.visits import without_failed
 from alzfuse.core.entry import publish
-from alzfuse.core.files import read_csv, write_csv, write_json, write_text
+from alzfuse.core.files import read_csv, write_json, write_text
 from alzfuse.imaging.features import cohort_scans, feature_table, input_table, measure_visits
 from alzfuse.imaging.qc.review import dropped_scans, partial_coverage
 from alzfuse.imaging.settings import FeatureSettings
+from alzfuse.study.feature_file import save_features
 from alzfuse.study.folder import PER_VISIT, StudyFolder
 
 # Kept with the cohort too, since the report and the audit read no features.
@@ -39,8 +40,7 @@ def main(study: StudyFolder) -> None:
     first = cohort.subjects().set_index("subject")["visit"]
     cohort = with_target(cohort, study.target, by_visit.reindex(first).set_axis(first.index))
     table = input_table(cohort, by_visit)
-    table = table[cohort.description.allowed(table.columns)]
-    write_csv(study.features, pd.concat([table.index.to_series(), table], axis=1), "%.7g")
+    save_features(study, table[cohort.description.allowed(table.columns)])
 
     found = ((name, by_visit.filter(choices)) for name, choices in DESCRIBING.items())
     describing = pd.DataFrame(

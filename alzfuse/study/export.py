@@ -35,9 +35,10 @@ from alzfuse.models.fit import MODEL_FOLDER
 from alzfuse.models.reduced import requirements
 from alzfuse.models.training_rows import training_rows_in
 from alzfuse.report.words import describe_target
+from alzfuse.study.feature_file import load_features
 from alzfuse.study.folder import BASELINES, BRANCHES, StudyFolder
 from alzfuse.study.freshness import refuse_stale
-from alzfuse.study.inputs import load_features, under_target
+from alzfuse.study.inputs import under_target
 from alzfuse.study.models import entries_of, models_of
 from alzfuse.study.pin import check_alzfuse
 from alzfuse.study.predictions import load_held_out

@@ -10,6 +10,7 @@ from alzfuse.cohort.visits import is_scored
 from alzfuse.core.files import read_csv
 from alzfuse.imaging.features import cohort_scans
 from alzfuse.models.contract import Dataset
+from alzfuse.study.feature_file import load_features
 from alzfuse.study.folder import StudyFolder
 
 
@@ -44,10 +45,3 @@ def under_target(people: Dataset, cohort: Cohort) -> Dataset:
         why_barred=facts.why_barred,
         sites=cohort.sites(),
     )
-
-
-def load_features(study: StudyFolder) -> pd.DataFrame:
-    """A row of inputs per person, indexed by subject."""
-    table = read_csv(study.features).set_index("subject")
-    # One array: pandas reads thousands of columns as one each, and then handles them one by one.
-    return pd.DataFrame(table.to_numpy(float), table.index, table.columns)

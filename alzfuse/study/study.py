@@ -10,8 +10,8 @@ import pandas as pd
 from alzfuse.cohort.cohort import Cohort
 from alzfuse.core.files import read_csv, read_json
 from alzfuse.evaluation.roles import UNRANKED
+from alzfuse.study.feature_file import load_features
 from alzfuse.study.folder import StudyFolder
-from alzfuse.study.inputs import load_features
 from alzfuse.study.predictions import GROUPS, all_predictions
 
 if TYPE_CHECKING:
