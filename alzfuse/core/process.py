@@ -31,6 +31,8 @@ def start_and_exit_quickly() -> None:
     young, middle, _ = gc.get_threshold()
     gc.set_threshold(young, middle, 100)
     atexit.register(gc.freeze)
+    # Once glibc has freed a block this large, it reuses smaller ones, as under `KEEP_MEMORY`.
+    bytes(2**24)
 
 
 def exit_with_parent(parent: int) -> None:

@@ -18,7 +18,7 @@ stage.features:
   module: stages.features
   uses: [atlas, cerebra, features]
   libraries: [nibabel, numpy, scipy, torch]
-  code: "29eec105b737"
+  code: "12cacef70d33"
 stage.folds:
   revision: 2
   module: stages.folds
@@ -30,43 +30,43 @@ stage.train:
   module: stages.train
   uses: [atlas, cerebra, features, model_input, fit]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "909d11144343"
+  code: "a1f2282305d1"
 stage.explain:
   revision: 2
   module: stages.explain
   uses: [atlas, cerebra, features, model_input, volume_input, voxel_maps, fit, model.voxel]
   libraries: [nibabel, numpy, scikit-learn, scipy, torch]
-  code: "a28da9ff82e8"
+  code: "227a5fcc022b"
 stage.fuse:
   revision: 1
   module: stages.fuse
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "179ba46736fc"
+  code: "a282a98e0ad5"
 stage.stack:
   revision: 1
   module: stages.stack
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "0608c842e2b5"
+  code: "2c710221c70d"
 stage.evaluate:
   revision: 3
   module: stages.evaluate
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "b05173d94642"
+  code: "86a80b4c116c"
 stage.uncertainty:
   revision: 2
   module: stages.uncertainty
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "7de7cccbc874"
+  code: "a76fc8cf85a3"
 stage.report:
   revision: 4
   module: stages.report
   uses: [atlas, cerebra, model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "8519c47c64f2"
+  code: "f1c5071cc3af"
 synthetic_download:
   revision: 1
   module: alzfuse.simulate.download
@@ -132,13 +132,13 @@ signature:
   module: alzfuse.audit.duplicates
   uses: []
   libraries: [nibabel, numpy, scipy]
-  code: "6a62017f530f"
+  code: "be4879aaab14"
 fusion_optimism:
   revision: 1
   module: alzfuse.audit.nesting
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "df8a064ce2c3"
+  code: "4bacc2877110"
 model_input:
   revision: 1
   module: alzfuse.models.transform
@@ -192,7 +192,7 @@ model.torch:
   module: alzfuse.models.adapters.network
   uses: [model_input, volume_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "99cd3aaf5801"
+  code: "cd49bba1f5ad"
 model.xgboost:
   revision: 1
   module: alzfuse.models.tabular.boosting
@@ -204,19 +204,19 @@ model.tabular_search:
   module: alzfuse.models.tabular.search
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "5c820e789c3b"
+  code: "5c0c1e3fcc59"
 model.densenet3d:
   revision: 1
   module: alzfuse.models.networks.densenet3d
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "a44d4735b75e"
+  code: "9400c4a75af8"
 model.hierarchical:
   revision: 1
   module: alzfuse.models.hierarchical.model
   uses: [model_input, model.densenet3d]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "3fa40ce3b233"
+  code: "593e14722842"
 model.voxel:
   revision: 2
   module: alzfuse.models.voxel.model
@@ -228,58 +228,58 @@ model.tabular_mlp:
   module: alzfuse.models.benchmark.mlp
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy, torch]
-  code: "36dfdf0273ce"
+  code: "4c0004132c8f"
 model.resnet50:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "885ca2936f04"
+  code: "2c9cf6ac4111"
 model.densenet121:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "885ca2936f04"
+  code: "2c9cf6ac4111"
 model.vit_b16:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "885ca2936f04"
+  code: "2c9cf6ac4111"
 model.densenet_concat:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "885ca2936f04"
+  code: "2c9cf6ac4111"
 model.trifuse:
   revision: 1
   module: alzfuse.models.benchmark.slice_models
   uses: [model_input, slice_input]
   libraries: [numpy, scikit-learn, scipy, timm, torch]
-  code: "885ca2936f04"
+  code: "2c9cf6ac4111"
 model.resnet18_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "d0c4fb412a12"
+  code: "694f6aadbeb9"
 model.swin_3d:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "d0c4fb412a12"
+  code: "694f6aadbeb9"
 model.hcct:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "d0c4fb412a12"
+  code: "694f6aadbeb9"
 model.cnn_vswin:
   revision: 1
   module: alzfuse.models.benchmark.volume_models
   uses: [model_input, volume_input]
   libraries: [monai, numpy, scikit-learn, scipy, torch]
-  code: "d0c4fb412a12"
+  code: "694f6aadbeb9"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from alzfuse.evaluation import metrics
-from alzfuse.evaluation.metrics import ranking_areas
+from alzfuse.evaluation.metrics import Ranking
 from alzfuse.evaluation.panel import everyone
 
 Records = Sequence[Mapping[str, Any]]
@@ -61,5 +61,5 @@ def _binary_scores(positive: np.ndarray, scores: np.ndarray, cut: float) -> dict
         "balanced_accuracy": float(metrics.balanced_accuracy(matrix)),
         "f1": metrics.f1(matrix)[1],
         "recall": metrics.recall(matrix)[1],
-        "auc": ranking_areas(positive, scores, everyone(len(scores)))[0][0],
+        "auc": Ranking(positive, scores, everyone(len(scores))).auc()[0],
     }

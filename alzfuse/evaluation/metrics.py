@@ -100,37 +100,49 @@ def severe_errors(matrix: np.ndarray) -> np.ndarray:
 def macro_auc(labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """Average the one-vs-rest AUC of (..., n, classes) scores over the classes present."""
     once = np.ones((len(labels), 1))
-    areas = [ranking_areas(labels == c, probabilities[..., c], once)[0] for c in np.unique(labels)]
+    areas = [Ranking(labels == c, probabilities[..., c], once).auc() for c in np.unique(labels)]
     return np.concatenate(areas, axis=-1).mean(-1)
 
 
-def ranking_areas(
-    positive: np.ndarray, scores: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Compute the areas under the ROC curve and under the precision-recall curve, both (..., w).
+class Ranking:
+    """People in the order of their scores, for the areas under two curves.
 
     `positive` is (n,) and `scores` (..., n). `weights` is (n, w): how often each person counts in
-    each of w samples. A tie counts half in the first area. An area that is undefined is NaN.
+    each of w samples. Each area is (..., w), and NaN where it is undefined.
     """
-    rows = -scores.reshape(-1, len(positive))
-    case_scores, case_weights = _ranked(rows, weights, positive)
-    control_scores, control_weights = _ranked(rows, weights, ~positive)
-    cases_so_far, controls_so_far = _running_sum(case_weights), _running_sum(control_weights)
 
-    def above(so_far: np.ndarray, ranked: np.ndarray, side: Literal["left", "right"]) -> np.ndarray:
-        counts = [row.searchsorted(at, side) for row, at in zip(ranked, case_scores, strict=True)]
-        return so_far[np.arange(len(rows))[:, None], np.array(counts)]
+    def __init__(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> None:
+        rows, self.shape = -scores.reshape(-1, len(positive)), (*scores.shape[:-1], -1)
+        self.case_scores, self.case_weights = _ranked(rows, weights, positive)
+        self.control_scores, control_weights = _ranked(rows, weights, ~positive)
+        self.controls_so_far = _running_sum(control_weights)
+        self.cases = self.case_weights.sum(1)
+        self.false = self._above(self.controls_so_far, self.control_scores, "right")
 
-    # At each case's own score: the weight of the cases and controls that score at least as high.
-    true = above(cases_so_far, case_scores, "right")
-    false = above(controls_so_far, control_scores, "right")
-    strictly_false = above(controls_so_far, control_scores, "left")
-    losses = np.einsum("riw,riw->rw", case_weights, false + strictly_false) / 2
-    precisions = np.einsum("riw,riw->rw", case_weights, true / np.maximum(true + false, 1e-300))
-    cases, shape = cases_so_far[:, -1], (*scores.shape[:-1], -1)
-    pairs = cases * controls_so_far[:, -1]
-    with np.errstate(invalid="ignore"):
-        return ((pairs - losses) / pairs).reshape(shape), (precisions / cases).reshape(shape)
+    def auc(self) -> np.ndarray:
+        """Compute the area under the ROC curve. A tie counts half."""
+        strictly_false = self._above(self.controls_so_far, self.control_scores, "left")
+        losses = self._over_cases(self.false + strictly_false) / 2
+        pairs = self.cases * self.controls_so_far[:, -1]
+        with np.errstate(invalid="ignore"):
+            return ((pairs - losses) / pairs).reshape(self.shape)
+
+    def average_precision(self) -> np.ndarray:
+        """Compute the area under the precision-recall curve."""
+        true = self._above(_running_sum(self.case_weights), self.case_scores, "right")
+        precisions = self._over_cases(true / np.maximum(true + self.false, 1e-300))
+        with np.errstate(invalid="ignore"):
+            return (precisions / self.cases).reshape(self.shape)
+
+    def _above(
+        self, so_far: np.ndarray, ranked: np.ndarray, side: Literal["left", "right"]
+    ) -> np.ndarray:
+        """The weight of those who score above each case. The side `right` counts ties in."""
+        rows = zip(so_far, ranked, self.case_scores, strict=True)
+        return np.array([sums.take(row.searchsorted(at, side), 0) for sums, row, at in rows])
+
+    def _over_cases(self, values: np.ndarray) -> np.ndarray:
+        return np.einsum("riw,riw->rw", self.case_weights, values)
 
 
 def _ranked(

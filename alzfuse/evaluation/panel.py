@@ -80,7 +80,7 @@ def pair_auc(
         return np.full(weights.shape[1], np.nan)
     one, other = probabilities[both][:, [first, second]].T + np.finfo(float).tiny
     share = (other / (one + other)).round(12)  # equal ratios tie, whatever their rounding errors
-    return metrics.ranking_areas(labels[both] == second, share, weights[both])[0]
+    return metrics.Ranking(labels[both] == second, share, weights[both]).auc()
 
 
 def everyone(count: int) -> np.ndarray:
@@ -100,10 +100,11 @@ def one_vs_rest(
     labels: np.ndarray, probabilities: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Compute each class's AUC and average precision, both (w, classes)."""
-    areas = [
-        metrics.ranking_areas(labels == index, scores, weights)
+    rankings = (
+        metrics.Ranking(labels == index, scores, weights)
         for index, scores in enumerate(probabilities.T)
-    ]
+    )
+    areas = [(each.auc(), each.average_precision()) for each in rankings]
     auc, average_precision = np.transpose(areas, (1, 2, 0))
     return auc, average_precision
 
