@@ -9,6 +9,7 @@ import argparse
 import ast
 import hashlib
 from dataclasses import replace
+from functools import cache
 
 from alzfuse.core.files import CODE_ROOT
 from alzfuse.core.imports import follow_imports
@@ -29,6 +30,11 @@ def syntax(node):
         return node
     fields = {name: syntax(value) for name, value in ast.iter_fields(node)}
     return type(node).__name__, {k: v for k, v in fields.items() if v is not None and v != []}
+
+
+@cache  # steps share most of their files
+def parsed(source):
+    return syntax(ast.parse(source))
 
 
 def is_docstring(node):
@@ -55,7 +61,7 @@ def measured(name, root=CODE_ROOT):
     starts = {other.module for other in steps().values()} - {step.module}
     imports = follow_imports(step.module, root, (starts | PLUMBING | {"alzfuse"}).__contains__)
     sources = sorted(imports.files.values())
-    trees = [syntax(ast.parse(file.read_bytes())) for file in sources]
+    trees = [parsed(file.read_bytes()) for file in sources]
     texts = [file.read_text() for file in data_files(sources)]
     # An engine's adapter may load its library's files, and never import it.
     used = imports.others | {file.stem for file in sources if file.parent.name == "engines"}

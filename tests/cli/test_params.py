@@ -117,6 +117,7 @@ def test_dvc_tracks_no_key_that_may_be_left_out(preset, demo):
         assert not write_without(params, key.split(".")), key
 
 
+@pytest.mark.slow
 def test_a_study_runs_with_every_optional_key_left_out(demo):
     write_table_study(demo)
     required = ("data", "branches", "baselines", "synthetic")

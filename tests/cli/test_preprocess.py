@@ -67,6 +67,7 @@ def test_one_person_gives_the_bytes_that_the_study_got(small_study, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_real_dicom_series_goes_through_and_an_earlier_pet_does_not_stay(real_data, tmp_path):
     with tarfile.open(real_data / "t1/studyforrest_dicom.tar.xz") as archive:
         archive.extractall(tmp_path / "dicom", filter="data")

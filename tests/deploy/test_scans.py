@@ -99,6 +99,7 @@ def test_without_pet_the_branch_that_can_run_does(predictor, person, stored):
     assert "<h3>Atrophy" in page and "<h3>Tau" not in page
 
 
+@pytest.mark.slow
 def test_a_validation_on_scans_runs_the_baselines_that_read_them(model, small_study, tmp_path):
     study = Study(copy_study(small_study, tmp_path / "study"))  # whose cache has the scans
     found = study.validate(Predictor.load(model, fits=[(0, 0)]))

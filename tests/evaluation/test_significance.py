@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,7 +22,9 @@ def test_mcnemar_on_the_fusion_papers_nine_discordant_people():
 
 @given(st.lists(st.sampled_from([0, 0.01, 0.02, 1]) | st.floats(0, 1), min_size=1, max_size=12))
 def test_holm_agrees_with_statsmodels(p_values):
+    gc.freeze()  # statsmodels collects garbage on every call, which takes half a second
     expected = multitest.multipletests(p_values, method="holm")[1]
+    gc.unfreeze()
     assert holm(np.array(p_values)) == pytest.approx(expected, abs=1e-9)
 
 

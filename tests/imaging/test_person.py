@@ -107,6 +107,7 @@ def test_a_study_gets_the_same_bytes_but_for_the_face(written, raw, tmp_path):
     assert np.count_nonzero(result.t1_native.get_fdata()) > 2 * np.count_nonzero(masked)
 
 
+@pytest.mark.slow
 def test_images_in_memory_give_the_same_and_leave_no_file(written, raw, empty):
     t1, pet = in_memory(raw / "t1.nii.gz"), in_memory(raw / "pet.nii.gz")
     result = preprocess(t1, pet)
@@ -116,6 +117,7 @@ def test_images_in_memory_give_the_same_and_leave_no_file(written, raw, empty):
     np.testing.assert_array_equal(result.pet_mni.get_fdata(), written[0].pet_mni.get_fdata())
 
 
+@pytest.mark.slow
 def test_a_loaded_dynamic_pet_is_timed_by_its_sidecar(written, raw, tmp_path):
     pet = nib.load(raw / "pet.nii.gz")
     frames = pet.get_fdata(dtype=np.float32)[..., None] * np.float32([7, 1, 3])
@@ -160,6 +162,7 @@ def test_bad_input_is_named_and_leaves_nothing(t1, options, message, out, empty)
     assert not list(empty.iterdir())
 
 
+@pytest.mark.slow
 def test_a_caller_with_many_threads_gets_a_workers_bytes(written, raw, tmp_path):
     code = (
         "import sys; from alzfuse.imaging.person import preprocess as p; p(*sys.argv[1:], out='o')"

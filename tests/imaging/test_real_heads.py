@@ -62,6 +62,7 @@ AWKWARD = {
     "biased": lambda t1, labels: (heads.with_bias(t1, 0), np.eye(4)),
     "faint": lambda t1, labels: (t1.with_data(t1.data * np.float32(1e-9)), np.eye(4)),
 }
+USUAL = ("nodding", "biased")
 
 
 def test_a_good_head_passes_and_its_structures_land_on_the_atlas(head, plain):
@@ -69,7 +70,9 @@ def test_a_good_head_passes_and_its_structures_land_on_the_atlas(head, plain):
     assert heads.structure_dice(head, plain.to_mni) > 0.6
 
 
-@pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.parametrize(
+    "name", [n if n in USUAL else pytest.param(n, marks=pytest.mark.slow) for n in AWKWARD]
+)
 def test_an_awkward_head_lands_where_the_plain_one_does(name, head, plain):
     t1, move = AWKWARD[name](head.t1(), head.labels())
     result = process_t1(t1, DEFAULTS)

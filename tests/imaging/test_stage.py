@@ -1,8 +1,11 @@
+import pytest
+
 from alzfuse import Study
 from alzfuse.core.files import read_csv, read_json
 from tests.studies import copy_study, editing_params, run
 
 
+@pytest.mark.slow
 def test_a_broken_scan_costs_its_visit_or_if_optional_only_itself(small_study, tmp_path):
     study = copy_study(small_study, tmp_path / "study")
     visit, scans = next(iter(read_json(study / "data/ingested/scans.json").items()))

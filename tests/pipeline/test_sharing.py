@@ -70,6 +70,7 @@ def test_a_clone_of_the_demo_fetches_little_then_preprocesses_only_an_added_scan
     assert computed(output, "features") == len(added) > 0
 
 
+@pytest.mark.slow
 def test_s3_serves_as_a_remote(study, monkeypatch):
     import boto3
 
@@ -139,6 +140,7 @@ def test_temporary_and_queued_experiments(small_study, tmp_path):
     check_temporary_and_queued_experiments(copy_study(small_study, tmp_path / "study"))
 
 
+@pytest.mark.slow
 def test_a_temporary_experiment_finds_the_raw_data_and_the_cache(study):
     added = "+baselines.sex={model: logistic, features: [sex]}"
     changes = ("-S", added, "-S", "+data.min_age=18")

@@ -69,6 +69,7 @@ def test_an_item_is_not_kept_if_its_code_was_edited_meanwhile(items):
     assert not finished_items(items)
 
 
+@pytest.mark.slow
 def test_dask_outlives_a_worker_and_names_what_else_goes_wrong(items, tmp_path):
     with dask_cluster(tmp_path / "dask") as (address, scheduler, workers):
         with started(items, *ITEMS, 4, 1, ALZFUSE_SCHEDULER=address) as process:

@@ -60,6 +60,7 @@ def test_a_pinned_url_holds_no_password(origin, url):
     assert _public_url(origin) == url
 
 
+@pytest.mark.slow
 def test_another_library_shows_in_dvc_status_and_no_export_is_credited_to_it(own_study, tmp_path):
     study, installed = copy_study(own_study, tmp_path / "study"), library_version("torch")
     (newer := tmp_path / "newer/torch-99.0.dist-info").mkdir(parents=True)
