@@ -9,9 +9,8 @@ from alzfuse.cohort.folds import HELD_OUT
 from alzfuse.core.cache import Task
 from alzfuse.core.files import read_csv, write_csv
 from alzfuse.evaluation.out_of_fold import OutOfFold, align, by_model
-from alzfuse.evaluation.panel import everyone
 from alzfuse.evaluation.predictions import OUTER_FOLD
-from alzfuse.evaluation.scoring import weighted_scores
+from alzfuse.evaluation.scoring import score_on
 from alzfuse.fusion.settings import LEARNED, SoftDecision, StackSettings
 from alzfuse.fusion.stack import stack
 from alzfuse.models.contract import Dataset
@@ -70,8 +69,10 @@ def _score_fusions(
     settings: StackSettings,
     nested: pd.DataFrame | None,
 ) -> None:
-    fusions, rows = stack(branches, soft, settings, nested)[0], []
-    for name in (name for name in LEARNED if name in fusions.models):
-        scores = weighted_scores(fusions.alone(name), name, everyone(fusions.scored_by(name).sum()))
-        rows.append((name, scores["auc"][0], scores["macro_f1"][0]))
-    write_csv(folder / SCORES_FILE, pd.DataFrame(rows, columns=["model", "auc", "macro_f1"]))
+    fusions, metrics = stack(branches, soft, settings, nested)[0], ("auc", "macro_f1")
+    rows = [
+        (name, *(score_on(fusions, name, fusions.scored_by(name), each) for each in metrics))
+        for name in LEARNED
+        if name in fusions.models
+    ]
+    write_csv(folder / SCORES_FILE, pd.DataFrame(rows, columns=["model", *metrics]))

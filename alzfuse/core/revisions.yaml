@@ -138,7 +138,7 @@ fusion_optimism:
   module: alzfuse.audit.nesting
   uses: [model_input]
   libraries: [numpy, scikit-learn, scipy]
-  code: "4bacc2877110"
+  code: "104b8e1f5ab8"
 model_input:
   revision: 1
   module: alzfuse.models.transform
