@@ -26,7 +26,7 @@ from alzfuse.imaging.volume import save_volume
 from benchmarks.ingest import write_images, write_tables
 from benchmarks.timing import run_command
 
-# One is a network, so that `train` does not nest the branches, as it does not in the preset.
+# With a network among the branches, as in the preset, `train` does not nest them.
 STAND_INS = {
     "mri": {"model": "logistic", "features": ["mri.macro_*.csf_fraction"]},
     "pet": {"model": "logistic", "features": ["pet.macro_*.suvr"]},

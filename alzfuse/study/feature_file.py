@@ -16,7 +16,7 @@ def load_features(study: StudyFolder) -> pd.DataFrame:
 
 
 def save_features(study: StudyFolder, table: pd.DataFrame) -> None:
-    """Write seven digits. A row is formatted at once, which is five times as fast as pandas."""
+    """Write seven digits. A row is formatted at once, where pandas would go cell by cell."""
     row_format = ",".join(["%.7g"] * table.shape[1])
     with atomic(study.features) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
